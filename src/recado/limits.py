@@ -1,0 +1,30 @@
+"""What a turn, and a user, may spend."""
+
+from dataclasses import dataclass, fields
+
+from recado.errors import ConfigError
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Limits:
+    """The first six hold for each turn. Sizes are in characters."""
+
+    model_calls: int = 8
+    tool_calls: int = 24
+    seconds: float = 120
+    tokens: int = 500_000
+    cost: float | None = None
+    proposals: int | None = None
+    turns_per_day: int = 10_000
+    message_size: int = 32_000
+    result_size: int = 50_000
+    history_size: int = 200_000
+    escalate_after: float = 300
+
+    def __post_init__(self) -> None:
+        for limit in fields(self):
+            value = getattr(self, limit.name)
+            if value is None and limit.default is None:
+                continue
+            if not isinstance(value, int | float) or not value > 0:
+                raise ConfigError(f"Limits({limit.name}={value!r}) must be a number above zero.")

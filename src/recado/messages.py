@@ -1,0 +1,63 @@
+"""The history that a model reads, in no provider's format."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from recado.text import digest
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """A call as the model wrote it. `arguments` is text, and may not be JSON at all."""
+
+    id: str
+    name: str
+    arguments: str
+    opaque: dict[str, Any] | None = None  # A provider's signature, echoed and never read.
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["user", "assistant", "tool"]
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    answers: str | None = None  # The id of the call whose result this is.
+    said: str | None = None  # The user's own words, on the message that opens a turn.
+    opaque: dict[str, Any] | None = None  # A provider's reasoning, echoed and never read.
+    # Each wire format's rendering, so that a message is encoded once however often it is sent.
+    encoded: dict[str, bytes] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    @property
+    def size(self) -> int:
+        return len(self.text) + sum(len(call.arguments) for call in self.calls) + 40
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    """What the model is told about a tool."""
+
+    name: str
+    description: str
+    schema: dict[str, Any]
+    fingerprint: str = field(init=False)
+    encoded: dict[str, bytes] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fingerprint", digest(self.name, self.description, self.schema))
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """`input_tokens` includes cached ones. `cost` is None while the model's price is unknown."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        priced = self.cost is not None or other.cost is not None
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            (self.cost or 0) + (other.cost or 0) if priced else None,
+        )

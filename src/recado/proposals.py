@@ -1,0 +1,136 @@
+"""Proposals, and every way in which one may change. No I/O.
+
+A proposal leaves `pending` once: by a decision, by the clock, by failing its second check, or by
+being claimed. Only a claim leads to `executing`, and nothing leads back, so a tool is started
+at most once for it. From there on the business service may have acted: the proposal holds its
+locks until the outcome is known.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Literal
+
+from recado.user import User
+
+State = Literal[
+    "pending",
+    "rejected",
+    "expired",
+    "superseded",
+    "denied",
+    "stale",
+    "failed",
+    "executing",
+    "uncertain",
+    "running",
+    "succeeded",
+]
+
+TRANSITIONS: dict[State, set[State]] = {
+    "pending": {"rejected", "expired", "superseded", "denied", "stale", "failed", "executing"},
+    "executing": {"succeeded", "failed", "stale", "uncertain", "running"},
+    "uncertain": {"succeeded", "failed", "running"},
+    "running": {"succeeded", "failed", "uncertain"},
+    # A correction: the tool's own answer arrived after someone had given it up as failed.
+    "failed": {"succeeded"},
+}
+UNSETTLED: set[State] = {"executing", "uncertain", "running"}
+WITHDRAWN: set[State] = {"rejected", "expired", "superseded"}
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A write that the gate let through. Everything but `state` is fixed when it is stored."""
+
+    id: str
+    requester: User
+    tool: str
+    arguments: dict[str, Any]
+    quote: Any
+    summary: str
+    state: State
+    expires_at: datetime
+    conversation: str
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """What became of the proposal with the id `proposal`, in words that code wrote."""
+
+    proposal: str
+    state: State
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """One approved action. Hand `key` to the business service, and find it by that later."""
+
+    key: str
+    version: Any
+    arguments: dict[str, Any]
+    quote: Any
+    user: User
+    reference: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class Running:
+    """Returned by a write whose work outlasts the turn. It comes back as `effect.reference`."""
+
+    reference: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A state to move to, with what is known about it."""
+
+    state: State
+    words: str = ""  # The app's own: a rendered `done`, or the reason for a refusal.
+    result: Any = None
+    reference: Any = None
+    cause: str = ""  # For the audit trail. Code writes it, so it holds no secret.
+    handoff: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """A proposal as it is stored. What comes before `state` never changes."""
+
+    id: str
+    requester: User
+    tool: str
+    signature: str  # Of the tool's schema, to notice a deploy that changed it.
+    arguments: dict[str, Any]
+    versions: list[list[Any]]  # Each resource's key and version.
+    locks: list[str]
+    quote: Any
+    summary: str
+    confirmable: bool  # Whether the requester may approve it.
+    conversation: str
+    turn: str
+    call: str | None
+    created_at: float
+    expires_at: float
+
+    state: State = "pending"
+    revision: int = 0
+    changed_at: float = 0
+    approver: str | None = None
+    attempt: int = 0
+    due_at: float | None = None  # When recovery next looks: expiry, lease's end or back-off.
+    checks: int = 0
+    unknown_since: float | None = None
+    escalated: bool = False
+    corrected: bool = False
+    handoff: str | None = None
+    words: str = ""
+    result: Any = None
+    reference: Any = None
+    told: State = "pending"  # The last state that the requester was given.
+    noted: State | None = None  # The last state that the model was given.
+
+    def as_of(self, now: float) -> "Record":
+        """Expiry needs no sweep to be true."""
+        expired = self.state == "pending" and now >= self.expires_at
+        return replace(self, state="expired") if expired else self

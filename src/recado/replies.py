@@ -1,0 +1,100 @@
+"""What the application gets back: replies, the events of a stream, and what hooks are handed."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from recado.messages import Usage
+from recado.proposals import Proposal, Receipt
+from recado.user import User
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A finished call. `status`, `data` and `message` are what the model was told."""
+
+    tool: str
+    arguments: Any
+    status: str
+    data: Any = None
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Calling:
+    """A call that is about to go through the gate."""
+
+    tool: str
+    arguments: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """Prose that has passed the review."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: Literal["answered", "needs_approval", "stopped"]
+    text: str
+    conversation: str
+    proposals: list[Proposal] = field(default_factory=list)
+    receipts: list[Receipt] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    stop_reason: str | None = None
+
+
+Event = Text | Calling | Call | Proposal | Receipt | Reply
+Role = Literal["user", "assistant", "receipt"]
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One line of a conversation, as the user saw it."""
+
+    role: Role
+    text: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class AuditEvent:
+    """One step in the audit trail. A proposal's id is also its effect's key."""
+
+    number: int
+    at: datetime
+    event: str
+    actor: str | None
+    conversation: str | None
+    turn: str | None
+    call: str | None
+    proposal: str | None
+    tool: str | None
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Escalation:
+    """Something that a person should look at, with the evidence."""
+
+    reason: str  # A turn's `stop_reason`, "uncertain" or "corrected".
+    user: User
+    conversation: str
+    summary: str = ""
+    transcript: list[Line] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    proposal: Proposal | None = None
+    audit: list[AuditEvent] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """A receipt for the requester or, with no receipt, a proposal for its approvers."""
+
+    id: str  # The same on every delivery of this notice.
+    text: str
+    proposal: Proposal
+    receipt: Receipt | None
