@@ -1,0 +1,259 @@
+"""A declared tool, checked and made ready to run: schema, validators and hooks are built once."""
+
+import inspect
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import docstring_parser
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
+
+from recado.errors import ConfigError
+from recado.messages import ToolSpec
+from recado.proposals import Effect
+from recado.text import digest
+from recado.tools import shapes
+from recado.tools.arguments import Raw, Typed
+from recado.tools.declare import Function, Refusals, Tool, Wording
+from recado.tools.hooks import ARGUMENTS, EFFECT, QUOTE, RESULT, SUBJECT, USER, Hook, injected
+from recado.tools.resource import Resource, attribute
+from recado.tools.rules import Scopes
+from recado.tools.templates import Template
+from recado.user import User
+
+_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+
+class BoundResource:
+    """A resource in one parameter of one tool. `earlier` are the names that its hooks may take."""
+
+    def __init__(
+        self, resource: Resource, kind: Any, earlier: Mapping[str, Any], provided: Collection[type]
+    ) -> None:
+        def hook(function: Function, role: str, *leading: str, blocks: bool = False) -> Hook:
+            names = earlier if role in ("load=", "allow=") else {}
+            role = f"{self.name}'s {role}"
+            return Hook(
+                function, role, leading=leading, names=names, provided=provided, blocks=blocks
+            )
+
+        self.declared = resource
+        self.kind = kind
+        self.name: str = getattr(kind, "__name__", str(kind))
+        self.load = hook(resource.load, "load=", SUBJECT, blocks=True)
+        self.allow = hook(resource.allow, "allow=", USER, SUBJECT)
+        self.version = resource.version and hook(resource.version, "version=", SUBJECT)
+        self.label = resource.label and hook(resource.label, "label=", SUBJECT)
+        self.show = resource.show and hook(resource.show, "show=", SUBJECT)
+        self.choices = resource.choices and hook(resource.choices, "choices=", USER, blocks=True)
+        parameter = resource.id_parameter()
+        self._id_name = parameter.name if parameter else "id"
+
+        if SUBJECT not in self.load.sources or (parameter and parameter.annotation in provided):
+            raise ConfigError(f"the load= of {self.name} must take the id as its first parameter.")
+        if SUBJECT not in self.allow.sources:
+            raise ConfigError(f"the allow= of {self.name} must take (user, {self.name.lower()}).")
+        loads = [each for each in shapes.alternatives(self.load.returns) if shapes.is_class(each)]
+        if loads and shapes.is_class(kind) and not any(_related(each, kind) for each in loads):
+            raise ConfigError(
+                f"the load= of {self.name} returns {loads[0].__name__}. Use the matching loader."
+            )
+
+    @property
+    def hooks(self) -> list[Hook]:
+        return [
+            hook for hook in (self.load, self.allow, self.version, self.label, self.show) if hook
+        ]
+
+    def id_of(self, thing: Any) -> Any:
+        """The id under which `load` finds this object, if the object tells."""
+        return attribute(thing, self._id_name, "id", "pk")
+
+
+def _related(one: type, other: type) -> bool:
+    try:
+        return issubclass(one, other) or issubclass(other, one)
+    except TypeError:  # A protocol or a TypedDict, which can't be asked.
+        return True
+
+
+class BoundTool:
+    def __init__(self, tool: Tool[..., Any], provided: Collection[type], refuses: Refusals) -> None:
+        options = self.options = tool.options
+        self.name = options.name
+        self.refuses = {**refuses, **options.refuses}
+        self._tool = tool
+        self._provided = provided
+        self._require_sane_options()
+
+        signature = shapes.signature(tool.function)
+        self.returns = signature.return_annotation
+        self._names, sent = self._sort_parameters(signature)
+        documentation = docstring_parser.parse(inspect.getdoc(tool.function) or "")
+        notes = {note.arg_name: note.description or "" for note in documentation.params}
+        self.arguments = Typed(sent, notes) if options.schema is None else Raw(options.schema)
+        self._names |= {name: name for name in self.arguments.annotations}
+        description = options.description or (documentation.description or "").strip()
+        self.spec = ToolSpec(self.name, description, self.arguments.schema)
+
+        self.resources: dict[tuple[str, Resource], BoundResource] = {}
+        for parameter in self.arguments.parameters:
+            later = list(self.arguments.annotations)
+            later = later[later.index(parameter.name) :]
+            earlier = {k: v for k, v in self._names.items() if k not in later and v != EFFECT}
+            for resource, kind in parameter.resources.items():
+                bound = self._bind_resource(resource, kind, earlier, later)
+                self.resources[parameter.name, resource] = bound
+        if options.allow is None and not self.resources:
+            raise ConfigError("it has no rule. Add allow= or a Resource parameter.")
+
+        kinds = [each.name for each in self.resources.values()]
+        self.signature = digest(options.writes, _without_prose(self.arguments.schema), kinds)
+        self.shows: dict[Any, Hook] = {}  # Filled by the toolbox, which sees every tool.
+        self.bind_hooks()
+        tool.bindings.add(self)
+
+    def bind_hooks(self) -> None:
+        options, attached = self.options, self._tool.hooks
+        given = {k: v for k, v in self._names.items() if v != EFFECT}
+        given = {"arguments": ARGUMENTS, **given}
+        quoted = {"quote": QUOTE, **given} if "quote" in attached else given
+        everything = {"effect": EFFECT, **quoted, **self._names}
+
+        self.body = self._hook(self._tool.function, "function", {**self._names, "*": ARGUMENTS})
+        self.allow = options.allow and self._hook(options.allow, "allow=", {}, USER)
+        self.quote = self._attached("quote", given)
+        self.check = self._attached("check", given)
+        self.reconcile = self._attached("reconcile", {}, EFFECT)
+        self.lock = options.lock and self._hook(options.lock, "lock=", given)
+        self.auto = self._hook(options.auto, "auto=", quoted) if callable(options.auto) else None
+        self.approver = options.approver and self._hook(
+            options.approver, "approver=", {"quote": QUOTE}, USER, SUBJECT
+        )
+        self.confirm = self._wording(options.confirm, "confirm=", quoted)
+        self.done = self._wording(options.done, "done=", {**everything, "result": RESULT})
+        self._quotes = _adapter(self.quote.returns) if self.quote else None
+
+        hooks = [self.body, self.allow, self.quote, self.check, self.lock, self.auto]
+        hooks += [each for each in (self.confirm, self.done) if isinstance(each, Hook)]
+        hooks += [hook for each in self.resources.values() for hook in each.hooks]
+        self._needs = {kind for hook in hooks if hook for kind in hook.needs}
+
+    @property
+    def needs(self) -> list[type]:
+        """The provided types that a call needs, in the order of `provide=`."""
+        if not self._provided:
+            return []
+        needed = self._needs.union(*(show.needs for show in self.shows.values()))
+        return [kind for kind in self._provided if kind in needed]
+
+    @property
+    def threaded(self) -> bool:
+        return not self.body.is_async
+
+    @property
+    def by_scope(self) -> bool:
+        return isinstance(self.options.allow, Scopes) and bool(self.options.allow.needed)
+
+    def revive_quote(self, stored: Any) -> Any:
+        """Stored terms, as the type that the quote hook declares."""
+        try:
+            return self._quotes.validate_python(stored) if self._quotes else stored
+        except ValidationError:
+            return stored
+
+    def _require_sane_options(self) -> None:
+        if not _NAME.fullmatch(self.name):
+            raise ConfigError("its name must be 1 to 64 letters, digits, _ or -. Pass name=.")
+        for name, seconds in (("timeout", self.options.timeout), ("expires", self.options.expires)):
+            if not isinstance(seconds, int | float) or not 0 < seconds < 1e9:
+                raise ConfigError(f"its {name}= must be a number of seconds above zero.")
+        if not callable(self.options.auto) and not isinstance(self.options.auto, bool):
+            raise ConfigError("its auto= must be True, False or a function.")
+        function = self._tool.function
+        lazy = inspect.isgeneratorfunction(function) and self.options.writes
+        if lazy or inspect.isasyncgenfunction(function):
+            raise ConfigError("it is a generator. Return the result instead.")
+        for kind in self.refuses:
+            exception = isinstance(kind, type) and issubclass(kind, Exception)
+            if not exception or issubclass(TimeoutError, kind) or issubclass(ConnectionError, kind):
+                raise ConfigError(
+                    f"refuses= names {kind!r}. Name only exceptions that prove nothing happened."
+                )
+
+    def _sort_parameters(
+        self, signature: inspect.Signature
+    ) -> tuple[dict[str, Any], list[inspect.Parameter]]:
+        """The source of each injected parameter, and the parameters that the model sends."""
+        types: dict[Any, Any] = {User: USER, Effect: EFFECT, **{k: k for k in self._provided}}
+        names, sent, schema = {}, [], self.options.schema
+        for name, parameter in signature.parameters.items():
+            if source := injected(parameter.annotation, types):
+                names[name] = source
+            elif parameter.kind is parameter.VAR_KEYWORD and schema is not None:
+                continue
+            elif parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+                raise ConfigError(f"it takes {parameter}. Name each parameter, or pass schema=.")
+            else:
+                sent.append(parameter)
+        if EFFECT in names.values() and not self.options.writes:
+            raise ConfigError("a read has no Effect. Make it a @write, or drop the parameter.")
+        if schema is not None:
+            if any(each.resources for each in Typed(sent, {}).parameters):
+                raise ConfigError("a Resource can't be enforced under schema=. Drop one of them.")
+            if clash := names.keys() & schema.get("properties", {}).keys():
+                raise ConfigError(f"its schema= lets the model send {clash.pop()!r}. Rename it.")
+        return names, sent
+
+    def _bind_resource(
+        self, resource: Resource, kind: Any, earlier: Mapping[str, Any], later: list[str]
+    ) -> BoundResource:
+        bound = BoundResource(resource, kind, {**earlier, **{k: k for k in later}}, self._provided)
+        if too_soon := (bound.load.sources | bound.allow.sources).intersection(later):
+            raise ConfigError(
+                f"the Resource of {later[0]!r} takes {too_soon.pop()!r}, which isn't loaded yet. "
+                f"Put that parameter before {later[0]!r}."
+            )
+        return bound
+
+    def _hook(self, function: Function, role: str, names: Mapping[str, Any], *leading: str) -> Hook:
+        blocks = role in ("quote", "check", "reconcile")
+        return Hook(
+            function, role, leading=leading, names=names, provided=self._provided, blocks=blocks
+        )
+
+    def _attached(self, role: str, names: Mapping[str, Any], *leading: str) -> Hook | None:
+        function = self._tool.hooks.get(role)
+        return self._hook(function, role, names, *leading) if function else None
+
+    def _wording(
+        self, wording: Wording | None, role: str, names: Mapping[str, Any]
+    ) -> Template | Hook | None:
+        if wording is None or callable(wording):
+            return self._hook(wording, role, names) if wording else None
+        roots = {"user": User, **self.arguments.annotations}
+        if self.quote:
+            roots.setdefault("quote", self.quote.returns)
+        if "result" in names:
+            roots["result"] = self.returns
+        return Template(wording, role, roots)
+
+
+def _adapter(annotation: Any) -> TypeAdapter[Any] | None:
+    try:
+        return None if annotation is shapes.EMPTY else TypeAdapter(annotation)
+    except PydanticUserError:
+        return None
+
+
+def _without_prose(schema: Any) -> Any:
+    """Rewording a description doesn't change what an approved call would do."""
+    if isinstance(schema, list):
+        return [_without_prose(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _without_prose(value)
+        for key, value in schema.items()
+        if not (key in ("description", "title") and isinstance(value, str))
+    }

@@ -1,0 +1,85 @@
+"""Values as people read them, in their language and time zone."""
+
+import dataclasses
+from collections.abc import Mapping
+from datetime import date, datetime, time
+from decimal import Decimal
+from enum import Enum
+from functools import lru_cache
+from typing import Any
+
+from babel import Locale, dates, numbers
+from pydantic import BaseModel
+
+from recado.text import visible
+from recado.user import User
+from recado.words import say
+
+
+def readable(value: Any, user: User, labels: Mapping[int, str], spec: str = "") -> str:
+    """`labels` holds the name of each loaded resource, under its `id()`."""
+    if id(value) in labels:
+        return visible(labels[id(value)])
+    locale = user.conventions
+    if isinstance(value, datetime) and value.tzinfo:
+        value = value.astimezone(user.zone)
+    match value:
+        case None:
+            return say(user, "nothing")
+        case bool():
+            return say(user, "yes" if value else "no")
+        case Enum():
+            return readable(value.value, user, labels, spec)
+        case int() | float() | Decimal() if spec or not isinstance(value, int):
+            return _number(value, locale, spec)
+        case _ if spec:
+            return visible(format(value, spec))
+        case datetime():
+            return f"{_day(value.date(), locale)}, {readable(value.time(), user, labels)}"
+        case date():
+            return _day(value, locale)
+        case time():
+            return dates.format_time(value, "medium" if value.second else "short", locale=locale)
+        case _ if (named := parts(value)) is not None:
+            pairs = [(heading(key), _nested(each, user, labels)) for key, each in named.items()]
+            return ", ".join(f"{key}: {each}" for key, each in pairs)
+        case list() | tuple() | set() | frozenset():
+            return ", ".join(_nested(each, user, labels) for each in value) or say(user, "nothing")
+    # Whole numbers get no separators: as often as not they are ids, years or postcodes.
+    return visible(str(value))
+
+
+def heading(name: Any) -> str:
+    return visible(str(name)).replace("_", " ")
+
+
+def parts(value: Any) -> Mapping[Any, Any] | None:
+    """The named parts of a mapping, model or dataclass."""
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, BaseModel):
+        return dict(value)
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return None
+
+
+def _nested(value: Any, user: User, labels: Mapping[int, str]) -> str:
+    text = readable(value, user, labels)
+    compound = parts(value) is not None or isinstance(value, list | tuple)
+    return f"({text})" if compound and id(value) not in labels else text
+
+
+@lru_cache(maxsize=1024)
+def _day(day: date, locale: Locale) -> str:
+    return dates.format_date(day, "full", locale=locale)
+
+
+def _number(value: float | Decimal, locale: Locale, spec: str) -> str:
+    """Every digit is kept, so that no amount is approved rounded."""
+    exact = Decimal(str(value))
+    if not spec and exact.is_finite() and abs(exact.adjusted()) > 30:
+        return str(exact)
+    text = format(value, spec) if spec else format(exact, ",f")
+    symbols = {",": numbers.get_group_symbol(locale), ".": numbers.get_decimal_symbol(locale)}
+    return "".join(symbols.get(character, character) for character in text)

@@ -1,0 +1,23 @@
+"""Ready-made rules for `allow=`."""
+
+from dataclasses import dataclass
+
+from recado.user import User
+
+
+@dataclass(frozen=True, slots=True)
+class Scopes:
+    """A rule that reads only the user's scopes, so it needs no thread and can't fail."""
+
+    needed: frozenset[str]
+
+    def __call__(self, user: User) -> bool:
+        return self.needed.issubset(user.scopes)
+
+
+anyone = Scopes(frozenset())
+
+
+def scope(name: str, *more: str) -> Scopes:
+    """Allow users who hold every one of these scopes."""
+    return Scopes(frozenset((name, *more)))

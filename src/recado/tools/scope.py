@@ -1,0 +1,149 @@
+"""Where the application's code runs: on the event loop, or in one thread from start to end.
+
+The gate and the executor are written once, as coroutines that reach the application only through
+a `Scope`. For a plain tool such a coroutine is driven inside a worker thread, where it never
+suspends: what is really asynchronous is sent back to the loop and waited for. So an ORM sees one
+thread and no running loop, and a call costs one hand-over however many hooks it has.
+"""
+
+import asyncio
+import contextlib
+import contextvars
+import inspect
+import sys
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from recado.tools.declare import Function
+from recado.tools.hooks import USER, Hook, Values
+from recado.user import User
+
+T = TypeVar("T")
+MAX_THREADS = 256
+
+
+class Scope:
+    """The user and the dependencies of one call."""
+
+    def __init__(self, runner: "Runner", user: User, *, threaded: bool) -> None:
+        self.user = user
+        self.values: dict[Any, Any] = {USER: user}
+        self._runner = runner
+        self._threaded = threaded
+        self._loop = asyncio.get_running_loop()
+
+    async def call(self, hook: Hook, extra: Values | None = None) -> Any:
+        values = {**self.values, **extra} if extra else self.values
+        if hook.needs_thread and not self._threaded:
+            result = await self._runner.in_thread(hook, values)
+        else:
+            result = hook(values)
+        return await self.wait(result) if inspect.isawaitable(result) else result
+
+    async def wait(self, awaitable: Awaitable[T]) -> T:
+        """Await something on the event loop, from wherever this scope runs."""
+        if not self._threaded:
+            return await awaitable
+        return asyncio.run_coroutine_threadsafe(_awaited(awaitable), self._loop).result()
+
+    async def holding(self, needs: Collection[type], work: Callable[[], Awaitable[T]]) -> T:
+        """Do `work` with the dependencies made. They have exited, and so committed, on return."""
+        if not needs:
+            return await work()
+        failure: BaseException
+        async with contextlib.AsyncExitStack() as stack:
+            for kind in needs:
+                self.values[kind] = await self._enter(self._runner.factories[kind], stack)
+            try:
+                return await work()
+            except BaseException as error:
+                failure = error
+                raise
+        # A factory that swallows a failure doesn't turn it into a success.
+        raise failure
+
+    async def _enter(self, factory: Hook, stack: contextlib.AsyncExitStack) -> Any:
+        try:
+            made = await self.call(factory)
+            if isinstance(made, contextlib.AbstractAsyncContextManager):
+                value = await self.wait(made.__aenter__())
+                stack.push_async_exit(lambda *failure: self.wait(made.__aexit__(*failure)))
+                return value
+            if isinstance(made, contextlib.AbstractContextManager):
+                return stack.enter_context(made)
+        except Exception as error:
+            raise ConnectionError("A factory in provide= failed.") from error
+        return made
+
+    def run(self, work: Callable[[], Coroutine[Any, Any, T]]) -> Awaitable[T]:
+        return self._runner.in_thread(_drive, work) if self._threaded else work()
+
+
+class Runner:
+    """Owns the worker threads and the factories of `provide=`."""
+
+    def __init__(self, factories: Mapping[type, Hook]) -> None:
+        self.factories = factories
+        self._threads = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="recado")
+
+    def in_thread(self, function: Callable[..., T], *args: Any) -> Awaitable[T]:
+        context, loop = contextvars.copy_context(), asyncio.get_running_loop()
+        return loop.run_in_executor(self._threads, context.run, _tidily, function, *args)
+
+    async def within(
+        self,
+        user: User,
+        work: Callable[[Scope], Awaitable[T]],
+        *,
+        threaded: bool,
+        needs: Collection[type],
+        timeout: float,
+    ) -> T:
+        """Do `work` in a new scope."""
+        scope = Scope(self, user, threaded=threaded)
+        async with asyncio.timeout(timeout):
+            return await scope.run(lambda: scope.holding(needs, lambda: work(scope)))
+
+    async def call(self, hook: Hook, user: User, values: Values, timeout: float) -> Any:
+        """Call one hook that belongs to no tool's call."""
+        return await self.within(
+            user,
+            lambda scope: scope.call(hook, values),
+            threaded=not hook.is_async,
+            needs=hook.needs,
+            timeout=timeout,
+        )
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+
+def as_factory(function: Function) -> Hook:
+    """A factory may also be written as a generator that yields once."""
+    if inspect.isasyncgenfunction(function):
+        function = contextlib.asynccontextmanager(function)
+    elif inspect.isgeneratorfunction(function):
+        function = contextlib.contextmanager(function)
+    return Hook(function, "factory", leading=[USER])
+
+
+async def _awaited(awaitable: Awaitable[T]) -> T:
+    return await awaitable
+
+
+def _drive(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    try:
+        work().send(None)
+    except StopIteration as finished:
+        return finished.value  # type: ignore[no-any-return]
+    raise RuntimeError("Work in a threaded scope must await through Scope.wait.")
+
+
+def _tidily(function: Callable[..., T], *args: Any) -> T:
+    try:
+        return function(*args)
+    finally:
+        # Django opens a connection for each thread, and closes it only at the end of a request.
+        if "django.db" in sys.modules and sys.modules["django.conf"].settings.configured:
+            sys.modules["django.db"].close_old_connections()
