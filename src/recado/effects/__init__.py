@@ -1,0 +1,1 @@
+"""From a proposal to its receipt: summaries, decisions, the executor and recovery."""

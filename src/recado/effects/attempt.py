@@ -1,0 +1,169 @@
+"""One start of a tool's body: claim, run, record.
+
+The claim is committed and synced before the tool starts. From then on only a `Refused` proves
+that nothing happened; anything else that isn't a result leaves the proposal uncertain.
+"""
+
+import asyncio
+import logging
+import time
+from abc import ABC, abstractmethod
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from recado.effects import receipts
+from recado.effects.office import Office
+from recado.errors import Handoff, Refused, Stale, StoreError
+from recado.gate import Passage, refusal_in
+from recado.proposals import Effect, Outcome, Record, Running
+from recado.store import Tx
+from recado.text import clean
+from recado.tools.bound import BoundTool
+from recado.tools.hooks import EFFECT, QUOTE
+from recado.tools.scope import Scope
+from recado.user import User
+
+log = logging.getLogger("recado")
+GRACE_SECONDS = 2.0  # A lease outlasts the tool's timeout by this, to record the outcome.
+
+
+class Attempt(ABC):
+    """One start of a tool's body, from the checks before it to the record after it."""
+
+    def __init__(self, office: Office, tool: BoundTool, record: Record) -> None:
+        self.office = office
+        self.tool = tool
+        self.record = record
+        self.watched = False  # Whether the requester is waiting for the receipt.
+        self.started = False
+        self._timer: asyncio.Timeout | None = None
+
+    @abstractmethod
+    async def prepare(self, passage: Passage) -> Any:
+        """Pass the gate. Returns the version that the tool should insist on."""
+
+    @abstractmethod
+    def claim(self, tx: Tx) -> Record:
+        """Take the right to start the tool, or raise."""
+
+    def conclude(self, outcome: Outcome) -> Outcome:
+        return outcome
+
+    async def run(self, user: User) -> Record:
+        """Raises only if the tool's body was never started."""
+        scope = Scope(self.office.runner, user, threaded=self.tool.threaded)
+        try:
+            async with asyncio.timeout(self.tool.options.timeout) as self._timer:
+                return await scope.run(lambda: self._work(scope))
+        except TimeoutError:
+            if not self.started:
+                raise
+            # A thread can't be stopped. If it finishes after all, it records that itself.
+            return await self._record(self._failure(TimeoutError()))
+        finally:
+            self._timer = None
+
+    async def _work(self, scope: Scope) -> Record:
+        try:
+            outcome = await scope.holding(
+                self.tool.needs, lambda: self._act(Passage(self.tool, scope))
+            )
+        except Exception as error:
+            if not self.started:
+                raise
+            outcome = self._failure(error)
+        return await scope.wait(self._record(outcome))
+
+    async def _act(self, passage: Passage) -> Outcome:
+        scope = passage.scope
+        version = await self.prepare(passage)
+        lease_end = await scope.wait(self._claim())
+        if time.monotonic() >= lease_end:
+            return Outcome("failed", cause="the lease ran out before the tool started")
+        quote = self.tool.revive_quote(self.record.quote)
+        effect = effect_of(self.record, version, scope.values.get(QUOTE, quote))
+        scope.values[EFFECT] = replace(effect, user=scope.user)
+        result = await scope.call(self.tool.body)
+        return await outcome_of(passage, result, self.office.limits.result_size, "returned")
+
+    async def _claim(self) -> float:
+        """Returns the lease's end by this process's clock. No timeout can cut a claim in two."""
+        if self._timer is None or self._timer.expired():
+            raise TimeoutError
+        self._timer.reschedule(None)
+        self.record, claimed_at = await self.office.store.write(
+            lambda tx: (self.claim(tx), time.monotonic()), synced=True
+        )
+        self.started = True
+        self._timer.reschedule(asyncio.get_running_loop().time() + self.tool.options.timeout)
+        return claimed_at + self.lease
+
+    @property
+    def lease(self) -> float:
+        return self.tool.options.timeout + GRACE_SECONDS
+
+    def _failure(self, error: Exception) -> Outcome:
+        if refusal := refusal_in(error, self.tool):
+            return refused(refusal)
+        log.error("Tool %r failed on proposal %s.", self.tool.name, self.record.id, exc_info=error)
+        # A read that needed confirming changes nothing, however it ends.
+        return Outcome(
+            "uncertain" if self.tool.options.writes else "failed", cause=type(error).__name__
+        )
+
+    async def _record(self, outcome: Outcome) -> Record:
+        if self._timer and not self._timer.expired():
+            self._timer.reschedule(None)
+        outcome = self.conclude(outcome)
+        try:
+            return await self._settle(outcome, told=self.watched and self._timer is not None)
+        except StoreError:
+            log.exception("The outcome of proposal %s is not stored yet.", self.record.id)
+            self.office.spawn(self._keep_trying(outcome))
+            return replace(self.record, state="uncertain")
+
+    async def _settle(self, outcome: Outcome, *, told: bool) -> Record:
+        ledger, record = self.office.ledger, self.record
+        return await self.office.store.write(
+            lambda tx: ledger.settle(tx, record, outcome, told=told), synced=True
+        )
+
+    async def _keep_trying(self, outcome: Outcome) -> None:
+        while True:
+            await asyncio.sleep(0.5)
+            try:
+                await self._settle(outcome, told=False)
+                return
+            except StoreError:
+                if self.office.closing.is_set():
+                    raise
+
+
+def refused(refusal: Refused) -> Outcome:
+    return Outcome(
+        "stale" if isinstance(refusal, Stale) else "failed",
+        receipts.reason(refusal.reason),
+        cause=type(refusal).__name__,
+        handoff=clean(refusal.summary) if isinstance(refusal, Handoff) else None,
+    )
+
+
+def effect_of(record: Record, version: Any, quote: Any) -> Effect:
+    return Effect(
+        record.id, version, deepcopy(record.arguments), quote, record.requester, record.reference
+    )
+
+
+async def outcome_of(passage: Passage, result: Any, size: int, cause: str) -> Outcome:
+    """A write that returned has succeeded, whatever goes wrong in describing it."""
+    running = isinstance(result, Running)
+    try:
+        data = await passage.show(result.reference if running else result, size)
+    except Exception as error:
+        receipts.keep_transaction_honest(error, passage.tool)
+        log.exception("The result of tool %r can't be shown.", passage.tool.name)
+        data = None
+    if running:
+        return Outcome("running", reference=data, cause=cause)
+    return Outcome("succeeded", await receipts.done(passage, result), data, cause=cause)

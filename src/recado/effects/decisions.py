@@ -1,0 +1,127 @@
+"""What people decide about a proposal. None of it needs the conversation's lease."""
+
+import asyncio
+from functools import partial
+from typing import Any
+
+from recado.effects import drafts, queries, receipts
+from recado.effects.attempt import GRACE_SECONDS
+from recado.effects.executor import Verdict, execute
+from recado.effects.office import Office
+from recado.errors import Conflict, NotFound, TooLarge
+from recado.gate import Denial, Passage, as_json, parse, through
+from recado.proposals import WITHDRAWN, Outcome, Record
+from recado.store import Tx, audit, conversations, proposals
+from recado.text import clean
+from recado.user import OPERATE, User
+
+
+async def approve(office: Office, user: User, id: str) -> Verdict:
+    record = await office.store.read(lambda tx: queries.find(tx, user, id))
+    if await office.may_approve(user, record):
+        verdict = (
+            await execute(office, record, user) if record.state == "pending" else Verdict(record)
+        )
+    elif user == record.requester:
+        verdict = Verdict(record, held_by="awaiting" if record.state == "pending" else None)
+    else:
+        raise queries.no_proposal()
+    if verdict.record.state in WITHDRAWN:
+        raise _lost_to(verdict.record)
+    if verdict.record.state == "executing" and not verdict.won:
+        return Verdict(await _outcome(office, verdict.record))
+    return verdict
+
+
+async def _outcome(office: Office, record: Record) -> Record:
+    """Wait for the claimant, who may be in another process, for as long as the tool may take."""
+    tool, loop = office.tools.get(record.tool), asyncio.get_running_loop()
+    deadline, pause = loop.time() + (tool.options.timeout if tool else 0) + GRACE_SECONDS / 4, 0.01
+    while record.state == "executing" and (left := deadline - loop.time()) > 0:
+        await asyncio.sleep(min(pause, left))
+        record = await office.store.read(partial(proposals.reload, record=record))
+        pause = min(pause * 2, 0.25)
+    return record
+
+
+async def reject(office: Office, user: User, id: str) -> Record:
+    found = await office.store.read(lambda tx: queries.find(tx, user, id))
+    own = user == found.requester
+    if not own and not await office.may_approve(user, found):
+        raise queries.no_proposal()
+    record = await office.store.write(
+        lambda tx: office.ledger.decide(tx, found, Outcome("rejected"), user.id, told=own),
+        synced=True,
+    )
+    if record.state != "rejected":
+        raise _lost_to(record)
+    return record
+
+
+async def amend(office: Office, user: User, id: str, changes: dict[str, Any]) -> Record | Denial:
+    """The new proposal. If the gate refuses it, the old one stays as it was."""
+    old = await office.store.read(lambda tx: queries.find(tx, user, id))
+    if user != old.requester:
+        raise queries.no_proposal()
+    if old.state != "pending":
+        raise _lost_to(old)
+    if (tool := office.tools.get(old.tool)) is None:
+        return Denial("unknown_tool", "This tool no longer exists.")
+
+    async def redraft(passage: Passage) -> Record:
+        await passage.admit(old.arguments | parse(as_json(changes)))
+        await passage.decide()
+        origin = drafts.Origin(old.conversation, old.turn, old.call)
+        return await drafts.draft(passage, origin, await passage.locks())
+
+    def swap(tx: Tx) -> Record:
+        current = proposals.reload(tx, old).as_of(tx.now)
+        if current.state != "pending":
+            raise _lost_to(current)
+        office.ledger.move(tx, current, Outcome("superseded", cause="amended"), user.id, told=True)
+        return office.ledger.replace(tx, old, new)
+
+    try:
+        new = await office.with_approver(await through(office.runner, tool, user, redraft))
+    except Denial as refusal:
+        denial = refusal
+        await office.store.write(lambda tx: audit.add_for(tx, old, "amend", user.id, denial.cause))
+        return denial
+    return await office.store.write(swap, synced=True)
+
+
+async def resolve(office: Office, user: User, id: str, state: str, note: str) -> Record:
+    if OPERATE not in user.scopes:
+        raise queries.no_proposal()
+    if state not in ("succeeded", "failed"):
+        raise ValueError(f"An effect is resolved as 'succeeded' or 'failed', not {state!r}.")
+    cause = f"resolved: {receipts.reason(note)}" if note else "resolved"
+    outcome = Outcome("succeeded" if state == "succeeded" else "failed", cause=cause)
+
+    def settle(tx: Tx) -> Record:
+        record = queries.find(tx, user, id)
+        if record.state not in ("uncertain", "running"):
+            raise _lost_to(record)
+        return office.ledger.move(tx, record, outcome, user.id, told=False)
+
+    return await office.store.write(settle, synced=True)
+
+
+async def resume(office: Office, user: User, id: str, note: str) -> None:
+    if len(note) > office.limits.message_size:
+        raise TooLarge(f"The note is longer than {office.limits.message_size} characters.")
+
+    def hand_back(tx: Tx) -> None:
+        found = queries.own_conversation(tx, user, id, operators=True)
+        if OPERATE not in user.scopes:
+            raise NotFound(f"Only a user with the scope {OPERATE!r} can resume a conversation.")
+        if found.handoff is None:
+            raise Conflict("This conversation is not handed off.", "active")
+        conversations.hand_back(tx, id, clean(note))
+        audit.add(tx, user.tenant, [audit.Step("resumed", user.id, id)])
+
+    await office.store.write(hand_back)
+
+
+def _lost_to(record: Record) -> Conflict:
+    return Conflict(f"This proposal is {record.state}.", record.state)

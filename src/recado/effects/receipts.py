@@ -1,0 +1,130 @@
+"""What people read about a write, before and after. Code writes all of it."""
+
+import logging
+from datetime import UTC, datetime
+from typing import Any
+
+from recado.gate import Passage
+from recado.proposals import Proposal, Receipt, Record
+from recado.text import clean, visible
+from recado.tools import shapes
+from recado.tools.bound import BoundTool
+from recado.tools.formats import heading, parts, readable
+from recado.tools.hooks import ARGUMENTS, QUOTE, RESULT, Hook
+from recado.tools.templates import Path, Template
+from recado.words import say
+
+log = logging.getLogger("recado")
+
+
+async def summary(passage: Passage) -> str:
+    """The tool's `confirm`, and after it whatever that left out: nothing is approved unseen."""
+    tool, user, values = passage.tool, passage.scope.user, passage.scope.values
+    labels = await passage.labels()
+    text = await _word(tool.confirm, passage, labels)
+    seen = _covered(tool.confirm, text, passage, labels) if text else set()
+
+    unset = {each.name for each in tool.arguments.parameters if each.field.default is None}
+    hidden = [
+        f"{heading(name)}: {readable(value, user, labels)}"
+        for name, value in values[ARGUMENTS].items()
+        if not (value is None and name in unset) and not _within(seen, (name,), value, labels)
+    ]
+    if tool.quote and values[QUOTE] is not None:
+        terms = passage.quote if shapes.is_orm(type(values[QUOTE])) else values[QUOTE]
+        named = parts(terms)
+        for name, value in (named or {None: terms}).items():
+            if not _within(seen, ("quote", name) if named else ("quote",), value, labels):
+                title = heading(name) if named else say(user, "terms")
+                hidden.append(f"{title}: {readable(value, user, labels)}")
+    text = text or say(user, "ask", heading(tool.name).capitalize())
+    return f"{text} ({'; '.join(hidden)})" if hidden else text
+
+
+async def done(passage: Passage, result: Any) -> str:
+    """The tool's `done`, or nothing, which leaves the default words."""
+    passage.scope.values[RESULT] = result
+    return await _word(passage.tool.done, passage, await passage.labels())
+
+
+async def _word(wording: Template | Hook | None, passage: Passage, labels: dict[int, str]) -> str:
+    scope = passage.scope
+    try:
+        if isinstance(wording, Hook):
+            return visible(await scope.call(wording), keep="\n")
+        if wording:
+            roots = {"user": scope.user, "quote": scope.values.get(QUOTE)}
+            roots |= scope.values.get(ARGUMENTS, {})
+            roots |= {"result": scope.values[RESULT]} if RESULT in scope.values else {}
+            return wording.render(roots, scope.user, labels)
+    except Exception as error:
+        keep_transaction_honest(error, passage.tool)
+        log.exception("The wording of tool %r failed; default words are used.", passage.tool.name)
+    return ""
+
+
+def keep_transaction_honest(error: Exception, tool: BoundTool) -> None:
+    """After a failed query PostgreSQL answers COMMIT by rolling back, so that can't be ignored."""
+    if tool.needs and shapes.named(error, "DatabaseError", "DBAPIError"):
+        raise error
+
+
+def _covered(
+    wording: Template | Hook | None, text: str, passage: Passage, labels: dict[int, str]
+) -> set[Path]:
+    """The arguments and terms that a rendered confirmation shows."""
+    user, values = passage.scope.user, passage.scope.values
+    if isinstance(wording, Template):
+        # A precision cuts text short, so such a field doesn't count as shown.
+        return {
+            path
+            for path, spec in wording.fields(user)
+            if not spec[-1:].isdigit() or "." not in spec
+        }
+    taken = {**values[ARGUMENTS], "quote": values.get(QUOTE)}
+    sources = wording.sources if wording else set()
+    return {
+        (name,)
+        for name, value in taken.items()
+        if (QUOTE if name == "quote" else name) in sources
+        and (id(value) in labels or readable(value, user, labels) in text or f"{value}" in text)
+    }
+
+
+def _within(seen: set[Path], path: Path, value: Any, labels: dict[int, str]) -> bool:
+    """Whether all of a value is shown. Any field of a resource is taken to name it."""
+    if any(path[:length] in seen for length in range(1, len(path) + 1)):
+        return True
+    if id(value) in labels:
+        return any(each[: len(path)] == path for each in seen)
+    named = parts(value) or {}
+    return bool(named) and all(_within(seen, (*path, k), v, labels) for k, v in named.items())
+
+
+def receipt(record: Record) -> Receipt:
+    user, what = record.requester, f"“{record.summary}”"
+    if record.state == "succeeded":
+        text = record.words or say(user, "succeeded", what)
+        text = say(user, "corrected", text) if record.corrected else text
+    else:
+        text = f"{say(user, record.state, what)} {record.words}".strip()
+    return Receipt(record.id, record.state, text)
+
+
+def reason(words: str) -> str:
+    """A refusal's reason, which may quote another system."""
+    return visible(clean(words[:2000]))
+
+
+def proposal(record: Record, tool: BoundTool | None) -> Proposal:
+    return Proposal(
+        record.id,
+        record.requester,
+        record.tool,
+        record.arguments,
+        tool.revive_quote(record.quote) if tool else record.quote,
+        record.summary,
+        record.state,
+        datetime.fromtimestamp(record.expires_at, UTC),
+        record.conversation,
+    )

@@ -1,0 +1,187 @@
+"""Stored proposals and the locks that they hold.
+
+A row has two documents: `terms`, which is written once, and `progress`. Every change to the
+progress is a compare-and-set on the row's revision.
+"""
+
+from dataclasses import fields, replace
+from typing import Any
+
+from pydantic_core import from_json
+from sqlalchemy import bindparam, or_, select, text
+
+from recado.errors import StoreError
+from recado.proposals import TRANSITIONS, UNSETTLED, Record, State
+from recado.store import audit
+from recado.store.sql import Row, Statement, Tx, dump, given, matching
+from recado.store.tables import locks
+from recado.store.tables import proposals as table
+from recado.user import User
+
+_NAMES = [field.name for field in fields(Record)]
+_TERMS = _NAMES[: _NAMES.index("state")]
+_COLUMNS = ["state", "told", "noted", "due_at", "revision"]
+_PROGRESS = [name for name in _NAMES if name not in _TERMS and name not in _COLUMNS]
+
+_RECORDS = select(table.c.terms, table.c.progress, *(table.c[name] for name in _COLUMNS))
+_NEWEST = _RECORDS.order_by(table.c.created_at.desc()).limit(bindparam("limit", None))
+_BEFORE = table.c.created_at < bindparam("before", None)
+
+_INSERT = Statement(table.insert().values(given(*table.c.keys())))
+_GET = Statement(_RECORDS.where(*matching(table, "id", "tenant")))
+_SAVE = Statement(
+    table.update()
+    .where(*matching(table, "id", "revision"))
+    .values(given("state", "due_at", "revision", "progress"))
+)
+_TOLD = Statement(table.update().where(*matching(table, "id")).values(given("told")))
+_NOTED = Statement(table.update().where(*matching(table, "id")).values(given("noted")))
+_IN_CONVERSATION = Statement(_NEWEST.where(*matching(table, "conversation")))
+_WITH_NEWS = Statement(
+    _RECORDS.where(
+        *matching(table, "conversation"),
+        or_(
+            table.c.due_at.is_not(None),
+            table.c.told != table.c.state,
+            table.c.noted.is_distinct_from(table.c.state),
+        ),
+    )
+)
+_OF_USER = Statement(_NEWEST.where(*matching(table, "tenant", "user_id"), _BEFORE))
+_IN_STATE = Statement(_NEWEST.where(*matching(table, "tenant", "state"), _BEFORE))
+_DUE = Statement(
+    _RECORDS.where(table.c.due_at <= bindparam("now", None))
+    .order_by(table.c.due_at)
+    .limit(bindparam("limit", None))
+)
+
+_LOCK = Statement(
+    select(locks.c.proposal, locks.c.generation).where(*matching(locks, "tenant", "name"))
+)
+_TAKE = Statement(
+    text(
+        "INSERT INTO recado_locks (tenant, name, proposal, generation) "
+        "VALUES (:tenant, :name, :proposal, 0) "
+        "ON CONFLICT (tenant, name) DO UPDATE SET proposal = :proposal "
+        "WHERE recado_locks.proposal IS NULL AND recado_locks.generation = :generation"
+    )
+)
+_RELEASE = Statement(
+    locks.update()
+    .where(*matching(locks, "tenant", "name", "proposal"))
+    .values(proposal=text("NULL"), generation=locks.c.generation + 1)
+)
+
+
+class Raced(StoreError):
+    """Another transaction changed the proposal or its locks first. This one is rolled back."""
+
+
+def insert(tx: Tx, record: Record, cause: str = "") -> Record:
+    """Store a new proposal, with its times moved onto the database's clock."""
+    expires_at = tx.now + (record.expires_at - record.created_at)
+    record = replace(
+        record, created_at=tx.now, changed_at=tx.now, expires_at=expires_at, due_at=expires_at
+    )
+    tx.run(
+        _INSERT,
+        id=record.id,
+        tenant=record.requester.tenant,
+        user_id=record.requester.id,
+        conversation=record.conversation,
+        tool=record.tool,
+        created_at=record.created_at,
+        terms=dump(_pick(record, _TERMS)),
+        progress=dump(_pick(record, _PROGRESS)),
+        **_pick(record, _COLUMNS),
+    )
+    audit.add_for(tx, record, "proposed", record.requester.id, cause)
+    return record
+
+
+def get(tx: Tx, tenant: str, id: str) -> Record | None:
+    rows = tx.rows(_GET, is_id=id, is_tenant=tenant)
+    return _record(rows[0]) if rows else None
+
+
+def reload(tx: Tx, record: Record) -> Record:
+    return get(tx, record.requester.tenant, record.id) or record
+
+
+def save(tx: Tx, record: Record, **changes: Any) -> Record:
+    """Change the progress of a proposal that nobody else has changed since it was read."""
+    changed = replace(record, **changes, revision=record.revision + 1)
+    if changed.state != record.state and changed.state not in TRANSITIONS.get(record.state, ()):
+        raise ValueError(f"A proposal can't go from {record.state} to {changed.state}.")
+    if not tx.run(
+        _SAVE,
+        is_id=record.id,
+        is_revision=record.revision,
+        progress=dump(_pick(changed, _PROGRESS)),
+        **_pick(changed, _COLUMNS),
+    ):
+        raise Raced(f"Proposal {record.id} was changed by someone else.")
+    if record.state in UNSETTLED and changed.state not in UNSETTLED:
+        for name in record.locks:
+            tx.run(_RELEASE, is_tenant=record.requester.tenant, is_name=name, is_proposal=record.id)
+    return changed
+
+
+def mark_told(tx: Tx, id: str, state: State) -> None:
+    tx.run(_TOLD, is_id=id, told=state)
+
+
+def mark_noted(tx: Tx, id: str, state: State) -> None:
+    tx.run(_NOTED, is_id=id, noted=state)
+
+
+def read_locks(tx: Tx, tenant: str, names: list[str]) -> tuple[Record | None, dict[str, int]]:
+    """A proposal that holds one of these locks, and how many writes have settled under each."""
+    generations = {}
+    for name in names:
+        [(holder, generations[name])] = tx.rows(_LOCK, is_tenant=tenant, is_name=name) or [
+            (None, 0)
+        ]
+        if holder:
+            return get(tx, tenant, holder), {}
+    return None, generations
+
+
+def take_locks(tx: Tx, record: Record, generations: dict[str, int]) -> None:
+    """Take every lock, provided that no write has held one since `generations` was read."""
+    for name in record.locks:
+        values = {"tenant": record.requester.tenant, "name": name, "proposal": record.id}
+        if not tx.run(_TAKE, **values, generation=generations[name]):
+            raise Raced(f"Another write came first to {name}.")
+
+
+def in_conversation(tx: Tx, conversation: str, limit: int) -> list[Record]:
+    """The latest, and any other that is open or that someone has yet to hear of; oldest first."""
+    rows = tx.rows(_IN_CONVERSATION, is_conversation=conversation, limit=limit)
+    if len(rows) == limit:
+        rows = list({*rows, *tx.rows(_WITH_NEWS, is_conversation=conversation)})
+    return sorted(map(_record, rows), key=lambda record: (record.created_at, record.id))
+
+
+def of_user(tx: Tx, user: User, before: float, limit: int) -> list[Record]:
+    rows = tx.rows(_OF_USER, is_tenant=user.tenant, is_user_id=user.id, before=before, limit=limit)
+    return [_record(row) for row in rows]
+
+
+def in_state(tx: Tx, tenant: str, state: str, before: float, limit: int) -> list[Record]:
+    rows = tx.rows(_IN_STATE, is_tenant=tenant, is_state=state, before=before, limit=limit)
+    return [_record(row) for row in rows]
+
+
+def due(tx: Tx, limit: int) -> list[Record]:
+    return [_record(row) for row in tx.rows(_DUE, now=tx.now, limit=limit)]
+
+
+def _pick(record: Record, names: list[str]) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in names}
+
+
+def _record(row: Row) -> Record:
+    terms, progress, *columns = row
+    values = from_json(terms) | from_json(progress) | dict(zip(_COLUMNS, columns, strict=True))
+    return Record(**values | {"requester": User(**values["requester"])})

@@ -1,0 +1,60 @@
+"""Requests that came with a `key=`, so that a repeat gets the first one's reply."""
+
+from dataclasses import dataclass
+
+from pydantic_core import from_json
+from sqlalchemy import select
+
+from recado.store.conversations import Conversation
+from recado.store.sql import Statement, Tx, dump, given, matching
+from recado.store.tables import requests as table
+from recado.user import User
+
+_THIS = matching(table, "tenant", "user_id", "key")
+_GET = Statement(
+    select(
+        table.c.digest, table.c.conversation, table.c.fence, table.c.proposals, table.c.reply
+    ).where(*_THIS)
+)
+_INSERT = Statement(table.insert().values(given(*table.c.keys())))
+_RETAKE = Statement(table.update().where(*_THIS).values(given("fence")))
+_SAVE = Statement(table.update().where(*_THIS).values(given("proposals", "reply")))
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    digest: str
+    conversation: str
+    fence: int  # Of the turn that took it up.
+    proposals: list[str]
+    reply: str | None
+
+
+def get(tx: Tx, user: User, key: str) -> Request | None:
+    for digest, conversation, fence, proposals, reply in tx.rows(_GET, **_this(user, key)):
+        return Request(digest, conversation, fence, from_json(proposals), reply)
+    return None
+
+
+def take(tx: Tx, user: User, key: str, digest: str, conversation: Conversation) -> None:
+    if not tx.run(_RETAKE, **_this(user, key), fence=conversation.fence):
+        tx.run(
+            _INSERT,
+            tenant=user.tenant,
+            user_id=user.id,
+            key=key,
+            digest=digest,
+            conversation=conversation.id,
+            fence=conversation.fence,
+            created_at=tx.now,
+            proposals="[]",
+            reply=None,
+        )
+
+
+def save(tx: Tx, user: User, key: str, proposals: list[str], reply: str | None) -> None:
+    tx.run(_SAVE, **_this(user, key), proposals=dump(proposals), reply=reply)
+
+
+def _this(user: User, key: str) -> dict[str, str]:
+    return {"is_tenant": user.tenant, "is_user_id": user.id, "is_key": key}

@@ -1,0 +1,64 @@
+"""Statements are written with SQLAlchemy, compiled once, and run on the driver itself."""
+
+from asyncio import Future
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+from pydantic_core import to_json
+from sqlalchemy import Dialect, Table, bindparam
+from sqlalchemy.sql import ClauseElement
+
+T = TypeVar("T")
+Row = tuple[Any, ...]
+
+
+class Statement:
+    def __init__(self, clause: ClauseElement) -> None:
+        self._clause = clause
+        self._compiled: dict[str, tuple[str, dict[str, Any]]] = {}
+
+    def compiled(self, dialect: Dialect) -> tuple[str, dict[str, Any]]:
+        """The SQL, and the values of the constants in it."""
+        if dialect.name not in self._compiled:
+            compiled = self._clause.compile(dialect=dialect)
+            constants = {k: v for k, v in (compiled.params or {}).items() if v is not None}
+            self._compiled[dialect.name] = str(compiled), constants
+        return self._compiled[dialect.name]
+
+
+class Tx(Protocol):
+    now: float  # By the database's clock, when the transaction began.
+
+    def rows(self, statement: Statement, /, **values: Any) -> list[Row]: ...
+
+    def run(self, statement: Statement, /, **values: Any) -> int:
+        """Returns the number of rows changed."""
+
+    def run_many(self, statement: Statement, values: Sequence[Mapping[str, Any]]) -> None: ...
+
+
+class Store(Protocol):
+    """Transactions run to their end even if the caller stops waiting. They raise `StoreError`."""
+
+    async def open(self) -> None: ...
+
+    async def close(self) -> None: ...
+
+    def read(self, work: Callable[[Tx], T]) -> Future[T]: ...
+
+    def write(self, work: Callable[[Tx], T], *, synced: bool = False) -> Future[T]:
+        """A commit outlives the process; a `synced` one also outlives a power cut."""
+
+
+def given(*names: str) -> dict[str, Any]:
+    """Columns that take the value of the same name."""
+    return {name: bindparam(name, None) for name in names}
+
+
+def matching(table: Table, *names: str) -> list[Any]:
+    """Conditions that each of these columns equals the value called `is_<column>`."""
+    return [table.c[name] == bindparam(f"is_{name}", None) for name in names]
+
+
+def dump(value: Any) -> str:
+    return to_json(value).decode()

@@ -1,0 +1,116 @@
+"""The tables. Times are seconds since the epoch; structured values are JSON text."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Table, Text, text
+
+REVISION = "0001"
+
+metadata = MetaData()
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _required(kind: Any, *names: str) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name in names]
+
+
+def _optional(kind: Any, *names: str) -> list[Column[Any]]:
+    return [Column(name, kind) for name in names]
+
+
+def _key(*names: str) -> list[Column[Any]]:
+    return [Column(name, Text, primary_key=True) for name in names]
+
+
+def _index_where_set(name: str, *columns: str) -> Index:
+    is_set = text(f"{columns[-1]} IS NOT NULL")
+    return Index(name, *columns, sqlite_where=is_set, postgresql_where=is_set)
+
+
+conversations = Table(
+    "recado_conversations",
+    metadata,
+    *_key("id"),
+    *_required(Text, "tenant", "user_id", "state"),
+    *_optional(Text, "shown", "unfinished", "handoff", "note"),
+    *_required(Integer, "fence"),
+    *_required(Double, "lease_until", "created_at"),
+    *_optional(Text, "instructions"),
+    _index_where_set("recado_conversations_unfinished", "tenant", "user_id", "unfinished"),
+)
+
+pages = Table(
+    "recado_pages",
+    metadata,
+    *_key("conversation"),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    *_required(Double, "at"),
+    *_optional(Text, "said", "replied"),
+    *_required(Text, "messages"),
+)
+
+proposals = Table(
+    "recado_proposals",
+    metadata,
+    *_key("id"),
+    *_required(Text, "tenant", "user_id", "conversation", "tool", "state", "told"),
+    *_optional(Text, "noted"),
+    *_required(Integer, "revision"),
+    *_required(Double, "created_at"),
+    *_optional(Double, "due_at"),
+    *_required(Text, "terms", "progress"),
+    Index("recado_proposals_conversation", "conversation", "created_at"),
+    Index("recado_proposals_user", "tenant", "user_id", "created_at"),
+    Index("recado_proposals_state", "tenant", "state", "created_at"),
+    _index_where_set("recado_proposals_due", "due_at"),
+)
+
+locks = Table(
+    "recado_locks",
+    metadata,
+    *_key("tenant", "name"),
+    *_optional(Text, "proposal"),
+    *_required(Integer, "generation"),
+    sqlite_with_rowid=False,
+)
+
+audit = Table(
+    "recado_audit",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    *_required(Double, "at"),
+    *_required(Text, "tenant", "event", "detail"),
+    *_optional(Text, "actor", "conversation", "turn", "call", "proposal", "tool"),
+    Index("recado_audit_conversation", "conversation"),
+)
+
+quotas = Table(
+    "recado_quotas",
+    metadata,
+    *_key("tenant", "user_id"),
+    *_required(Integer, "day", "turns"),
+    sqlite_with_rowid=False,
+)
+
+requests = Table(
+    "recado_requests",
+    metadata,
+    *_key("tenant", "user_id", "key"),
+    *_required(Text, "digest", "conversation"),
+    *_required(Integer, "fence"),
+    *_required(Double, "created_at"),
+    *_required(Text, "proposals"),
+    *_optional(Text, "reply"),
+)
+
+outbox = Table(
+    "recado_outbox",
+    metadata,
+    *_key("id"),
+    *_required(Text, "hook", "tenant", "conversation", "body"),
+    *_optional(Text, "proposal"),
+    *_required(Integer, "tries"),
+    *_required(Double, "due_at"),
+    Index("recado_outbox_due", "hook", "due_at"),
+    _index_where_set("recado_outbox_proposal", "proposal"),
+)
