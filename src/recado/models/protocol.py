@@ -1,0 +1,51 @@
+"""What the loop needs from a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from recado.messages import Message, ToolSpec, Usage
+
+OnText = Callable[[str], Awaitable[None]]
+# Why a reply can't be used as it stands. The model is asked again, a bounded number of times.
+Flaw = Literal["truncated", "filtered", "refused", "malformed", "empty"]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    instructions: str
+    tools: Sequence[ToolSpec]
+    messages: Sequence[Message]
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    message: Message
+    usage: Usage
+    flaw: Flaw | None = None
+
+
+class ModelError(Exception):
+    """No reply could be had. `reason` becomes the turn's `stop_reason`; the text is for the log."""
+
+    def __init__(self, reason: str, detail: str, *, retry_after: float | None = None) -> None:
+        super().__init__(detail)
+        self.reason = reason
+        self.retry_after = retry_after  # None if asking again wouldn't help.
+
+
+class Model(ABC):
+    name: str
+    history_size: int | None = None  # In characters, for a model with a small context.
+    guesses = False  # Whether it invents a day rather than ask, so that code must check each.
+
+    @abstractmethod
+    async def complete(self, request: Request, on_text: OnText | None) -> Completion:
+        """With `on_text`, prose may also be handed over piece by piece as it arrives."""
+
+    async def open(self, typical: Request) -> None:  # noqa: B027
+        """Get ready. `typical` has the prefix that most requests will start with."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Release what `open` took."""
