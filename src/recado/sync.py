@@ -1,0 +1,126 @@
+"""`assistant.sync`: the same methods, blocking, over the one async implementation."""
+
+import asyncio
+import atexit
+import os
+import threading
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from recado.assistant import Assistant
+from recado.errors import ConfigError
+from recado.replies import Event
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _blocking(
+    method: Callable[Concatenate[Assistant, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate["Sync", P], T]:
+    def blocking(self: "Sync", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return _wait(self._loop(), method(self._assistant, *args, **kwargs))
+
+    blocking.__doc__ = method.__doc__
+    return blocking
+
+
+def _iterating(
+    method: Callable[Concatenate[Assistant, P], AsyncGenerator[Event, None]],
+) -> Callable[Concatenate["Sync", P], Iterator[Event]]:
+    def iterating(self: "Sync", /, *args: P.args, **kwargs: P.kwargs) -> Iterator[Event]:
+        loop, events = self._loop(), method(self._assistant, *args, **kwargs)
+
+        async def step() -> Event | None:
+            return await anext(events, None)
+
+        try:
+            while event := _wait(loop, step()):
+                yield event
+        finally:
+            if loop.is_running() and not events.ag_running:  # type: ignore[attr-defined]
+                _wait(loop, events.aclose())
+
+    iterating.__doc__ = method.__doc__
+    return iterating
+
+
+class Sync:
+    """Opens the assistant on first use, in a thread of its own, and anew after a fork."""
+
+    def __init__(self, assistant: Assistant) -> None:
+        self._assistant = assistant
+        self._locks: dict[int, threading.Lock] = {}  # By process: a fork may copy one that is held.
+        self._own: dict[int, tuple[asyncio.AbstractEventLoop, threading.Thread]] = {}
+
+    ask = _blocking(Assistant.ask)
+    stream = _iterating(Assistant.stream)
+    call = _blocking(Assistant.call)
+    approve = _blocking(Assistant.approve)
+    reject = _blocking(Assistant.reject)
+    amend = _blocking(Assistant.amend)
+    resolve = _blocking(Assistant.resolve)
+    resume = _blocking(Assistant.resume)
+    proposal = _blocking(Assistant.proposal)
+    receipt = _blocking(Assistant.receipt)
+    proposals = _blocking(Assistant.proposals)
+    history = _blocking(Assistant.history)
+    audit = _blocking(Assistant.audit)
+
+    def __enter__(self) -> Self:
+        self._loop()
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let claimed effects finish, and stop. This also happens when the process exits."""
+        with self._lock():
+            if own := self._own.pop(os.getpid(), None):
+                atexit.unregister(self.close)
+                try:
+                    _wait(own[0], self._assistant.__aexit__())
+                finally:
+                    _stop(*own)
+
+    def _lock(self) -> threading.Lock:
+        return self._locks.setdefault(os.getpid(), threading.Lock())
+
+    def _loop(self) -> asyncio.AbstractEventLoop:
+        with self._lock():
+            opened = self._assistant._opened
+            if opened is None or opened.pid != os.getpid():
+                return self._start()
+        if opened.thread == threading.get_ident():
+            raise ConfigError(
+                "assistant.sync would block the assistant's own event loop. Await it."
+            )
+        return opened.loop
+
+    def _start(self) -> asyncio.AbstractEventLoop:
+        loop = asyncio.new_event_loop()
+        thread = threading.Thread(target=loop.run_forever, name="recado-sync", daemon=True)
+        thread.start()
+        try:
+            _wait(loop, self._assistant.__aenter__())
+        except BaseException:
+            _stop(loop, thread)
+            raise
+        self._own[os.getpid()] = loop, thread
+        atexit.register(self.close)
+        return loop
+
+
+def _wait(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
+    future = asyncio.run_coroutine_threadsafe(work, loop)
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # After a Ctrl-C. It does nothing to work that has finished.
+
+
+def _stop(loop: asyncio.AbstractEventLoop, thread: threading.Thread) -> None:
+    loop.call_soon_threadsafe(loop.stop)
+    thread.join()
+    loop.close()

@@ -1,0 +1,28 @@
+"""A typed yes or no. Code matches it, never the model."""
+
+import re
+
+from recado.text import fold
+
+_YES = (
+    "yes|yeah|yep|yup|y|ok|okay|sure|confirm|confirmed|i confirm|approve|approved|go ahead|do it|"
+    "correct|si|sip|confirmo|confirmar|confirmado|lo confirmo|dale|vale|de acuerdo|adelante|claro|"
+    "claro que si|hacelo|hazlo|correcto|acepto|apruebo"
+)
+_NO = "no|nope|nah|n|reject|decline|don't|do not|never mind|rechazo|rechazar|mejor no|no confirmo"
+_POLITE = "please|thanks|thank you|por favor|porfa|gracias"
+
+
+def _only(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:(?:{_POLITE}) )?(?:{words})(?: (?:{words}|{_POLITE})){{0,3}}")
+
+
+_ANSWERS = ((True, _only(_YES)), (False, _only(_NO)))
+
+
+def plain_answer(message: str) -> bool | None:
+    """None unless the whole message is a yes or a no. "¿Sí?" and "sí, el jueves" are neither."""
+    if len(message) > 60:
+        return None
+    words = " ".join(re.sub(r"[.,!¡;]", " ", fold(message)).split())
+    return next((answer for answer, pattern in _ANSWERS if pattern.fullmatch(words)), None)

@@ -1,0 +1,348 @@
+"""The ways into a turn: a message, a fixed call, and going on after an approval."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from recado.effects import decisions, receipts
+from recado.effects.executor import Verdict
+from recado.effects.office import Office
+from recado.effects.post import Post
+from recado.errors import Conflict, NotFound, StoreError
+from recado.gate import Denial, as_json
+from recado.messages import ToolCall
+from recado.proposals import UNSETTLED, Outcome, Record
+from recado.replies import Reply, Text
+from recado.store import Tx, proposals
+from recado.text import clean, digest
+from recado.tools.hooks import Hook
+from recado.turn import context
+from recado.turn.answers import plain_answer
+from recado.turn.calls import Round
+from recado.turn.choices import listings, offered_tools
+from recado.turn.loop import Loop
+from recado.turn.sessions import Opening, Sessions
+from recado.turn.setup import Setup
+from recado.turn.state import Emit, Ending, Turn, compose, ignore, reply_adapter
+from recado.user import User
+from recado.words import say
+
+log = logging.getLogger("recado")
+HOOK_PATIENCE = 2.0  # How long a reply waits for `escalate=` and `notify=` to be delivered.
+_PHRASES = {
+    "unknown_tool": "invalid",
+    "invalid_arguments": "invalid",
+    "denied": "not_allowed",
+    "refused": "error",
+}
+
+
+class Desk:
+    def __init__(self, office: Office, setup: Setup, post: Post) -> None:
+        self.office = office
+        self.setup = setup
+        self.post = post
+        self.sessions = Sessions(office)
+
+    async def ask(
+        self,
+        text: str,
+        user: User,
+        conversation: str | None,
+        shown: str | None,
+        facts: str | None,
+        key: str | None,
+        emit: Emit,
+    ) -> Reply:
+        instructions = self.setup.instructions if isinstance(self.setup.instructions, str) else None
+        opening = Opening(user, conversation, digest(text), key, instructions, counted=True)
+        return await self._turn(opening, emit, partial(self._hear, text, shown, facts))
+
+    async def call(self, tool: str, arguments: Any, user: User, key: str | None) -> Reply:
+        call = ToolCall("call", clean(str(tool))[:200], as_json(arguments))
+        opening = Opening(user, None, digest(call.name, call.arguments), key)
+        return await self._turn(opening, ignore, partial(self._call, call))
+
+    async def approve(self, id: str, user: User, emit: Emit = ignore) -> Reply:
+        verdict = await decisions.approve(self.office, user, id)
+        record = verdict.record
+        if _goes_on(verdict, user):
+            try:
+                return await self._turn(
+                    Opening(user, record.conversation, None), emit, partial(self._resume, record)
+                )
+            except (Conflict, NotFound, StoreError):
+                pass  # The conversation is busy, and will hear of this. The receipt stands.
+        ending = _ending_of(verdict, user)
+        records = [record, verdict.requoted] if verdict.requoted else [record]
+        if ending.stop_reason or verdict.requoted or user != record.requester:
+            await self.deliver()
+        return compose(
+            self.office, record.conversation, records, ending.text, stop_reason=ending.stop_reason
+        )
+
+    async def deliver(self) -> None:
+        """Hand over what is in the outbox now. Recovery does it otherwise."""
+        try:
+            await self.post.flush(HOOK_PATIENCE)
+        except StoreError:
+            log.exception("The outbox could not be read.")
+
+    async def _turn(
+        self, opening: Opening, emit: Emit, work: Callable[[Turn], Awaitable[Ending]]
+    ) -> Reply:
+        """Every turn ends here, within its time, and with its lease released."""
+        session = await self.sessions.begin(opening)
+        if isinstance(session, str):
+            return self._stored_reply(session)
+        turn = Turn(self.office, opening, session, emit)
+        try:
+            ending = await self._within_time(turn, work)
+        except BaseException:
+            session.leaving = asyncio.Event()
+            self.office.spawn(self.sessions.end(session, turn.abandoning(), turn.history.size))
+            raise
+        reply = turn.reply(ending)
+        try:
+            await self.sessions.end(session, turn.finishing(ending, reply), turn.history.size)
+        except (StoreError, Conflict):
+            if not reply.receipts:
+                raise
+            log.exception("The turn could not be stored. Its receipts are delivered.")
+            turn.drafts = []
+            return turn.reply(Ending(say(turn.user, "stopped"), "store"))
+        for proposal in reply.proposals:
+            emit(proposal)
+        if ending.stop_reason or any(not draft.confirmable for draft in turn.drafts):
+            await self.deliver()
+        return reply
+
+    async def _within_time(self, turn: Turn, work: Callable[[Turn], Awaitable[Ending]]) -> Ending:
+        try:
+            async with asyncio.timeout(self.office.limits.seconds) as timer:
+                return await work(turn)
+        except TimeoutError:
+            if not timer.expired():
+                raise
+            reason = "seconds"
+        except Exception:
+            if not any(record.state != "pending" for record in turn.reported.values()):
+                raise
+            log.exception("The turn failed. Its receipts are delivered.")
+            reason = "error"
+        for id in turn.memory.touched:  # A write that is under way goes on, and the user is told.
+            if id not in turn.reported and id in turn.records:
+                record = await self.office.store.read(
+                    partial(proposals.reload, record=turn.records[id])
+                )
+                turn.report(
+                    replace(record, state="executing") if record.state == "pending" else record
+                )
+        turn.emit(Text(text := say(turn.user, "stopped")))
+        return Ending(text, reason)
+
+    def _stored_reply(self, stored: str) -> Reply:
+        reply = reply_adapter().validate_json(stored)
+        for index, each in enumerate(reply.proposals):
+            if tool := self.office.tools.get(each.tool):
+                reply.proposals[index] = replace(each, quote=tool.revive_quote(each.quote))
+        return reply
+
+    async def _hear(self, text: str, shown: str | None, facts: str | None, turn: Turn) -> Ending:
+        if await self._recall(turn):
+            return Ending()
+        turn.said = text
+        if turn.conversation.handoff is not None:
+            await self._supersede(turn)
+            turn.memory.unanswered = [*turn.memory.unanswered, text][-20:]
+            return Ending(stop_reason="handoff")
+        after_yes, turn.memory.just_approved = turn.memory.just_approved, False
+        answer = plain_answer(text)
+        if answer is not None and (
+            ending := await self._decide(turn, answer, shown, after_yes=after_yes)
+        ):
+            return ending
+
+        await self._supersede(turn)
+        loop = await self._loop(turn)
+        turn.close_open_calls()
+        news = [each for each in turn.records.values() if each.noted != each.state]
+        for record in news:
+            turn.note(record)
+        if turn.history.messages and turn.history.messages[-1].role != "assistant":
+            turn.history.add(context.PAUSE)
+        lists = {f"{each.name} choices": each.shown for each in loop.listings.values()}
+        turn.history.add(
+            context.user_message(text, turn.user, lists, news, [facts, *_handed_back(turn)])
+        )
+        turn.memory.tainted |= any(
+            each.choices and not r.trusted for r, each in loop.listings.items()
+        )
+        turn.options, turn.memory.options = turn.memory.options, []
+        loop.fit_history()
+        return await loop.run()
+
+    async def _recall(self, turn: Turn) -> bool:
+        """Report what the user has yet to hear. True if this very request has acted before."""
+        repeats, touched, turn.memory.touched = turn.session.repeats, turn.memory.touched, []
+        for id in repeats:
+            record = await self.office.store.read(
+                partial(proposals.get, tenant=turn.user.tenant, id=id)
+            )
+            if record and record.state not in ("pending", "superseded"):
+                turn.report(record)
+        if turn.reported:
+            for record in list(turn.records.values()):
+                if record.state == "pending":
+                    turn.report(record)
+            return True
+        for record in list(turn.records.values()):
+            unheard = record.told != record.state or record.id in touched
+            lapsed = record.state == "superseded" or (
+                record.state == "expired" and record.confirmable
+            )
+            if unheard and not lapsed and record.state not in ("pending", "executing"):
+                turn.report(record)
+        return False
+
+    async def _decide(
+        self, turn: Turn, yes: bool, shown: str | None, *, after_yes: bool
+    ) -> Ending | None:
+        """Act on a typed yes or no. None if it answers something other than a proposal."""
+        last_shown = [turn.records[id] for id in turn.conversation.shown if id in turn.records]
+        pending = [each for each in turn.records.values() if each.state == "pending"]
+        own = [each for each in pending if each.confirmable]
+        echo = yes and after_yes and shown is None
+        if not (last_shown or own or echo or shown):
+            return None
+        candidates = [each for each in last_shown if each.state == "pending"] or last_shown
+        if echo or len(own) > 1 or len(candidates) != 1 or shown not in (None, candidates[0].id):
+            for record in pending:
+                turn.report(record)
+            return _plainly(
+                turn, "several_pending" if len(own) > 1 else None if pending else "nothing_pending"
+            )
+
+        record = candidates[0]
+        turn.memory.just_approved = yes
+        await turn.checkpoint(record)
+        try:
+            if yes:
+                verdict = await decisions.approve(self.office, turn.user, record.id)
+            else:
+                verdict = Verdict(await decisions.reject(self.office, turn.user, record.id))
+        except Conflict:
+            verdict = Verdict(
+                await self.office.store.read(lambda tx: proposals.reload(tx, record).as_of(tx.now))
+            )
+        turn.memory.just_approved = yes and not verdict.held_by
+        if _goes_on(verdict, turn.user):
+            return await self._resume(verdict.record, turn)
+        for each in filter(None, (verdict.record, verdict.requoted)):
+            turn.report(each)
+        ending = _ending_of(verdict, turn.user)
+        if ending.text:
+            turn.emit(Text(ending.text))
+        return ending
+
+    async def _resume(self, record: Record, turn: Turn) -> Ending:
+        """After a success the model goes on with the turn that proposed it, if that still waits."""
+        turn.id = record.turn
+        turn.report(record)
+        waiting = [
+            each for each in turn.records.values()
+            if each.turn == record.turn and (each.state == "pending" or each.state in UNSETTLED)
+        ]  # fmt: skip
+        still_open = any(call.id == record.call for call in turn.history.open_calls())
+        if waiting or not still_open or turn.conversation.handoff is not None:
+            turn.shows = False
+            return Ending()
+        loop = await self._loop(turn)
+        turn.close_open_calls()
+        return await loop.run()
+
+    async def _call(self, call: ToolCall, turn: Turn) -> Ending:
+        if await self._recall(turn):
+            return Ending()
+        round = Round(turn, None)
+        await round.run([call])
+        if round.handed_off:
+            return Ending(say(turn.user, "handoff"), "handoff", round.handoff)
+        return Ending(explain(round.denial, turn.user) if round.denial else "")
+
+    async def _loop(self, turn: Turn) -> Loop:
+        office, setup, conversation = self.office, self.setup, turn.conversation
+        if conversation.instructions is None:
+            given = setup.instructions
+            text = (
+                await office.runner.call(given, turn.user, {}, 30)
+                if isinstance(given, Hook)
+                else given
+            )
+            conversation.instructions = turn.new_instructions = clean(text)
+        tools = await offered_tools(office, turn.user)
+        return Loop(turn, setup, tools, await listings(office, setup, tools, turn.user))
+
+    async def _supersede(self, turn: Turn) -> None:
+        """A message that isn't an answer withdraws the user's own pending confirmations."""
+        own = [
+            each for each in turn.records.values() if each.state == "pending" and each.confirmable
+        ]
+
+        def withdraw(tx: Tx) -> list[Record]:
+            outcome = Outcome("superseded", cause="new message")
+            return [
+                self.office.ledger.decide(tx, each, outcome, turn.user.id, told=True)
+                for each in own
+            ]
+
+        if own:
+            turn.records |= {
+                each.id: each for each in await self.office.store.write(withdraw, synced=True)
+            }
+
+
+def _goes_on(verdict: Verdict, user: User) -> bool:
+    record = verdict.record
+    return (
+        verdict.won
+        and record.state == "succeeded"
+        and user == record.requester
+        and bool(record.call)
+    )
+
+
+def _ending_of(verdict: Verdict, user: User) -> Ending:
+    if verdict.record.handoff is not None:
+        return Ending(say(user, "handoff"), "handoff")
+    return Ending(say(user, verdict.held_by) if verdict.held_by else "")
+
+
+def _plainly(turn: Turn, phrase: str | None) -> Ending:
+    if phrase is None:
+        return Ending()
+    turn.emit(Text(text := say(turn.user, phrase)))
+    return Ending(text)
+
+
+def _handed_back(turn: Turn) -> list[str]:
+    """What the model missed while a person had the conversation."""
+    missed, turn.memory.unanswered = turn.memory.unanswered, []
+    if turn.conversation.note is None:
+        return []
+    turn.note_read = turn.conversation.note
+    lines = [f"Meanwhile the user wrote: {as_json(text[:1000])}" for text in missed]
+    return [
+        *lines,
+        f"A person handled this conversation and handed it back. {turn.note_read}".strip(),
+    ]
+
+
+def explain(denial: Denial, user: User) -> str:
+    """A denial in words for the user, where no model is there to explain it."""
+    if denial.refusal and denial.message:
+        return receipts.reason(denial.message)
+    return say(user, _PHRASES.get(denial.status, denial.status))

@@ -1,0 +1,208 @@
+"""The one loop: ask the model, put its calls through the gate, review its prose, until an end."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+from pydantic_core import from_json
+
+from recado.effects import receipts
+from recado.messages import Message
+from recado.models.protocol import Completion, ModelError, Request
+from recado.replies import Text
+from recado.text import digest
+from recado.tools.bound import BoundTool
+from recado.tools.resource import Resource
+from recado.turn import context
+from recado.turn.budget import REASKS
+from recado.turn.calls import Round
+from recado.turn.choices import Listing
+from recado.turn.review.evidence import Evidence, Try
+from recado.turn.review.reviewer import UNSUPPORTED, Draft, Review
+from recado.turn.review.strict import REPLY
+from recado.turn.setup import Setup
+from recado.turn.state import Ending, Turn, ignore
+from recado.words import say
+
+log = logging.getLogger("recado")
+_FLAWS = {
+    "truncated": "it was cut off, and none of its calls ran. Be briefer.",
+    "filtered": "it was filtered, and none of its calls ran.",
+    "refused": "it was a refusal. Say briefly what you can help with.",
+    "malformed": "its tool call could not be read. Make the call again, properly.",
+    "empty": "it was empty. Answer the user, or call a tool.",
+}
+
+
+class Loop:
+    def __init__(
+        self, turn: Turn, setup: Setup, tools: list[BoundTool], listings: dict[Resource, Listing]
+    ) -> None:
+        self.turn = turn
+        self.setup = setup
+        self.listings = listings
+        self.specs = [tool.spec for tool in tools] + ([setup.replies.spec] if setup.replies else [])
+        self.instructions = (
+            f"{turn.conversation.instructions or ''}\n\n{context.GROUND_RULES}".strip()
+        )
+        self.review = Review(
+            setup.reviews_claims,
+            setup.checks,
+            turn.office.runner,
+            turn.user,
+            self._evidence,
+            self._values,
+        )
+        self._gathered: Evidence | None = None
+
+    async def run(self) -> Ending:
+        turn, budget, history = self.turn, self.turn.budget, self.turn.history
+        while not (spent := budget.spent()):
+            try:
+                completion, draft = await self._ask_model()
+            except ModelError as error:
+                log.error("Model %r failed: %s", self.setup.model.name, error)
+                return self._say("no_model", error.reason)
+            message, flaw = completion.message, completion.flaw
+
+            if message.calls and not flaw:
+                if budget.out_of_tokens:
+                    return self._say("stopped", "tokens")
+                if ending := await self._call_tools(message, draft.text):
+                    return ending
+            elif draft.objection and not flaw:
+                budget.objections += 1
+                turn.audit(
+                    "review", "unsupported claim" if draft.objection == UNSUPPORTED else "withheld"
+                )
+                if budget.objections > 1 or budget.spent():
+                    return self._own_statement(draft.objection)
+                history.add(*context.correction(draft.objection))
+            elif not flaw and (draft.text or turn.reported):  # After a receipt, silence will do.
+                history.add(replace(message, text=draft.text) if draft.text else context.PAUSE)
+                return Ending(draft.text)
+            else:
+                budget.flaws += 1
+                if budget.flaws > REASKS:
+                    return self._say("no_model", f"reply_{flaw or 'empty'}")
+                history.add(*context.correction(_FLAWS[flaw or "empty"]))
+        return self._say("stopped", spent)
+
+    def fit_history(self) -> None:
+        model, limit = self.setup.model, self.turn.office.limits.history_size
+        prefix = digest(model.name, [spec.fingerprint for spec in self.specs])
+        self.turn.history.fit(min(limit, model.history_size or limit), prefix)
+
+    async def _ask_model(self) -> tuple[Completion, Draft]:
+        turn, strict = self.turn, self.setup.replies
+        self._gathered = None
+        draft = Draft(self.review, turn.emit)
+        request = Request(self.instructions, self.specs, turn.history.messages)
+        turn.budget.model_calls += 1
+        streamed = turn.emit is not ignore and not strict
+        completion = await self.setup.model.complete(request, draft.feed if streamed else None)
+        turn.budget.usage += completion.usage
+        if completion.flaw:
+            return completion, draft
+        if strict:
+            return await self._pick_template(completion, draft), draft
+        await draft.finish(completion.message.text)
+        return completion, draft
+
+    async def _pick_template(self, completion: Completion, draft: Draft) -> Completion:
+        """The model's own prose is dropped. A pick counts only once its other calls have run."""
+        message, strict = completion.message, self.setup.replies
+        calls = tuple(call for call in message.calls if call.name != REPLY)
+        if strict and not calls and (message.calls or message.text.strip()):
+            try:
+                name = (
+                    from_json(message.calls[0].arguments)["template"]
+                    if message.calls
+                    else message.text.strip()
+                )
+            except (ValueError, LookupError, TypeError):
+                name = None
+            try:
+                await draft.finish(strict.fill(name, self._results(), self.turn.user))
+            except LookupError as hint:
+                draft.objection = str(hint)
+        return replace(completion, message=replace(message, text="", calls=calls))
+
+    async def _call_tools(self, message: Message, preamble: str) -> Ending | None:
+        turn = self.turn
+        calls = turn.history.with_own_ids(message.calls)
+        turn.history.add(Message("assistant", preamble, calls, opaque=message.opaque))
+        round = Round(turn, self.listings, self.setup.model.guesses)
+        await round.run(calls)
+        if round.handed_off:
+            return replace(self._say("handoff", "handoff"), handoff=round.handoff)
+        if round.waits:
+            return Ending()
+        if round.question:
+            turn.memory.options = round.question.options
+            turn.history.add(Message("assistant", round.question.text))
+            turn.emit(Text(round.question.text))
+            return Ending(round.question.text)
+        return None
+
+    def _own_statement(self, objection: str) -> Ending:
+        changed = any(record.state != "pending" for record in self.turn.reported.values())
+        claimed = objection == UNSUPPORTED or self.setup.replies
+        ending = self._say("no_more" if changed else "no_change" if claimed else "no_answer")
+        self.turn.history.add(Message("assistant", ending.text))
+        return ending
+
+    def _say(self, phrase: str, stop_reason: str | None = None) -> Ending:
+        text = say(self.turn.user, phrase)
+        self.turn.emit(Text(text))
+        return Ending(text, stop_reason)
+
+    def _evidence(self) -> Evidence:
+        if self._gathered is None:
+            turn, tools = self.turn, self.turn.office.tools
+            writes = {
+                name: tool.spec.description for name, tool in tools.items() if tool.options.writes
+            }
+            reads = [each.shown for each in self.listings.values()] + turn.history.observations()
+            reads += [r.result for r in turn.records.values() if r.tool not in writes and r.result]
+            asked = next((each.said for each in reversed(turn.history.messages) if each.said), "")
+            self._gathered = Evidence(
+                writes, [t for t in self._tries() if t.tool in writes], reads, asked
+            )
+        return self._gathered
+
+    def _tries(self) -> list[Try]:
+        """Stored proposals; then what the gate stopped, which has none; then this turn's calls."""
+        turn = self.turn
+        tries = [
+            Try(
+                record.tool,
+                record.state == "succeeded",
+                record.turn == turn.id or record.id in turn.reported,
+                [record.arguments, record.summary, record.result, record.words],
+                receipts.receipt(record).text,
+            )
+            for record in turn.records.values()
+        ]
+        latest = {call.tool: call for call in turn.calls}
+        stopped = {tool: None for tool in turn.history.last_refused() if tool not in latest}
+        stopped |= {
+            tool: call.arguments for tool, call in latest.items() if call.status != "succeeded"
+        }
+        return tries + [Try(tool, False, tool in latest, facts) for tool, facts in stopped.items()]
+
+    def _results(self) -> dict[str, Any]:
+        """Each tool's latest result in this turn, if that was a success."""
+        turn = self.turn
+        own = [record for record in turn.records.values() if record.turn == turn.id]
+        latest: dict[str, tuple[str, Any]] = {r.tool: (r.state, r.result) for r in own}
+        latest |= {call.tool: (call.status, call.data) for call in turn.calls}
+        return {
+            tool: data
+            for tool, (status, data) in latest.items()
+            if status in ("success", "succeeded")
+        }
+
+    def _values(self) -> dict[str, Any]:
+        settled = [receipts.receipt(r) for r in self.turn.reported.values() if r.state != "pending"]
+        return {"calls": self.turn.calls, "receipts": settled}

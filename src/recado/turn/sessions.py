@@ -1,0 +1,213 @@
+"""Opening and closing turns: the conversation's lease, its history, and repeats of a request.
+
+A turn that only reads takes two transactions, `begin` and `save`.
+"""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from recado.effects.office import Office
+from recado.effects.queries import own_conversation
+from recado.errors import Conflict, StoreError
+from recado.ids import new_id
+from recado.messages import Message
+from recado.proposals import Record
+from recado.store import Tx, conversations, proposals, requests
+from recado.store.conversations import LEASE_SECONDS, Conversation
+from recado.user import User
+
+RECENT_PROPOSALS = 20
+CACHE_SIZE = 16_000_000  # Characters of history kept decoded, over all conversations.
+Pages = list[list[Message]]
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    user: User
+    conversation: str | None
+    digest: str | None  # Of the message or call; None when a turn goes on after an approval.
+    key: str | None = None
+    instructions: str | None = None
+    counted: bool = False  # Towards the daily quota.
+
+
+@dataclass(slots=True)
+class Session:
+    """A conversation, held for one turn."""
+
+    conversation: Conversation
+    began_at: float
+    pages: Pages = field(default_factory=list)  # From `memory.first_page` on.
+    records: list[Record] = field(default_factory=list)
+    repeats: list[str] = field(default_factory=list)  # What this same request did before a crash.
+    leaving: asyncio.Event | None = None  # Set once a cancelled turn has let go.
+
+
+@dataclass(frozen=True, slots=True)
+class _Held:
+    """The conversation that a request needs is leased."""
+
+    conversation: Conversation
+    same_request: bool
+
+
+class Sessions:
+    def __init__(self, office: Office) -> None:
+        self._office = office
+        self._open: dict[str, Session] = {}
+        self._dropped: dict[str, int] = {}  # Leases of ours that a failed store left taken.
+        self._cache: OrderedDict[str, tuple[int, Pages, int]] = OrderedDict()
+        self._cached_size = 0
+        self._renewed_at = 0.0
+
+    async def begin(self, opening: Opening) -> Session | str:
+        """A session, or the stored reply to an earlier request with the same key."""
+        patience = time.monotonic() + LEASE_SECONDS + 0.5
+        while True:
+            # The same request, held by another process: that one may have died with it.
+            waiting = time.monotonic() < patience
+            begun = self._office.store.write(partial(self._begin, opening, waiting))
+            try:
+                result = await asyncio.shield(begun)
+            except asyncio.CancelledError:
+                self._office.spawn(self._abandon(begun))
+                raise
+            if isinstance(result, Session):
+                self._open[result.conversation.id] = result
+                self._dropped.pop(result.conversation.id, None)
+            if not isinstance(result, _Held):
+                return result
+            ours = self._open.get(result.conversation.id)
+            if ours and ours.leaving:
+                await ours.leaving.wait()
+            elif result.same_request and waiting and not ours:
+                await asyncio.sleep(0.1)
+                if (
+                    opening.key is None
+                    and opening.conversation
+                    and await self._was_answered(result)
+                ):
+                    raise conversations.busy()
+            else:
+                raise conversations.busy()
+
+    async def _was_answered(self, held: _Held) -> bool:
+        """Whether the holder turned out to be alive, so that this was a second turn at once."""
+        then = held.conversation
+        now = await self._office.store.read(lambda tx: conversations.get(tx, then.tenant, then.id))
+        return now is None or now.unfinished is None or now.lease_until > then.lease_until
+
+    def _begin(self, opening: Opening, waiting: bool, tx: Tx) -> Session | _Held | str:
+        user, key, digest = opening.user, opening.key, opening.digest or ""
+        earlier = requests.get(tx, user, key) if key is not None else None
+        if earlier:
+            if earlier.digest != digest or opening.conversation not in (None, earlier.conversation):
+                raise Conflict("This key was used for another request. Use a new key.", "mismatch")
+            if earlier.reply is not None:
+                return earlier.reply
+        found = self._find(
+            tx, opening, earlier.conversation if earlier else opening.conversation, waiting
+        )
+        repeated = found is not None and found.unfinished == opening.digest and key is None
+        if found and self._is_leased(tx, found):
+            return _Held(
+                found, earlier.fence == found.fence if earlier else repeated and bool(digest)
+            )
+        if opening.counted:
+            conversations.count_turn(tx, user, self._office.limits.turns_per_day)
+        if found is None:
+            session = Session(
+                conversations.create(tx, new_id("c"), user, opening.instructions), tx.now
+            )
+        else:
+            conversations.take_lease(tx, found)
+            records = proposals.in_conversation(tx, found.id, RECENT_PROPOSALS)
+            session = Session(
+                found, tx.now, self._pages(tx, found), [r.as_of(tx.now) for r in records]
+            )
+            session.repeats = (
+                earlier.proposals if earlier else found.memory.touched if repeated else []
+            )
+        if key is not None:
+            requests.take(tx, user, key, digest, session.conversation)
+        return session
+
+    def _find(self, tx: Tx, opening: Opening, id: str | None, waiting: bool) -> Conversation | None:
+        if id is not None:
+            return own_conversation(tx, opening.user, id)
+        if opening.key is not None or opening.digest is None:
+            return None
+        # A first message that acted and was never answered: its sender has no id to send.
+        for each in conversations.unfinished(tx, opening.user, opening.digest):
+            ours = self._open.get(each.id)
+            alive = not ours.leaving if ours else self._is_leased(tx, each) and not waiting
+            if each.fence == 1 and not alive:
+                return each
+        return None
+
+    def _is_leased(self, tx: Tx, conversation: Conversation) -> bool:
+        if self._dropped.get(conversation.id) == conversation.fence or not conversation.lease_until:
+            return False
+        ours = self._open.get(conversation.id)
+        return conversation.lease_until > tx.now or bool(
+            ours and ours.conversation.fence == conversation.fence
+        )
+
+    def _pages(self, tx: Tx, conversation: Conversation) -> Pages:
+        """History is append-only, so what is cached stays true and only later pages are read."""
+        memory = conversation.memory
+        first, pages, _ = self._cache.get(conversation.id, (None, [], 0))
+        pages = (
+            list(pages[: memory.pages - memory.first_page]) if first == memory.first_page else []
+        )
+        if (start := memory.first_page + len(pages)) < memory.pages:
+            pages += conversations.messages(tx, conversation.id, start)
+        return pages
+
+    async def end(self, session: Session, save: Callable[[Tx], None], size: int) -> None:
+        """Run the turn's last transaction, which releases the lease."""
+        conversation = session.conversation
+        saved = self._office.store.write(save)
+        saved.add_done_callback(partial(self._ended, session, size))
+        try:
+            await asyncio.shield(saved)
+        except asyncio.CancelledError:
+            if self._open.get(conversation.id) is session:
+                session.leaving = session.leaving or asyncio.Event()
+            raise
+
+    def _ended(self, session: Session, size: int, saved: asyncio.Future[None]) -> None:
+        conversation = session.conversation
+        if self._open.get(conversation.id) is session:
+            del self._open[conversation.id]
+        if session.leaving:
+            session.leaving.set()
+        if isinstance(saved.exception(), StoreError):
+            self._dropped[conversation.id] = conversation.fence
+        elif saved.exception() is None:
+            self._remember(conversation, session.pages, size)
+
+    def _remember(self, conversation: Conversation, pages: Pages, size: int) -> None:
+        size += 4000  # What the objects themselves weigh, in like terms.
+        self._cached_size += size - self._cache.pop(conversation.id, (0, [], 0))[2]
+        self._cache[conversation.id] = conversation.memory.first_page, pages, size
+        while self._cached_size > CACHE_SIZE:
+            self._cached_size -= self._cache.popitem(last=False)[1][2]
+
+    async def _abandon(self, begun: "asyncio.Future[Session | _Held | str]") -> None:
+        if isinstance(session := await begun, Session):
+            await self._office.store.write(
+                lambda tx: conversations.release(tx, session.conversation)
+            )
+
+    async def renew(self) -> None:
+        """Keep the leases of running turns, all in one transaction."""
+        if not self._open or time.monotonic() - self._renewed_at < LEASE_SECONDS / 4:
+            return
+        self._renewed_at = time.monotonic()
+        fences = [(id, session.conversation.fence) for id, session in self._open.items()]
+        await self._office.store.write(lambda tx: conversations.renew_leases(tx, fences))

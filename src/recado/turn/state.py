@@ -1,0 +1,202 @@
+"""One turn's state, and how it is stored and reported."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from recado.effects import receipts
+from recado.effects.office import Office
+from recado.errors import StoreError
+from recado.ids import new_id
+from recado.messages import Message
+from recado.proposals import Record, State
+from recado.replies import Call, Event, Reply
+from recado.store import Tx, audit, conversations, proposals, requests
+from recado.store.audit import Step
+from recado.text import clean
+from recado.turn import context
+from recado.turn.budget import Budget
+from recado.turn.sessions import Opening, Session
+
+Emit = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """The `Emit` of a turn that nobody streams."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    text: str = ""
+    stop_reason: str | None = None
+    handoff: str | None = None
+
+
+@cache
+def reply_adapter() -> TypeAdapter[Reply]:
+    return TypeAdapter(Reply)
+
+
+def compose(
+    office: Office, conversation: str, records: list[Record], text: str = "", **more: Any
+) -> Reply:
+    """Receipts and confirmations come first, in words that code wrote."""
+    settled = [receipts.receipt(each) for each in records if each.state != "pending"]
+    pending = [each for each in records if each.state == "pending"]
+    lines = [each.text for each in settled]
+    lines += [each.summary if each.confirmable else receipts.receipt(each).text for each in pending]
+    return Reply(
+        "stopped" if more.get("stop_reason") else "needs_approval" if pending else "answered",
+        "\n".join([*lines, text]).strip(),
+        conversation,
+        [office.proposal(each) for each in pending],
+        settled,
+        **more,
+    )
+
+
+class Turn:
+    def __init__(self, office: Office, opening: Opening, session: Session, emit: Emit) -> None:
+        self.office = office
+        self.opening = opening
+        self.session = session
+        self.emit = emit
+        self.id = new_id("t")
+        self.user = opening.user
+        self.conversation = session.conversation
+        self.memory = session.conversation.memory
+        self.history = context.History(session.pages, self.memory)
+        self.budget = Budget(office.limits)
+
+        self.records = {record.id: record for record in session.records}
+        self.reported: dict[str, Record] = {}  # The proposals and receipts of this reply.
+        self.drafts: list[Record] = []  # Proposals that the next save stores.
+        self.calls: list[Call] = []
+        self.said: str | None = None
+        self.options: list[Any] = []  # The ids that the question now being answered listed.
+        self.new_instructions: str | None = None
+        self.note_read: str | None = None
+        self.shows = True  # Whether this reply decides what a typed yes will mean.
+        self._steps: list[Step] = []
+        self._noted: dict[str, State] = {}
+
+    def report(self, record: Record) -> None:
+        """Put a proposal or its receipt in the reply."""
+        earlier = self.reported.get(record.id)
+        self.records[record.id] = self.reported[record.id] = record
+        if record.state != "pending" and (earlier is None or earlier.state != record.state):
+            self.emit(receipts.receipt(record))
+
+    def note(self, record: Record) -> None:
+        """The model is being told of this proposal as it stands."""
+        self.records[record.id] = replace(record, noted=record.state)
+        self._noted[record.id] = record.state
+        tool = self.office.tools.get(record.tool)
+        outside_text = record.result is not None or (record.words and record.state != "succeeded")
+        if outside_text and not (tool and tool.options.trusted):
+            self.memory.tainted = True
+
+    def close_open_calls(self) -> None:
+        """Give each call that still lacks a result its one: the outcome, or the state now."""
+        latest = {record.call: record for record in self.records.values() if record.noted is None}
+        for call in self.history.open_calls():
+            if record := latest.get(call.id):
+                text = context.result_of(record)
+                for each in [each for each in self.records.values() if each.call == call.id]:
+                    self.note(each)
+            else:
+                text = context.result("blocked", message="Not run: the turn was interrupted.")
+            self.history.add(Message("tool", text, answers=call.id))
+
+    def audit(
+        self, event: str, detail: str, call: str | None = None, tool: str | None = None
+    ) -> None:
+        where = (self.conversation.id, self.id, call)
+        self._steps.append(Step(event, self.user.id, *where, tool=tool, detail=clean(detail)))
+
+    async def checkpoint(self, acting_on: Record) -> Record:
+        """Store the turn so far before it acts, so a repeat after a crash finds the receipt."""
+        self.conversation.unfinished = self.opening.digest
+        self.memory.touched = [*self.memory.touched, acting_on.id]
+        is_new, said = acting_on.id not in self.records, self.said
+        save = self._saving(None, None, keep_lease=True)
+
+        def store(tx: Tx) -> Record:
+            save(tx)
+            if self.opening.key is not None:
+                requests.save(tx, self.user, self.opening.key, self.memory.touched, None)
+            return self.office.ledger.add(tx, acting_on, automatic=True) if is_new else acting_on
+
+        try:
+            # Shielded, so that a turn that is cancelled here still knows what it has stored.
+            record = await asyncio.shield(self.office.store.write(store))
+        except StoreError:
+            self.history.turn_back()
+            self.said = said
+            raise
+        self.records[record.id] = record
+        return record
+
+    def reply(self, ending: Ending) -> Reply:
+        records = [*self.reported.values(), *self.drafts]
+        more = {"calls": self.calls, "usage": self.budget.usage, "stop_reason": ending.stop_reason}
+        return compose(self.office, self.conversation.id, records, ending.text, **more)
+
+    def finishing(self, ending: Ending, reply: Reply) -> Callable[[Tx], None]:
+        """The turn's last transaction."""
+        ledger, user, key = self.office.ledger, self.user, self.opening.key
+        self.conversation.unfinished, self.memory.touched = None, []
+        self.audit("turn", ending.stop_reason or reply.status)
+        shown = [each.id for each in reply.proposals]
+        replied = reply.text.removeprefix("\n".join(each.text for each in reply.receipts)).strip()
+        save = self._saving(replied, shown if self.shows else None, keep_lease=False)
+
+        def finish(tx: Tx) -> None:
+            save(tx)
+            for draft in self.drafts:
+                ledger.add(tx, draft)
+            for record in self.reported.values():
+                if record.told != record.state:
+                    proposals.mark_told(tx, record.id, record.state)
+            if ending.handoff is not None:
+                ledger.hand_off(tx, user, self.conversation.id, ending.handoff, calls=self.calls)
+            elif ending.stop_reason not in (None, "handoff"):
+                ledger.raise_issue(
+                    tx, user, self.conversation.id, ending.stop_reason, calls=self.calls
+                )
+            if key is not None:
+                requests.save(tx, user, key, shown, reply_adapter().dump_json(reply).decode())
+
+        return finish
+
+    def abandoning(self) -> Callable[[Tx], None]:
+        """The last transaction of a turn whose caller has gone. Nobody saw its drafts."""
+        self.audit("turn", "cancelled")
+        return self._saving(None, None, keep_lease=False)
+
+    def _saving(
+        self, replied: str | None, shown: list[str] | None, *, keep_lease: bool
+    ) -> Callable[[Tx], None]:
+        number, said, self.said = self.memory.pages, self.said, None
+        page, memory = self.history.turn_page(), replace(self.memory)
+        steps, noted, self._steps, self._noted = self._steps, self._noted, [], {}
+        conversation = replace(self.conversation)
+        instructions, self.new_instructions = self.new_instructions, None
+
+        def save(tx: Tx) -> None:
+            conversations.save(tx, conversation, memory, shown, keep_lease=keep_lease)
+            at = self.session.began_at if said else tx.now
+            conversations.append(tx, conversation.id, number, at, page, said, replied)
+            audit.add(tx, self.user.tenant, steps)
+            if instructions is not None:
+                conversations.instruct(tx, conversation.id, instructions)
+            if self.note_read is not None:
+                conversations.drop_note(tx, conversation.id, self.note_read)
+            for id, state in noted.items():
+                proposals.mark_noted(tx, id, state)
+
+        return save
