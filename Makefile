@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint bench mutants
+
+demo: .venv/demo
+	@$(BIN)/recado demo $(ARGS)
+
+test: .venv/dev
+	$(BIN)/pytest --numprocesses 4 $(ARGS)
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/dev .venv-peers/ready
+	$(BIN)/python -m bench.turns --peers .venv-peers/bin/python $(ARGS)
+
+mutants: .venv/dev
+	$(BIN)/python -m tests.mutants $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit("Recado needs Python 3.11 or later." if sys.version_info < (3, 11) else 0)'
+	@$(PYTHON) -m venv .venv
+
+.venv/demo: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Recado into .venv ..." >&2
+	@$(BIN)/python $(INSTALL) --editable '.[local]' </dev/null >&2
+	@touch $@
+
+.venv/dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python $(INSTALL) --editable '.[local,examples,dev]'
+	@touch $@
+
+.venv-peers/ready: bench/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --requirement bench/peers.txt
+	@touch $@

@@ -1,0 +1,124 @@
+"""The shop's tools."""
+
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from recado import Day, Effect, Proposal, Resource, Tool, User, anyone, read, write
+from recado.demo.courier import Delivery, courier
+from recado.demo.shop import Order, Product, shop
+
+REFUND_LIMIT = 100  # Above this a supervisor decides.
+Amount = Annotated[Decimal, Field(gt=0, decimal_places=2)]
+
+
+def owns(user: User, thing: Delivery | Order) -> bool:
+    return (thing.tenant, thing.customer) == (user.tenant, user.id)
+
+
+MyDelivery = Annotated[
+    Delivery,
+    Resource(
+        load=courier.get,
+        allow=owns,
+        version=lambda delivery: delivery.version,
+        choices=courier.open_for,
+        label=lambda delivery: f"{delivery.item} ({delivery.id})",
+        show=lambda it: {"id": it.id, "item": it.item, "day": f"{it.day:%A %F}", "note": it.note},
+    ),
+]
+MyOrder = Annotated[
+    Order,
+    Resource(
+        load=shop.order,
+        allow=owns,
+        version=lambda order: order.version,
+        choices=shop.recent_orders,
+        label=lambda order: f"{order.item} ({order.id})",
+        show=lambda it: {"id": it.id, "item": it.item, "total": it.total, "status": it.status},
+    ),
+]
+
+
+@read(allow=anyone, trusted=True)
+def get_price(sku: str, user: User) -> Product:
+    """Price in dollars and stock of a product, by SKU."""
+    return shop.product(user.tenant, sku)
+
+
+@read(allow=anyone)
+def last_orders(user: User) -> list[Order]:
+    """The customer's last three orders."""
+    return shop.recent_orders(user)
+
+
+@read
+async def get_delivery(delivery: MyDelivery) -> Delivery:
+    """Look up when a delivery arrives."""
+    return delivery
+
+
+@write(
+    confirm={
+        "en": "Move {delivery} from {delivery.day} to {day}? Fee: ${quote}.",
+        "es": "¿Pasar {delivery} del {delivery.day} al {day}? Cargo: ${quote}.",
+    },
+    done={"en": "Moved to {result.day}.", "es": "Entrega reprogramada para el {result.day}."},
+    timeout=5,
+)
+async def reschedule(delivery: MyDelivery, day: Day, effect: Effect) -> Delivery:
+    """Move a delivery to another day."""
+    return await courier.move(delivery.id, day, effect.quote, effect.key, effect.version)
+
+
+@reschedule.quote
+async def fee(delivery: Delivery, day: Day, user: User) -> Decimal:
+    return await courier.fee(delivery.id, day, user)
+
+
+@reschedule.reconcile
+async def find_move(effect: Effect) -> Delivery | None:
+    return await courier.operation(effect.key)
+
+
+@write(
+    confirm={"en": "Cancel the order for {order}?", "es": "¿Cancelar el pedido de {order}?"},
+    done={"en": "Order {result.id} is cancelled.", "es": "Pedido {result.id} cancelado."},
+    idempotent=True,
+)
+def cancel_order(order: MyOrder, effect: Effect) -> Order:
+    """Cancel an order."""
+    return shop.cancel(order.id, effect.key, effect.version)
+
+
+cancel_order.check(shop.require_cancellable)
+
+
+def may_refund(user: User, proposal: Proposal) -> bool:
+    if Decimal(proposal.arguments["amount"]) > REFUND_LIMIT:
+        return "supervisor" in user.scopes and user != proposal.requester
+    return user == proposal.requester
+
+
+@write(
+    confirm={"en": "Refund ${amount} for {order}?", "es": "¿Reembolsar ${amount} por {order}?"},
+    done={"en": "Refunded ${amount}.", "es": "Reembolso de ${amount} realizado."},
+    approver=may_refund,
+    idempotent=True,
+)
+def refund(order: MyOrder, amount: Amount, effect: Effect) -> Order:
+    """Refund money paid for an order."""
+    return shop.refund(order.id, amount, effect.key, effect.version)
+
+
+refund.check(shop.require_refundable)
+
+TOOLS: list[Tool[..., Any]] = [
+    get_price,
+    last_orders,
+    get_delivery,
+    reschedule,
+    cancel_order,
+    refund,
+]
