@@ -146,7 +146,12 @@ class Assistant:
         context: Any = None,
         key: str | None = None,
     ) -> Reply:
-        """One turn. `shown` is the proposal that the client displayed, for a typed yes or no."""
+        """One turn.
+
+        `shown` is the id of the proposal that the client displayed, or "" if it displayed none:
+        a typed yes or no decides nothing else. `context` adds the application's facts for this
+        turn. A repeat of `key` returns the first reply.
+        """
         return await self._ask(text, conversation, user, shown, context, key, ignore)
 
     async def stream(

@@ -80,6 +80,7 @@ class AuditEvent:
 class Escalation:
     """Something that a person should look at, with the evidence."""
 
+    id: str  # The same on every delivery of this escalation.
     reason: str  # A turn's `stop_reason`, "uncertain" or "corrected".
     user: User
     conversation: str

@@ -68,6 +68,7 @@ class Post:
             return record.requester, Notice(letter.id, text, proposal, receipt)
         user = User(**letter.body["user"])
         return user, Escalation(
+            letter.id,
             letter.body["reason"],
             user,
             letter.conversation,
