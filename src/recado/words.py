@@ -1,8 +1,9 @@
-"""Everything that code says to users. Other languages get the English."""
+"""Everything that code says in the user's language. Other languages get the English."""
 
 from recado.user import User
 
 _ENGLISH = {
+    "answer_in": "Speak to the user directly, in their language.",
     "yes": "yes",
     "no": "no",
     "nothing": "none",
@@ -42,6 +43,7 @@ _ENGLISH = {
     "handoff": "I am passing this conversation to a person.",
 }
 _SPANISH = {
+    "answer_in": "Háblale directamente al usuario, en su idioma: responde en español.",
     "yes": "sí",
     "no": "no",
     "nothing": "ninguno",

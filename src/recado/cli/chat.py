@@ -147,7 +147,7 @@ class Chat:
             self.print(say(self.user, "awaiting"), "cyan")
         if len(own) == 1:
             self.print(say(self.user, "confirm"), "cyan")
-            return None
+            return
         for proposal in own:
             self.print(f"{proposal.summary} {say(self.user, 'confirm')}", "cyan")
             answer = next(self._lines(), "")

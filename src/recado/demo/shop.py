@@ -9,6 +9,7 @@ from decimal import Decimal
 
 from recado import Refused, Stale, User
 from recado.demo.home import home
+from recado.text import fold
 
 _TABLES = """
 CREATE TABLE products (tenant, sku, name, price, stock, PRIMARY KEY (tenant, sku));
@@ -68,8 +69,9 @@ class Shop:
             products = {
                 sku: Product(sku, name, Decimal(price), stock) for sku, name, price, stock in rows
             }
-        if found := products.get(sku.strip().upper()):
-            return found
+        for each in products.values():
+            if fold(sku.strip()) in fold(f"{each.sku} {each.name}") and len(sku.strip()) > 2:
+                return each
         known = "; ".join(f"{each.sku} is {each.name}" for each in products.values())
         raise Refused(f"No such SKU. Try again with one of these: {known}.")
 

@@ -43,7 +43,7 @@ MyOrder = Annotated[
 
 @read(allow=anyone, trusted=True)
 def get_price(sku: str, user: User) -> Product:
-    """Price in dollars and stock of a product, by SKU."""
+    """Price in dollars and stock of a product, by SKU or name."""
     return shop.product(user.tenant, sku)
 
 
@@ -61,8 +61,8 @@ async def get_delivery(delivery: MyDelivery) -> Delivery:
 
 @write(
     confirm={
-        "en": "Move {delivery} from {delivery.day} to {day}? Fee: ${quote}.",
-        "es": "¿Pasar {delivery} del {delivery.day} al {day}? Cargo: ${quote}.",
+        "en": "Move {delivery} from {delivery.day} to {day}? Fee: ${quote:.2f}.",
+        "es": "¿Pasar {delivery} del {delivery.day} al {day}? Cargo: ${quote:.2f}.",
     },
     done={"en": "Moved to {result.day}.", "es": "Entrega reprogramada para el {result.day}."},
     timeout=5,
@@ -102,8 +102,11 @@ def may_refund(user: User, proposal: Proposal) -> bool:
 
 
 @write(
-    confirm={"en": "Refund ${amount} for {order}?", "es": "¿Reembolsar ${amount} por {order}?"},
-    done={"en": "Refunded ${amount}.", "es": "Reembolso de ${amount} realizado."},
+    confirm={
+        "en": "Refund ${amount:.2f} for {order}?",
+        "es": "¿Reembolsar ${amount:.2f} por {order}?",
+    },
+    done={"en": "Refunded ${amount:.2f}.", "es": "Reembolso de ${amount:.2f} realizado."},
     approver=may_refund,
     idempotent=True,
 )

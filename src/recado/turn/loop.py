@@ -17,6 +17,7 @@ from recado.turn import context
 from recado.turn.budget import REASKS
 from recado.turn.calls import Round
 from recado.turn.choices import Listing
+from recado.turn.questions import Talk, in_users_words
 from recado.turn.review.evidence import Evidence, Try
 from recado.turn.review.reviewer import UNSUPPORTED, Draft, Review
 from recado.turn.review.strict import REPLY
@@ -77,7 +78,7 @@ class Loop:
                 )
                 if budget.objections > 1 or budget.spent():
                     return self._own_statement(draft.objection)
-                history.add(*context.correction(draft.objection))
+                history.add(*context.correction(draft.objection, turn.user))
             elif not flaw and (draft.text or turn.reported):  # After a receipt, silence will do.
                 history.add(replace(message, text=draft.text) if draft.text else context.PAUSE)
                 return Ending(draft.text)
@@ -85,7 +86,7 @@ class Loop:
                 budget.flaws += 1
                 if budget.flaws > REASKS:
                     return self._say("no_model", f"reply_{flaw or 'empty'}")
-                history.add(*context.correction(_FLAWS[flaw or "empty"]))
+                history.add(*context.correction(_FLAWS[flaw or "empty"], turn.user))
         return self._say("stopped", spent)
 
     def fit_history(self) -> None:
@@ -97,7 +98,10 @@ class Loop:
         turn, strict = self.turn, self.setup.replies
         self._gathered = None
         draft = Draft(self.review, turn.emit)
-        request = Request(self.instructions, self.specs, turn.history.messages)
+        messages = turn.history.messages
+        if self.setup.model.guesses:
+            messages = context.with_reminder(messages, turn.user)
+        request = Request(self.instructions, self.specs, messages)
         turn.budget.model_calls += 1
         streamed = turn.emit is not ignore and not strict
         completion = await self.setup.model.complete(request, draft.feed if streamed else None)
@@ -131,6 +135,11 @@ class Loop:
     async def _call_tools(self, message: Message, preamble: str) -> Ending | None:
         turn = self.turn
         calls = turn.history.with_own_ids(message.calls)
+        if self.setup.model.guesses:
+            talk, tools = Talk.of(turn.history.messages, turn.options), turn.office.tools
+            calls = tuple(
+                in_users_words(each, tools.get(each.name), talk, turn.user) for each in calls
+            )
         turn.history.add(Message("assistant", preamble, calls, opaque=message.opaque))
         round = Round(turn, self.listings, self.setup.model.guesses)
         await round.run(calls)

@@ -6,20 +6,23 @@ pick, and asks if it finds none.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from recado.gate import Denial, Passage
-from recado.messages import Message
+from recado.gate import Denial, Passage, as_json, parse
+from recado.messages import Message, ToolCall
 from recado.text import fold, visible, word_set
+from recado.tools.bound import BoundTool
 from recado.tools.calendar import find_days, leaves_open
+from recado.tools.day import Day
 from recado.tools.formats import readable
 from recado.tools.resource import Resource
 from recado.turn.choices import Choice, Listing
 from recado.turn.review.lexicon import look_up
+from recado.user import User
 from recado.words import say
 
 TURNS = 4  # How far back a mention still counts.
@@ -80,6 +83,23 @@ def _asked_which(talk: Talk, options: list[Any]) -> bool:
     return bool(options) and len(talk.by_user) == 1
 
 
+def in_users_words(call: ToolCall, tool: BoundTool | None, talk: Talk, user: User) -> ToolCall:
+    """A small model miscopies a day or an option, and makes nothing of a hint. So code copies it."""
+    try:
+        sent = parse(call.arguments)
+    except Denial:
+        return call
+    if tool is None or not tool.options.writes or not talk.by_user:
+        return call
+    days = [name for name, kind in tool.arguments.annotations.items() if kind is Day]
+    said = next(filter(None, (find_days(text, user.today()) for text in talk.by_user[:2])), [])
+    if len(days) == 1 and len(said) == 1 and len(said[0].readings) == 1:
+        sent[days[0]] = said[0].words
+    if (picked := _by_position(fold(talk.by_user[0]), talk.options)) is not None:
+        sent |= {name: picked for name, _ in tool.resources if sent.get(name) in talk.options}
+    return replace(call, arguments=as_json(sent))
+
+
 def require_grounds(
     passage: Passage, talk: Talk, listings: Mapping[Resource, Listing], *, guesses: bool
 ) -> None:
@@ -101,7 +121,7 @@ def _require_named(passage: Passage, talk: Talk, choices: list[Choice], chosen: 
     if (picked := _by_position(latest, talk.options)) is not None:
         if picked == chosen.id:
             return
-        raise Denial("invalid_arguments", f"The user picked the id {picked!r}. Call again with it.")
+        raise Denial("invalid_arguments", f"The user picked the id {picked!r}. Send that.")
     # The new day or address that the user asks for doesn't say which one they want it for.
     ids = [each.id for each in passage.loaded]
     others = [
@@ -115,7 +135,7 @@ def _require_named(passage: Passage, talk: Talk, choices: list[Choice], chosen: 
     fitting = {n: each - shared - target for n, each in enumerate(clues)}
 
     own = choices.index(chosen)
-    for age, text in enumerate(talk.by_anyone):
+    for text in talk.by_anyone:
         heard = set(_clues(text)) | {
             day for m in find_days(text, user.today()) for day in m.readings
         }
@@ -128,8 +148,6 @@ def _require_named(passage: Passage, talk: Talk, choices: list[Choice], chosen: 
         if (not best or own in best) and (_SEVERAL.search(words) or re.search(_ORDINAL, words)):
             return
         if best and own not in best:
-            if age == 0 and len(best) == 1:
-                raise Denial("invalid_arguments", f"The user named the id {choices[best[0]].id!r}.")
             break
         if best:
             fitting = {n: fitting[n] for n in best}

@@ -3,31 +3,19 @@
 import asyncio
 import importlib.util
 import json
-import logging
 import os
-import re
 import secrets
 import subprocess
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 from recado.errors import ConfigError
-from recado.messages import Message
-from recado.models.chat import OpenAIChat
+from recado.models.local.client import Client
 from recado.models.protocol import Completion, Model, ModelError, OnText, Request
 
-log = logging.getLogger("recado")
 CONTEXT_TOKENS = 12_288
 _HERE = Path(__file__).parent
-# llama.cpp reads these as the chat's own structure wherever they stand.
-_MARKUP = re.compile(r"<(?=\||/?(?:tool_call|tool_response|tools|think)>)")
-
-
-class _Escaping(OpenAIChat):
-    def _content(self, message: Message) -> str:
-        return _MARKUP.sub("‹", message.text)
 
 
 class Local(Model):
@@ -40,7 +28,7 @@ class Local(Model):
         self.name = source or "SmolLM3-3B"
         self._source = source
         self._process: subprocess.Popen[bytes] | None = None
-        self._chat: OpenAIChat | None = None
+        self._chat: Client | None = None
         self._users = 0
 
     def fetch(self) -> Path:
@@ -58,9 +46,8 @@ class Local(Model):
         try:
             key = secrets.token_urlsafe()
             address = await self._start(await asyncio.to_thread(self.fetch), key)
-            self._chat = self._client(address, key, 400)
+            self._chat = Client(self.name, address, key)
             await self._chat.open(typical)
-            await self._warm(self._client(address, key, 1), typical)
         except BaseException:
             await self.close()
             raise
@@ -111,23 +98,3 @@ class Local(Model):
                     f"llama.cpp could not load {path}. Is it a whole GGUF file?\n{cause}"
                 )
         return address
-
-    def _client(self, address: str, key: str, max_tokens: int) -> OpenAIChat:
-        return _Escaping(
-            self.name,
-            base_url=f"{address}/v1",
-            api_key=key,
-            max_tokens=max_tokens,
-            settings={"temperature": 0},
-            idle_seconds=600,
-        )
-
-    async def _warm(self, chat: OpenAIChat, typical: Request) -> None:
-        """Reading the instructions and tools is most of a first turn's time, so do it now."""
-        await chat.open(typical)
-        try:
-            await chat.complete(replace(typical, messages=[Message("user", "Hello")]), None)
-        except ModelError as error:
-            log.warning("The local model could not be warmed up: %s", error)
-        finally:
-            await chat.close()

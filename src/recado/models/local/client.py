@@ -1,0 +1,87 @@
+"""How a small model is asked: first to decide, under a grammar, and only then to speak.
+
+Left free, it describes a call instead of making it. Made to call something, it picks well, so
+"no tool is needed" is offered as one more tool.
+"""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from recado.messages import Message, ToolSpec
+from recado.models.chat import OpenAIChat
+from recado.models.protocol import Completion, Model, OnText, Request
+
+MAX_TOKENS = 400
+TALK = ToolSpec(
+    "just_talk",
+    "Only for greetings, thanks, and requests that have nothing to do with the other tools.",
+    {"type": "object", "properties": {}, "additionalProperties": False},
+)
+_CALL_TAGS = ("<tool_call>", "</tool_call>")
+_SPEAK = "Now write your answer to the user, as plain text in their language."
+# llama.cpp reads these as the chat's own structure wherever they stand.
+_MARKUP = re.compile(r"<(?=\||/?(?:tool_call|tool_response|tools|think)>)")
+
+
+class _Escaping(OpenAIChat):
+    def _content(self, message: Message) -> str:
+        return _MARKUP.sub("‹", message.text)
+
+
+class Client(Model):
+    def __init__(self, name: str, address: str, key: str) -> None:
+        def chat(max_tokens: int, **settings: Any) -> OpenAIChat:
+            return _Escaping(
+                name,
+                base_url=f"{address}/v1",
+                api_key=key,
+                max_tokens=max_tokens,
+                settings={"temperature": 0, **settings},
+                idle_seconds=600,
+            )
+
+        self.name = name
+        self._warming = chat(1)
+        self._free = chat(MAX_TOKENS)
+        self._deciding = chat(
+            MAX_TOKENS,
+            tool_choice="required",
+            logit_bias=[["<tool_call>", 12]],
+            parallel_tool_calls=False,
+        )
+        self._speaking = chat(MAX_TOKENS, logit_bias=[[tag, False] for tag in _CALL_TAGS])
+        self._chats = [self._warming, self._free, self._deciding, self._speaking]
+
+    async def open(self, typical: Request) -> None:
+        for chat in self._chats:
+            await chat.open(typical)
+        # Reading the instructions and tools is most of a first turn's time, so do it now.
+        greeting = replace(typical, messages=[Message("user", "Hello")])
+        await self._warming.complete(_with_talk(greeting), None)
+
+    async def close(self) -> None:
+        for chat in self._chats:
+            await chat.close()
+
+    async def complete(self, request: Request, on_text: OnText | None) -> Completion:
+        request = _with_talk(request)
+        must_decide = request.tools and request.messages[-1].role == "user"
+        first = await (
+            self._deciding.complete(request, None)
+            if must_decide
+            else self._free.complete(request, on_text)
+        )
+        calls = tuple(call for call in first.message.calls if call.name != TALK.name)
+        if calls or not first.message.calls:
+            return replace(first, message=replace(first.message, calls=calls))
+        talk = replace(first.message.calls[0], id="just_talk", arguments="{}")
+        cue = [Message("assistant", calls=(talk,)), Message("tool", _SPEAK, answers=talk.id)]
+        spoken = await self._speaking.complete(
+            replace(request, messages=[*request.messages, *cue]), on_text
+        )
+        return replace(spoken, usage=first.usage + spoken.usage)
+
+
+def _with_talk(request: Request) -> Request:
+    return replace(request, tools=[*request.tools, TALK]) if request.tools else request
