@@ -73,8 +73,9 @@ class Passage:
         self.arguments = {name: plain for name, (_, plain) in validated.items()}
 
     async def decide(self) -> None:
-        if self.tool.check:
-            await self.scope.call(self.tool.check)
+        # A check should raise, but one that answers False can only mean no.
+        if self.tool.check and await self.scope.call(self.tool.check) is False:
+            raise Refused
         if self.tool.quote:
             terms = self.scope.values[QUOTE] = await self.scope.call(self.tool.quote)
             self.quote = await self.show(terms, 2**31)
@@ -129,7 +130,7 @@ class Passage:
         try:
             thing = await self.scope.call(resource.load, {SUBJECT: wanted})
         except Exception as error:
-            if not shapes.named(error, "KeyError", "ObjectDoesNotExist", "NoResultFound"):
+            if not _means_missing(error):
                 raise
             thing = None
         if thing is None or not await permits(self.scope, resource.allow, {SUBJECT: thing}):
@@ -233,6 +234,15 @@ def denial_for(error: BaseException, tool: BoundTool) -> Denial:
 
 # Of aiohttp, httpx, and database drivers.
 _TRANSPORT_ERRORS = ("ClientError", "TransportError", "OperationalError", "InterfaceError")
+
+
+def _means_missing(error: Exception) -> bool:
+    """How loaders say "none". A bare `next()` comes out of a coroutine as a `RuntimeError`."""
+    return (
+        isinstance(error, LookupError)
+        or isinstance(error.__cause__, StopIteration)
+        or shapes.named(error, "ObjectDoesNotExist", "NoResultFound")
+    )
 
 
 def own_lock(tool: BoundTool, user: User) -> str:

@@ -1,7 +1,9 @@
 """What people read about a write, before and after. Code writes all of it."""
 
 import logging
+import re
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any
 
 from recado.gate import Passage
@@ -15,6 +17,8 @@ from recado.tools.templates import Path, Template
 from recado.words import say
 
 log = logging.getLogger("recado")
+Shown = set[tuple[Path, str]]  # Fields, each with the format that it is shown in.
+MAX_DONE = 10_000  # Characters. A template may quote a result of any size.
 
 
 async def summary(passage: Passage) -> str:
@@ -44,7 +48,8 @@ async def summary(passage: Passage) -> str:
 async def done(passage: Passage, result: Any) -> str:
     """The tool's `done`, or nothing, which leaves the default words."""
     passage.scope.values[RESULT] = result
-    return await _word(passage.tool.done, passage, await passage.labels())
+    words = await _word(passage.tool.done, passage, await passage.labels())
+    return words if len(words) <= MAX_DONE else f"{words[:MAX_DONE]}…"
 
 
 async def _word(wording: Template | Hook | None, passage: Passage, labels: dict[int, str]) -> str:
@@ -71,32 +76,44 @@ def keep_transaction_honest(error: Exception, tool: BoundTool) -> None:
 
 def _covered(
     wording: Template | Hook | None, text: str, passage: Passage, labels: dict[int, str]
-) -> set[Path]:
+) -> Shown:
     """The arguments and terms that a rendered confirmation shows."""
     user, values = passage.scope.user, passage.scope.values
     if isinstance(wording, Template):
-        # A precision cuts text short, so such a field doesn't count as shown.
-        return {
-            path
-            for path, spec in wording.fields(user)
-            if not spec[-1:].isdigit() or "." not in spec
-        }
+        return set(wording.fields(user))
     taken = {**values[ARGUMENTS], "quote": values.get(QUOTE)}
     sources = wording.sources if wording else set()
     return {
-        (name,)
+        ((name,), "")
         for name, value in taken.items()
         if (QUOTE if name == "quote" else name) in sources
-        and (id(value) in labels or readable(value, user, labels) in text or f"{value}" in text)
+        and (id(value) in labels or _says(text, readable(value, user, labels), f"{value}"))
     }
 
 
-def _within(seen: set[Path], path: Path, value: Any, labels: dict[int, str]) -> bool:
+def _says(text: str, *spellings: str) -> bool:
+    """As a whole: an amount of 5 is not shown by "Order 1500", or by "2.5"."""
+    pattern = "|".join(map(re.escape, spellings))
+    return re.search(rf"(?<!\w)(?<!\d[.,])(?:{pattern})(?!\w|[.,]\d)", text) is not None
+
+
+def _keeps_all(value: Any, spec: str) -> bool:
+    """Whether a format loses nothing. `.0f` may round an amount, and `%A` hides which Tuesday."""
+    try:
+        text = format(value, spec)
+        return str(value) in text.split() or Decimal(text.replace(",", "")) == Decimal(str(value))
+    except (ArithmeticError, TypeError, ValueError):
+        return False
+
+
+def _within(seen: Shown, path: Path, value: Any, labels: dict[int, str]) -> bool:
     """Whether all of a value is shown. Any field of a resource is taken to name it."""
-    if any(path[:length] in seen for length in range(1, len(path) + 1)):
+    if any((path[:length], "") in seen for length in range(1, len(path) + 1)):
+        return True
+    if any(each == path and _keeps_all(value, spec) for each, spec in seen):
         return True
     if id(value) in labels:
-        return any(each[: len(path)] == path for each in seen)
+        return any(each[: len(path)] == path for each, _ in seen)
     named = parts(value) or {}
     return bool(named) and all(_within(seen, (*path, k), v, labels) for k, v in named.items())
 
