@@ -61,6 +61,13 @@ class Attempt(ABC):
                 raise
             # A thread can't be stopped. If it finishes after all, it records that itself.
             return await self._record(self._failure(TimeoutError()))
+        except asyncio.CancelledError as error:
+            # Unless this task is being cancelled, something that the tool awaited was.
+            task = asyncio.current_task()
+            if not self.started or (task and task.cancelling()):
+                raise
+            self._timer = None
+            return await self._record(self._failure(error))
         finally:
             self._timer = None
 
@@ -103,7 +110,7 @@ class Attempt(ABC):
     def lease(self) -> float:
         return self.tool.options.timeout + GRACE_SECONDS
 
-    def _failure(self, error: Exception) -> Outcome:
+    def _failure(self, error: BaseException) -> Outcome:
         if refusal := refusal_in(error, self.tool):
             return refused(refusal)
         log.error("Tool %r failed on proposal %s.", self.tool.name, self.record.id, exc_info=error)

@@ -67,12 +67,16 @@ async def amend(office: Office, user: User, id: str, changes: dict[str, Any]) ->
         raise _lost_to(old)
     if (tool := office.tools.get(old.tool)) is None:
         return Denial("unknown_tool", "This tool no longer exists.")
+    sent = as_json(changes)
 
     async def redraft(passage: Passage) -> Record:
-        await passage.admit(old.arguments | parse(as_json(changes)))
+        await passage.admit(old.arguments | parse(sent))
+        locks = await passage.locks()
+        if holder := await passage.scope.wait(office.holder(user, locks)):
+            raise Denial("blocked", "An earlier change is not settled.", f"blocked: {holder.id}")
         await passage.decide()
         origin = drafts.Origin(old.conversation, old.turn, old.call)
-        return await drafts.draft(passage, origin, await passage.locks())
+        return await drafts.draft(passage, origin, locks)
 
     def swap(tx: Tx) -> Record:
         current = proposals.reload(tx, old).as_of(tx.now)

@@ -95,6 +95,8 @@ class Ledger:
             and outcome.state in TRANSITIONS[record.state]
         ):
             return self.move(tx, record, outcome, None, told=told)
+        if outcome.state == record.state == "running" and outcome.reference is not None:
+            return proposals.save(tx, record, reference=outcome.reference)
         if outcome.state != record.state:
             audit.add_for(tx, record, "ignored", None, f"{outcome.state}: {outcome.cause}")
         return record

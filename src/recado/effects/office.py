@@ -11,7 +11,7 @@ from recado.effects.ledger import Ledger
 from recado.gate import Denial
 from recado.limits import Limits
 from recado.proposals import Proposal, Record
-from recado.store import Store
+from recado.store import Store, proposals
 from recado.tools.bound import BoundTool
 from recado.tools.hooks import QUOTE, SUBJECT, Hook
 from recado.tools.scope import Runner
@@ -56,6 +56,10 @@ class Office:
         """The tool, if it still exists with the schema that the proposal was made for."""
         tool = self.tools.get(record.tool)
         return tool if tool and tool.signature == record.signature else None
+
+    async def holder(self, user: User, locks: list[str]) -> Record | None:
+        """An unsettled write that holds one of these locks."""
+        return await self.store.read(lambda tx: proposals.read_locks(tx, user.tenant, locks)[0])
 
     async def may_approve(self, user: User, record: Record) -> bool:
         tool = self.tools.get(record.tool)

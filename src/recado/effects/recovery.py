@@ -66,7 +66,10 @@ class Recovery:
             if (tool := office.tools.get(record.tool)) and tool.reconcile:
                 outcome = await self._reconcile(tool, tool.reconcile, record)
             if outcome is None or outcome.state == "uncertain":
-                record = await self._resend(record)
+                resent = await self._resend(record)
+                if resent.state != record.state:
+                    outcome = None  # The resend's answer is newer than the look's.
+                record = resent
             await office.store.write(partial(self._note, record, outcome), synced=True)
         finally:
             self._working.discard(record.id)

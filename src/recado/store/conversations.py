@@ -25,6 +25,7 @@ class Memory:
     reasoned_from: int = 0  # Reasoning on earlier pages was bound to another prefix.
     prefix: str = ""
     tainted: bool = False
+    answered: bool = False  # Until a turn has been, the user doesn't know the conversation's id.
     just_approved: bool = False
     touched: list[str] = field(default_factory=list)  # Proposals of a turn that isn't finished.
     unanswered: list[str] = field(default_factory=list)  # Messages during a hand-off.

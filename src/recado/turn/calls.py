@@ -14,7 +14,6 @@ from recado.gate import Denial, Passage, own_lock, parse, through
 from recado.messages import Message, ToolCall
 from recado.proposals import UNSETTLED, Outcome, Record
 from recado.replies import Call, Calling
-from recado.store import proposals
 from recado.text import clean, digest
 from recado.tools.bound import BoundTool
 from recado.tools.resource import Resource
@@ -191,8 +190,7 @@ class Round:
 
     async def _require_free(self, locks: list[str]) -> None:
         turn = self.turn
-        read = partial(proposals.read_locks, tenant=turn.user.tenant, names=locks)
-        if holder := (await turn.office.store.read(read))[0]:
+        if holder := await turn.office.holder(turn.user, locks):
             if holder.requester == turn.user:
                 turn.report(holder)
             raise Denial("blocked", _UNSETTLED, f"blocked: {holder.id}")

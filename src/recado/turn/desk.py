@@ -107,7 +107,8 @@ class Desk:
             raise
         reply = turn.reply(ending)
         try:
-            await self.sessions.end(session, turn.finishing(ending, reply), turn.history.size)
+            finish = turn.finishing(ending, reply)
+            reply = await self.sessions.end(session, finish, turn.history.size)
         except (StoreError, Conflict):
             if not reply.receipts:
                 raise
@@ -133,7 +134,7 @@ class Desk:
                 raise
             log.exception("The turn failed. Its receipts are delivered.")
             reason = "error"
-        for id in turn.memory.touched:  # A write that is under way goes on, and the user is told.
+        for id in turn.acted_on:  # A write that is under way goes on, and the user is told.
             if id not in turn.reported and id in turn.records:
                 record = await self.office.store.read(
                     partial(proposals.reload, record=turn.records[id])
@@ -187,8 +188,7 @@ class Desk:
 
     async def _recall(self, turn: Turn) -> bool:
         """Report what the user has yet to hear. True if this very request has acted before."""
-        repeats, touched, turn.memory.touched = turn.session.repeats, turn.memory.touched, []
-        for id in repeats:
+        for id in turn.session.repeats:
             record = await self.office.store.read(
                 partial(proposals.get, tenant=turn.user.tenant, id=id)
             )
@@ -200,7 +200,7 @@ class Desk:
                     turn.report(record)
             return True
         for record in list(turn.records.values()):
-            unheard = record.told != record.state or record.id in touched
+            unheard = record.told != record.state or record.id in turn.memory.touched
             lapsed = record.state == "superseded" or (
                 record.state == "expired" and record.confirmable
             )

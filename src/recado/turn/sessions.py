@@ -9,6 +9,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeVar
 
 from recado.effects.office import Office
 from recado.effects.queries import own_conversation
@@ -20,6 +21,7 @@ from recado.store import Tx, conversations, proposals, requests
 from recado.store.conversations import LEASE_SECONDS, Conversation
 from recado.user import User
 
+T = TypeVar("T")
 RECENT_PROPOSALS = 20
 CACHE_SIZE = 16_000_000  # Characters of history kept decoded, over all conversations.
 Pages = list[list[Message]]
@@ -66,7 +68,7 @@ class Sessions:
 
     async def begin(self, opening: Opening) -> Session | str:
         """A session, or the stored reply to an earlier request with the same key."""
-        patience = time.monotonic() + LEASE_SECONDS + 0.5
+        patience, looked_twice = time.monotonic() + LEASE_SECONDS + 0.5, False
         while True:
             # The same request, held by another process: that one may have died with it.
             waiting = time.monotonic() < patience
@@ -92,8 +94,10 @@ class Sessions:
                     and await self._was_answered(result)
                 ):
                     raise conversations.busy()
-            else:
+            elif ours or looked_twice:
                 raise conversations.busy()
+            else:
+                looked_twice = True  # A turn of ours may have let go since that transaction.
 
     async def _was_answered(self, held: _Held) -> bool:
         """Whether the holder turned out to be alive, so that this was a second turn at once."""
@@ -145,7 +149,7 @@ class Sessions:
         for each in conversations.unfinished(tx, opening.user, opening.digest):
             ours = self._open.get(each.id)
             alive = not ours.leaving if ours else self._is_leased(tx, each) and not waiting
-            if each.fence == 1 and not alive:
+            if not each.memory.answered and not alive:
                 return each
         return None
 
@@ -168,19 +172,19 @@ class Sessions:
             pages += conversations.messages(tx, conversation.id, start)
         return pages
 
-    async def end(self, session: Session, save: Callable[[Tx], None], size: int) -> None:
+    async def end(self, session: Session, save: Callable[[Tx], T], size: int) -> T:
         """Run the turn's last transaction, which releases the lease."""
         conversation = session.conversation
         saved = self._office.store.write(save)
         saved.add_done_callback(partial(self._ended, session, size))
         try:
-            await asyncio.shield(saved)
+            return await asyncio.shield(saved)
         except asyncio.CancelledError:
             if self._open.get(conversation.id) is session:
                 session.leaving = session.leaving or asyncio.Event()
             raise
 
-    def _ended(self, session: Session, size: int, saved: asyncio.Future[None]) -> None:
+    def _ended(self, session: Session, size: int, saved: asyncio.Future[T]) -> None:
         conversation = session.conversation
         if self._open.get(conversation.id) is session:
             del self._open[conversation.id]
@@ -199,10 +203,12 @@ class Sessions:
             self._cached_size -= self._cache.popitem(last=False)[1][2]
 
     async def _abandon(self, begun: "asyncio.Future[Session | _Held | str]") -> None:
+        """Give back a lease that was taken for a caller who has left. The next turn waits."""
         if isinstance(session := await begun, Session):
-            await self._office.store.write(
-                lambda tx: conversations.release(tx, session.conversation)
-            )
+            session.leaving = asyncio.Event()
+            self._open[session.conversation.id] = session
+            release = partial(conversations.release, conversation=session.conversation)
+            await self.end(session, release, sum(m.size for page in session.pages for m in page))
 
     async def renew(self) -> None:
         """Keep the leases of running turns, all in one transaction."""

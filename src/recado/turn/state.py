@@ -75,6 +75,7 @@ class Turn:
         self.records = {record.id: record for record in session.records}
         self.reported: dict[str, Record] = {}  # The proposals and receipts of this reply.
         self.drafts: list[Record] = []  # Proposals that the next save stores.
+        self.acted_on: list[str] = []  # Proposals that this turn set out to run or to decide.
         self.calls: list[Call] = []
         self.said: str | None = None
         self.options: list[Any] = []  # The ids that the question now being answered listed.
@@ -121,8 +122,9 @@ class Turn:
     async def checkpoint(self, acting_on: Record) -> Record:
         """Store the turn so far before it acts, so a repeat after a crash finds the receipt."""
         self.conversation.unfinished = self.opening.digest
-        self.memory.touched = [*self.memory.touched, acting_on.id]
-        is_new, said = acting_on.id not in self.records, self.said
+        self.memory.touched = self.acted_on = [*self.acted_on, acting_on.id]
+        is_new = acting_on.id not in self.records
+        unsaved = self.said, self._steps, self._noted, self.new_instructions
         save = self._saving(None, None, keep_lease=True)
 
         def store(tx: Tx) -> Record:
@@ -136,7 +138,7 @@ class Turn:
             record = await asyncio.shield(self.office.store.write(store))
         except StoreError:
             self.history.turn_back()
-            self.said = said
+            self.said, self._steps, self._noted, self.new_instructions = unsaved
             raise
         self.records[record.id] = record
         return record
@@ -146,19 +148,20 @@ class Turn:
         more = {"calls": self.calls, "usage": self.budget.usage, "stop_reason": ending.stop_reason}
         return compose(self.office, self.conversation.id, records, ending.text, **more)
 
-    def finishing(self, ending: Ending, reply: Reply) -> Callable[[Tx], None]:
-        """The turn's last transaction."""
+    def finishing(self, ending: Ending, reply: Reply) -> Callable[[Tx], Reply]:
+        """The turn's last transaction. It returns the reply with its proposals as stored."""
         ledger, user, key = self.office.ledger, self.user, self.opening.key
         self.conversation.unfinished, self.memory.touched = None, []
+        self.memory.answered = True
         self.audit("turn", ending.stop_reason or reply.status)
         shown = [each.id for each in reply.proposals]
         replied = reply.text.removeprefix("\n".join(each.text for each in reply.receipts)).strip()
         save = self._saving(replied, shown if self.shows else None, keep_lease=False)
 
-        def finish(tx: Tx) -> None:
+        def finish(tx: Tx) -> Reply:
             save(tx)
-            for draft in self.drafts:
-                ledger.add(tx, draft)
+            stored = {each.id: self.office.proposal(ledger.add(tx, each)) for each in self.drafts}
+            final = replace(reply, proposals=[stored.get(p.id, p) for p in reply.proposals])
             for record in self.reported.values():
                 if record.told != record.state:
                     proposals.mark_told(tx, record.id, record.state)
@@ -169,7 +172,8 @@ class Turn:
                     tx, user, self.conversation.id, ending.stop_reason, calls=self.calls
                 )
             if key is not None:
-                requests.save(tx, user, key, shown, reply_adapter().dump_json(reply).decode())
+                requests.save(tx, user, key, shown, reply_adapter().dump_json(final).decode())
+            return final
 
         return finish
 
