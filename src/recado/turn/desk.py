@@ -26,7 +26,7 @@ from recado.turn.choices import listings, offered_tools
 from recado.turn.loop import Loop
 from recado.turn.sessions import Opening, Sessions
 from recado.turn.setup import Setup
-from recado.turn.state import Emit, Ending, Turn, compose, ignore, reply_adapter
+from recado.turn.state import Emit, Ending, Turn, compose, ignore, stored_reply
 from recado.user import User
 from recado.words import say
 
@@ -97,7 +97,7 @@ class Desk:
         """Every turn ends here, within its time, and with its lease released."""
         session = await self.sessions.begin(opening)
         if isinstance(session, str):
-            return self._stored_reply(session)
+            return stored_reply(self.office, session)
         turn = Turn(self.office, opening, session, emit)
         try:
             ending = await self._within_time(turn, work)
@@ -144,13 +144,6 @@ class Desk:
                 )
         turn.emit(Text(text := say(turn.user, "stopped")))
         return Ending(text, reason)
-
-    def _stored_reply(self, stored: str) -> Reply:
-        reply = reply_adapter().validate_json(stored)
-        for index, each in enumerate(reply.proposals):
-            if tool := self.office.tools.get(each.tool):
-                reply.proposals[index] = replace(each, quote=tool.revive_quote(each.quote))
-        return reply
 
     async def _hear(self, text: str, shown: str | None, facts: str | None, turn: Turn) -> Ending:
         if await self._recall(turn):

@@ -3,24 +3,26 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from datetime import datetime
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic_core import from_json
 
 from recado.effects import receipts
 from recado.effects.office import Office
 from recado.errors import StoreError
 from recado.ids import new_id
-from recado.messages import Message
-from recado.proposals import Record, State
+from recado.messages import Message, Usage
+from recado.proposals import Proposal, Receipt, Record, State
 from recado.replies import Call, Event, Reply
 from recado.store import Tx, audit, conversations, proposals, requests
 from recado.store.audit import Step
+from recado.store.sql import dump
 from recado.text import clean
 from recado.turn import context
 from recado.turn.budget import Budget
 from recado.turn.sessions import Opening, Session
+from recado.user import User
 
 Emit = Callable[[Event], None]
 
@@ -36,9 +38,22 @@ class Ending:
     handoff: str | None = None
 
 
-@cache
-def reply_adapter() -> TypeAdapter[Reply]:
-    return TypeAdapter(Reply)
+def stored_reply(office: Office, stored: str) -> Reply:
+    """The reply that was kept under a request's key."""
+
+    def proposal(values: dict[str, Any]) -> Proposal:
+        values["requester"] = User(**values["requester"])
+        values["expires_at"] = datetime.fromisoformat(values["expires_at"])
+        if tool := office.tools.get(values["tool"]):
+            values["quote"] = tool.revive_quote(values["quote"])
+        return Proposal(**values)
+
+    reply = from_json(stored)
+    reply["proposals"] = [proposal(each) for each in reply["proposals"]]
+    reply["receipts"] = [Receipt(**each) for each in reply["receipts"]]
+    reply["calls"] = [Call(**each) for each in reply["calls"]]
+    reply["usage"] = Usage(**reply["usage"])
+    return Reply(**reply)
 
 
 def compose(
@@ -172,7 +187,7 @@ class Turn:
                     tx, user, self.conversation.id, ending.stop_reason, calls=self.calls
                 )
             if key is not None:
-                requests.save(tx, user, key, shown, reply_adapter().dump_json(final).decode())
+                requests.save(tx, user, key, shown, dump(final))
             return final
 
         return finish
