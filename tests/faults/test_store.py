@@ -1,0 +1,222 @@
+"""A store that fails costs no effect and no record, and an old one opens whole."""
+
+import asyncio
+import contextlib
+import sqlite3
+import time
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import NullPool, create_engine, text
+
+from recado import ConfigError, StoreError
+from recado.store import proposals, tables
+from recado.store.proposals import Raced
+from recado.store.sql import Statement
+from tests.faults.kit import (
+    ANA,
+    BOSS,
+    OPERATOR,
+    assert_valid_history,
+    move,
+    states,
+    statuses,
+    supervisors,
+)
+
+FORMAT_0001 = Path(__file__).parents[1] / "data" / "stores" / "0001.sql"
+
+
+@pytest.fixture
+def file(store):
+    if not store.startswith("sqlite:///"):
+        pytest.skip("This is about SQLite's files.")
+    return Path(store.removeprefix("sqlite:///"))
+
+
+def connected(file):
+    return contextlib.closing(sqlite3.connect(file, isolation_level=None))
+
+
+async def test_f24_while_the_store_is_down_nothing_runs_and_then_all_does(world, courier):
+    await world.open()
+    proposal = await world.propose()
+    world.conditions.down = True
+    for request in (lambda: world.approve(proposal), lambda: world.ask(text="yes", after=proposal)):
+        with pytest.raises(StoreError):
+            await request()
+    assert courier.sent == []
+    world.conditions.down = False
+    assert states(await world.ask(text="yes", after=proposal)) == ["succeeded"]
+
+
+async def test_f24_a_claim_that_is_not_committed_starts_no_tool(world, courier):
+    await world.open()
+    proposal = await world.propose()
+
+    def fail(result):
+        raise StoreError("The commit failed.")
+
+    async def break_commits():
+        world.conditions.before_commit = fail
+
+    courier.checking = break_commits
+    with pytest.raises(StoreError):
+        await world.approve(proposal)
+    assert (await world.state(proposal), courier.sent) == ("pending", [])
+
+
+@pytest.mark.parametrize("auto", [False, True])
+async def test_f24_an_outcome_that_cannot_be_stored_is_kept_until_it_can(world, courier, auto):
+    await world.open(tool={"auto": auto})
+
+    async def go_down(effect):
+        world.conditions.down = True
+
+    courier.after = go_down
+    reply = await world.ask(move())
+    if not auto:
+        reply = await world.approve(reply.proposals[0])
+    world.conditions.down = False
+    assert states(reply) == ["uncertain"]
+    await world.reaches((await world.assistant.proposals(user=ANA))[0], "succeeded")
+    assert states(await world.ask("Hi.", text="any news?", after=reply)) == ["succeeded"]
+    assert_valid_history(world.model.requests[-1])
+    assert len(courier.effects) == 1
+
+
+async def test_f24_a_turn_that_could_not_be_saved_does_not_keep_its_conversation(world):
+    await world.open()
+    first = await world.ask("Hello.", text="hi")
+
+    def go_down(request):
+        world.conditions.down = True
+        return move()
+
+    with pytest.raises(StoreError):
+        await world.ask(go_down, after=first)
+    world.conditions.down = False
+    assert statuses(await world.ask(move(), after=first)) == ["pending"]
+    assert_valid_history(world.model.requests[-1])
+
+
+async def test_f24_a_locked_store_is_a_clear_error(world, courier, file, monkeypatch):
+    monkeypatch.setattr("recado.store.sqlite.BUSY_SECONDS", 0.05)
+    await world.open()
+    proposal = await world.propose()
+    with connected(file) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with pytest.raises(StoreError, match="locked"):
+            await world.approve(proposal)
+    assert courier.sent == []
+    assert states(await world.approve(proposal)) == ["succeeded"]
+
+
+async def test_f24_a_full_store_is_a_clear_error(world, courier, file):
+    assistant = await world.open(tool={"auto": True})
+
+    def limit(pages):
+        pragma = Statement(text(f"PRAGMA max_page_count = {pages}"))
+        return world.offices[-1].store.read(lambda tx: tx.rows(pragma))
+
+    await limit(1)
+    with pytest.raises(StoreError, match="full"):
+        await world.ask(move(), text="move it " * 3000)
+    assert (courier.sent, await assistant.proposals(user=ANA)) == ([], [])
+    await limit(100_000)
+    assert states(await world.ask(move(), text="move it " * 3000)) == ["succeeded"]
+
+
+async def test_a_change_to_a_proposal_that_has_changed_since_it_was_read_is_refused(world):
+    await world.open()
+    proposal, store = await world.propose(), world.offices[-1].store
+    seen = await store.read(lambda tx: proposals.get(tx, ANA.tenant, proposal.id))
+    await world.assistant.reject(proposal.id, user=ANA)
+    with pytest.raises(Raced):
+        await store.write(lambda tx: proposals.save(tx, seen, state="executing"))
+    rejected = await store.read(lambda tx: proposals.reload(tx, seen))
+    with pytest.raises(ValueError, match="from rejected to executing"):
+        await store.write(lambda tx: proposals.save(tx, rejected, state="executing"))
+
+
+async def test_a_newer_store_is_refused_and_left_as_it_is(world, file):
+    await world.open()
+    await world.close()
+    with connected(file) as database:
+        database.execute("UPDATE recado_version SET version_num = '9999'")
+    before = file.read_bytes()
+    with pytest.raises(ConfigError, match=r"9999.*newer"):
+        await world.open()
+    assert file.read_bytes() == before
+
+
+async def test_a_file_that_is_not_a_database_is_refused_and_left_as_it_is(world, file):
+    file.write_text("Dear diary,\n" * 100)
+    with pytest.raises(ConfigError, match="not a database"):
+        await world.open()
+    assert file.read_text() == "Dear diary,\n" * 100
+
+
+async def test_a_store_in_a_missing_folder_is_a_clear_error(world, tmp_path):
+    world.store = f"sqlite:///{tmp_path / 'missing' / 'recado.db'}"
+    with pytest.raises(StoreError, match="can't be opened"):
+        await world.open()
+
+
+async def test_assistants_that_start_together_share_one_migration(world):
+    first, *rest = await asyncio.gather(*(world.open() for _ in range(4)))
+    world.model.then(move())
+    reply = await first.ask("move it", user=ANA)
+    assert [await each.proposals(user=ANA) for each in rest] == [reply.proposals] * 3
+
+
+async def test_the_migrations_make_the_tables_that_the_code_describes(world, file):
+    await world.open()
+    await world.close()
+    with create_engine(world.store, poolclass=NullPool).connect() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": "recado_version"})
+        assert compare_metadata(context, tables.metadata) == []
+        assert context.get_current_revision() == tables.REVISION
+    # Alembic compares neither keys nor the conditions of indexes.
+    described = file.with_name("described.db")
+    tables.metadata.create_all(create_engine(f"sqlite:///{described}", poolclass=NullPool))
+    assert keys_and_indexes(file) == keys_and_indexes(described)
+
+
+def keys_and_indexes(file):
+    with connected(file) as database:
+        indexes = database.execute("SELECT sql FROM sqlite_master WHERE type = 'index'")
+        keys = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
+        return {sql for (sql,) in indexes if sql}, {
+            name: database.execute(keys, [name]).fetchall() for name in tables.metadata.tables
+        }
+
+
+async def test_a_store_of_format_0001_opens_whole(world, courier, file):
+    with connected(file) as database:
+        database.executescript(FORMAT_0001.read_text(encoding="utf-8"))
+        [(events, written)] = database.execute("SELECT count(*), max(at) FROM recado_audit")
+    world.wait(written - time.time())
+    assistant = await world.open(tool={"approver": supervisors})
+
+    found = {each.state: each for each in await assistant.proposals(user=ANA)}
+    expected = "expired failed pending rejected running succeeded superseded uncertain"
+    assert sorted(found) == expected.split()
+    assert len(await assistant.audit(user=OPERATOR)) == events
+    lines = await assistant.history(found["succeeded"].conversation, user=ANA)
+    assert [line.role for line in lines] == ["user", "assistant", "receipt", "assistant"]
+    assert lines[0].text == "mové la silla"
+
+    assert states(await world.approve(found["succeeded"])) == ["succeeded"]
+    assert statuses(await world.ask(move("D2"))) == ["blocked"]
+    assert states(await world.approve(found["pending"], BOSS)) == ["succeeded"]
+    courier.lookup = lambda effect: asyncio.sleep(0, {"found": effect.reference})
+    await world.recover()
+    assert {await world.state(found[state]) for state in ("uncertain", "running")} == {"succeeded"}
+    for proposal in found.values():
+        assert (await world.ask("Hi.", text="hello", after=proposal)).text.endswith("Hi.")
+        assert_valid_history(world.model.requests[-1])
+    assert (await world.ask(text="mové la silla", key="m1")).status == "needs_approval"
+    assert len(courier.effects) == 1
