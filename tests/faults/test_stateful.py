@@ -22,8 +22,7 @@ from tests.faults.kit import ANA, BOB, FRIDAY, OPERATOR, TUESDAY, Courier, World
 DELIVERIES = st.sampled_from(["D1", "D2"])
 DAYS = st.sampled_from([TUESDAY, FRIDAY])
 RECENT = st.integers(0, 2)
-FATES = st.sampled_from(["fine", "refused", "delayed", "unanswered", "crash first", "crash after"])
-with_proposals = precondition(lambda self: self.proposals)
+FATES = st.sampled_from(["delayed", "unanswered", "crash first", "crash after", "fine", "refused"])
 
 
 class Crash(BaseException):
@@ -44,11 +43,16 @@ class Proposals(RuleBasedStateMachine):
         self.on_the_way = []
         self.fate = "fine"
 
-    @initialize(idempotent=st.booleans())
-    def start(self, idempotent):
+    @initialize(idempotent=st.booleans(), fates=st.lists(FATES, min_size=1, max_size=2))
+    def start(self, idempotent, fates):
+        """Rivals for one delivery, with some approved: few random walks get that far alone."""
         self.idempotent = idempotent
         self.run(self.world.open(tool={"idempotent": idempotent}))
-        self.propose("D1", TUESDAY, same_conversation=False)
+        for day in (TUESDAY, FRIDAY, TUESDAY):
+            self.propose("D1", day, same_conversation=False)
+        self.the_ledger_and_the_receipts_agree()
+        for back, fate in enumerate(fates):
+            self.approve(back, fate, typed=False)
 
     async def before(self, effect):
         if self.fate == "delayed":
@@ -78,10 +82,9 @@ class Proposals(RuleBasedStateMachine):
 
     @rule(delivery=DELIVERIES, day=DAYS, same_conversation=st.booleans())
     def propose(self, delivery, day, same_conversation):
-        after = self.pick(0) if same_conversation and self.proposals else None
+        after = self.pick(0) if same_conversation else None
         self.hear(self.world.ask(move(delivery, day), "Not now.", after=after))
 
-    @with_proposals
     @rule(back=RECENT, fate=FATES, typed=st.booleans())
     def approve(self, back, fate, typed):
         proposal, self.fate = self.pick(back), fate
@@ -95,17 +98,14 @@ class Proposals(RuleBasedStateMachine):
             else self.world.approve(proposal)
         )
 
-    @with_proposals
     @rule(back=RECENT)
     def approve_as_a_stranger(self, back):
         self.hear(self.world.approve(self.pick(back), BOB))
 
-    @with_proposals
     @rule(back=RECENT)
     def reject(self, back):
         self.hear(self.world.assistant.reject(self.pick(back).id, user=ANA))
 
-    @with_proposals
     @rule(back=RECENT, day=DAYS)
     def amend(self, back, day):
         self.hear(self.world.assistant.amend(self.pick(back).id, {"day": day}, user=ANA))
@@ -132,7 +132,6 @@ class Proposals(RuleBasedStateMachine):
         if not (self.idempotent and effect.key in self.effects()):
             self.courier.apply(effect)
 
-    @with_proposals
     @rule(back=RECENT)
     def resolve(self, back):
         """The operator reads the courier's ledger, and says what it shows."""
@@ -149,7 +148,9 @@ class Proposals(RuleBasedStateMachine):
         self.states = {each.id: self.run(self.world.state(each)) for each in self.proposals}
         effects = self.effects()
         assert all(count == 1 for count in effects.values())
-        assert {each.key for each in self.courier.sent} <= self.approved
+        sent = Counter(each.key for each in self.courier.sent)
+        assert sent.keys() <= self.approved
+        assert self.idempotent or all(count == 1 for count in sent.values())
         succeeded = {id for id, state in self.states.items() if state == "succeeded"}
         succeeded |= {each.proposal for each in self.receipts if each.state == "succeeded"}
         assert succeeded <= effects.keys()
@@ -179,8 +180,8 @@ def test_no_order_of_events_makes_a_second_an_unapproved_or_an_imagined_effect(
         run_state_machine_as_test(
             lambda: Proposals(world, runner.run),
             settings=settings(
-                max_examples=50,
-                stateful_step_count=25,
+                max_examples=60,
+                stateful_step_count=20,
                 derandomize=True,
                 database=None,
                 deadline=None,
