@@ -2,17 +2,21 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from recado.messages import Message, ToolCall, Usage
+from recado.models.failures import failure
 from recado.models.protocol import Completion, Flaw, ModelError
-from recado.models.transport import failure
 from recado.text import clean
 
 MAX_TEXT = 200_000
 MAX_CALLS = 256
-_CALL_MARKUP = re.compile(r"<tool_call>|<function[= ]|\[TOOL_CALLS\]|<\|tool_calls?_|<｜tool▁call")
+_CALL_MARKUP = re.compile(
+    r"<tool_call>|<function[= ]|<invoke name=|\[TOOL_CALLS\]|<\|tool_calls?_|<｜tool▁call"
+    r"|<\|python_tag\|>|\bto=functions\."
+)
 _FLAWS: dict[str | None, Flaw] = {
     "length": "truncated",
     "model_length": "truncated",
@@ -26,121 +30,172 @@ class _OpenCall:
     id: str
     name: str = ""
     arguments: list[str] = field(default_factory=list)
-    opaque: dict[str, Any] | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    def closed(self) -> ToolCall:
+        opaque = {"extra_content": _storable(self.extra)} if self.extra else None
+        return ToolCall(self.id, clean(self.name[:200]), _escaped(_joined(self.arguments)), opaque)
+
+
+class _Calls:
+    """Puts calls together from deltas, whose ids and indexes servers omit, repeat and invent."""
+
+    def __init__(self) -> None:
+        self.open: list[_OpenCall] = []
+        self._by_index: dict[Any, _OpenCall] = {}
+
+    def add(self, delta: dict[str, Any], *, whole: bool) -> None:
+        function, index = delta.get("function") or {}, delta.get("index")
+        id, name = str(delta.get("id") or ""), str(function.get("name") or "")
+        arguments = function.get("arguments")
+        if not isinstance(arguments, str):
+            arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
+        call = None if whole else self._addressed(index, id)
+        if not whole and not name:
+            call = call or self._latest(arguments)
+        elif call and not _continues(call, id, name, arguments):
+            call = None
+        if call is None:
+            self.open.append(call := _OpenCall(id))
+        if index is not None:
+            self._by_index[index] = call
+        call.id = call.id or id
+        call.name += "" if name == call.name else name
+        call.arguments.append(arguments)
+        call.extra |= delta.get("extra_content") or {}
+
+    def _addressed(self, index: Any, id: str) -> _OpenCall | None:
+        """The call that a delta points to: by id if that tells calls apart, else by index."""
+        indexed = self._by_index.get(index)
+        if index is not None and (indexed is None or indexed.id == id):
+            return indexed
+        same_id = next((call for call in reversed(self.open) if id and call.id == id), None)
+        return same_id or indexed or (self.open[-1] if self.open else None)
+
+    def _latest(self, arguments: str) -> _OpenCall | None:
+        """Under a new index, arguments continue the open call; anything else announces one."""
+        named = (call for call in reversed(self.open) if call.name)
+        return next(named, None) if arguments else None
+
+
+def _continues(call: _OpenCall, id: str, name: str, arguments: str) -> bool:
+    """Whether a delta that has a name still belongs to this call."""
+    if not call.name:
+        return True
+    if id and id != call.id:
+        return False
+    if name != call.name:  # The rest of a name that came in pieces.
+        return bool(call.id) and not id and not any(call.arguments)
+    return not (arguments.lstrip().startswith("{") and _is_object("".join(call.arguments)))
 
 
 class ChatReader:
+    """`cap` is the most output tokens that the request allowed."""
+
     def __init__(self, cap: int | None) -> None:
         self._cap = cap
         self._text: list[str] = []
+        self._half = ""  # Of a character that is split between two chunks.
         self._size = 0
         self._reasoning: dict[str, list[str]] = {}
-        self._calls: list[_OpenCall] = []
-        self._by_index: dict[Any, _OpenCall] = {}
+        self._extra: dict[str, Any] = {}
+        self._calls = _Calls()
         self._refused = False
         self._usage = Usage()
         self.finish: str | None = None
 
     @property
     def overlong(self) -> bool:
-        return self._size > MAX_TEXT or len(self._calls) > MAX_CALLS
+        return self._size > MAX_TEXT or len(self._calls.open) > MAX_CALLS
 
-    def feed(self, chunk: Any) -> str:
+    def feed(self, chunk: Any, *, whole: bool = False) -> str:
         """Returns the prose that this chunk adds."""
         try:
-            return self._read(chunk[0] if isinstance(chunk, list) else chunk)
+            return self._read(chunk[0] if isinstance(chunk, list) else chunk, whole=whole)
         except (AttributeError, TypeError, LookupError, ValueError, OverflowError, RecursionError):
             raise ModelError("model_error", "the reply is not a chat completion") from None
 
-    def _read(self, chunk: dict[str, Any]) -> str:
+    def completion(self) -> Completion:
+        text = clean("".join(self._text) + self._half)
+        calls = tuple(
+            call.closed() for call in self._calls.open if call.name or any(call.arguments)
+        )
+        reasoning = {name: clean(_joined(pieces)) for name, pieces in self._reasoning.items()}
+        echo: dict[str, Any] = {"extra_content": _storable(self._extra)} if self._extra else {}
+        if "reasoning_content" in reasoning:
+            echo["reasoning_content"] = reasoning["reasoning_content"]
+        message = Message("assistant", text, calls, opaque=echo or None)
+        return Completion(message, self._usage, self._flaw(message, reasoning.values()))
+
+    def _read(self, chunk: dict[str, Any], *, whole: bool) -> str:
         choice = (chunk.get("choices") or [{}])[0]
-        if chunk.get("error") or choice.get("error") or choice.get("finish_reason") == "error":
-            raise failure(200, json.dumps(chunk.get("error") or choice).encode(), {})
-        if usage := chunk.get("usage") or (chunk.get("x_groq") or {}).get("usage"):
-            tokens = (usage.get("prompt_tokens"), usage.get("completion_tokens"))
-            self._usage = Usage(*(min(max(int(count or 0), 0), 2**40) for count in tokens))
-        self.finish = str(choice.get("finish_reason") or "") or self.finish
-        whole = "delta" not in choice
+        labels = (chunk.get("object"), chunk.get("type"), choice.get("finish_reason"))
+        if (error := chunk.get("error") or choice.get("error")) or "error" in labels:
+            raise failure(200, json.dumps(error or chunk).encode(), {})
+        self._read_usage(chunk.get("usage") or (chunk.get("x_groq") or {}).get("usage") or {})
+        self.finish = str(choice.get("finish_reason") or "").lower() or self.finish
+        # Some streams are one whole message; others repeat the message after its deltas.
+        begun = self._size or self._calls.open
+        whole = bool(choice.get("message")) and (whole or not (begun or choice.get("delta")))
         part = choice.get("message" if whole else "delta") or {}
         self._refused |= bool(part.get("refusal"))
+        self._extra |= part.get("extra_content") or {}
         for name in ("reasoning_content", "reasoning"):
             if isinstance(part.get(name), str):
                 self._reasoning.setdefault(name, []).append(part[name])
         for delta in (part.get("tool_calls") or [])[: MAX_CALLS + 1]:
-            self._read_call(delta, whole=whole)
-        text = part.get("content") or ""
-        if isinstance(text, list):
-            text = "".join(block["text"] for block in text if block.get("type") == "text")
-        self._text.append(text + "")
+            self._calls.add(delta, whole=whole)
+        return self._read_text(part.get("content") or "")
+
+    def _read_text(self, content: str | list[dict[str, Any]]) -> str:
+        if isinstance(content, list):
+            content = "".join(block["text"] for block in content if block.get("type") == "text")
+        text = _joined([self._half, content])
+        self._half = text[-1] if "\ud800" <= text[-1:] <= "\udbff" else ""
+        text = clean(text.removesuffix(self._half))
+        self._text.append(text)
         self._size += len(text)
         return text
 
-    def _read_call(self, delta: dict[str, Any], *, whole: bool) -> None:
-        function = delta.get("function") or {}
-        id, name = str(delta.get("id") or ""), str(function.get("name") or "")
-        arguments = function.get("arguments")
-        if not isinstance(arguments, str):
-            arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
-        call = None if whole else self._continued(delta.get("index"), id, name, arguments)
-        if call is None:
-            self._calls.append(call := _OpenCall(id))
-        self._by_index[delta.get("index")] = call
-        call.name, call.id = call.name or name, call.id or id
-        call.arguments.append(arguments)
-        if delta.get("extra_content"):
-            call.opaque = {"extra_content": delta["extra_content"]}
-
-    def _continued(self, index: Any, id: str, name: str, arguments: str) -> _OpenCall | None:
-        """The call that a delta adds to. Servers omit, repeat and invent both ids and indexes."""
-        indexed = self._by_index.get(index) if index is not None else None
-        same_id = next((call for call in reversed(self._calls) if id and call.id == id), None)
-        last = self._calls[-1] if self._calls else None
-        if not name:
-            return (
-                indexed or same_id or (None if id and index is not None and not arguments else last)
+    def _read_usage(self, usage: dict[str, Any]) -> None:
+        """Counts are running totals, and a later chunk may leave one out."""
+        if usage:
+            self._usage = Usage(
+                _count(usage.get("prompt_tokens")) or self._usage.input_tokens,
+                _count(usage.get("completion_tokens")) or self._usage.output_tokens,
             )
-        call = indexed if index is not None else same_id or last
-        if call is None or not call.name:
-            return call
-        # A name that comes again continues the call, unless it brings a new id or a new object.
-        restarts = arguments.lstrip().startswith("{") and _is_object("".join(call.arguments))
-        return None if name != call.name or (id and id != call.id) or restarts else call
 
-    def completion(self) -> Completion:
-        text = clean(_joined(self._text))
-        calls = tuple(
-            ToolCall(
-                call.id, clean(call.name[:200]), _escaped(_joined(call.arguments)), call.opaque
-            )
-            for call in self._calls
-        )
-        reasoning = {name: clean(_joined(pieces)) for name, pieces in self._reasoning.items()}
-        flaw = _FLAWS.get(self.finish)
+    def _flaw(self, message: Message, reasoning: Iterable[str]) -> Flaw | None:
         # A call that the token cap cut can come labelled as complete, even with "{}".
-        if self.overlong or (calls and self._cap and self._usage.output_tokens >= self._cap):
-            flaw = "truncated"
-        elif self._refused:
-            flaw = "refused"
-        elif not calls and not flaw:
-            lost = self.finish == "tool_calls" and not text.strip()
-            if lost or any(map(_CALL_MARKUP.search, (text, *reasoning.values()))):
-                flaw = "malformed"
-        echo = (
-            {"reasoning_content": reasoning["reasoning_content"]}
-            if "reasoning_content" in reasoning
-            else None
-        )
-        return Completion(Message("assistant", text, calls, opaque=echo), self._usage, flaw)
+        capped = self._cap and self._usage.output_tokens >= self._cap
+        if self.overlong or (message.calls and capped):
+            return "truncated"
+        if self._refused:
+            return "refused"
+        if self.finish in _FLAWS or message.calls:
+            return _FLAWS.get(self.finish)
+        lost = self.finish in ("tool_calls", "function_call") and not message.text.strip()
+        leaked = any(map(_CALL_MARKUP.search, (message.text, *reasoning)))
+        return "malformed" if lost or leaked else None
+
+
+def _count(tokens: Any) -> int:
+    try:
+        return min(max(int(tokens), 0), 2**40)
+    except (TypeError, ValueError, OverflowError):
+        return 0
+
+
+def _storable(extra: dict[str, Any]) -> Any:
+    return json.loads(clean(json.dumps(extra, ensure_ascii=False)), parse_constant=str)
 
 
 def _joined(pieces: list[str]) -> str:
     """A character outside the basic plane may have come as two halves."""
     text = "".join(pieces)
-    return (
-        text
-        if text.isascii()
-        else text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-    )
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 def _escaped(arguments: str) -> str:

@@ -1,11 +1,12 @@
 """HTTP to a model's server: one pooled session, bounded reads, and errors that name the cause."""
 
 import asyncio
+import codecs
 import contextlib
 import json
 import re
 from collections import Counter
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
@@ -13,28 +14,26 @@ import aiohttp
 from yarl import URL
 
 from recado.errors import ConfigError
+from recado.models.failures import failure
 from recado.models.protocol import ModelError
 
 MAX_BODY = 4_000_000
 MAX_STREAM = 64_000_000  # Each token of a stream comes in an envelope some fifty times its size.
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LINE_END = re.compile(rb"\r\n?")
-_SPENT = re.compile(r"insufficient_quota|credit_balance|spend_limit|usage_limit|billing")
-_OVERFLOW = re.compile(r"context[ _](?:length|size|window)|too long|too many tokens")
 
 
 class Transport:
-    def __init__(self, url: str, headers: Mapping[str, str], idle_seconds: float) -> None:
-        try:
-            self.url = URL(url)
-        except ValueError:
-            self.url = URL()
-        if self.url.scheme not in ("http", "https") or not self.url.host:
-            raise ConfigError("base_url must look like 'https://host/v1'.")
+    def __init__(
+        self, base_url: str, path: str, headers: Mapping[str, str], idle_seconds: float
+    ) -> None:
+        self.url = _endpoint(base_url, path)
+        if self.url.user and "Authorization" in headers:
+            raise ConfigError("base_url holds a password and api_key= is set too. Keep one.")
         self._headers = {"Content-Type": "application/json", **headers}
         self._timeout = aiohttp.ClientTimeout(sock_connect=5, sock_read=idle_seconds)
         # Read once: letting aiohttp consult the environment doubles the cost of a turn.
-        direct = self.url.host in LOOPBACK or proxy_bypass(self.url.host)
+        direct = self.url.host in LOOPBACK or proxy_bypass(self.url.host or "")
         self._proxy = None if direct else getproxies().get(self.url.scheme)
         self._sessions: dict[Any, aiohttp.ClientSession] = {}
         self._users: Counter[Any] = Counter()
@@ -75,6 +74,15 @@ class Transport:
             raise ModelError("model_unreachable", detail, retry_after=0) from None
 
 
+def _endpoint(base_url: str, path: str) -> URL:
+    """The query is kept, since Azure and some gateways need one."""
+    with contextlib.suppress(ValueError):
+        base = URL(base_url)
+        if base.scheme in ("http", "https") and base.host:
+            return base.with_path(base.path.rstrip("/") + path).with_query(base.query)
+    raise ConfigError("base_url must look like 'https://host/v1'.")
+
+
 async def read_body(response: aiohttp.ClientResponse) -> bytes:
     body = bytearray()
     while chunk := await response.content.readany():
@@ -98,49 +106,36 @@ class Events:
     def __init__(self) -> None:
         self._line = bytearray()
         self._data: list[bytes] = []
+        self._name = b""
         self._after_return = False
         self._size = 0
 
-    def feed(self, chunk: bytes) -> list[bytes]:
-        """The data of each event that this chunk completes."""
+    def feed(self, chunk: bytes) -> Iterator[bytes]:
+        """The data of each event that this chunk completes. An error event is raised."""
+        for line in self._lines(chunk):
+            field, _, value = line.removeprefix(codecs.BOM_UTF8).partition(b":")
+            value = value.strip()
+            if field == b"event":
+                self._name = value
+            # Some gateways wrap their keep-alive comments as data.
+            elif field == b"data" and value and not value.startswith(b":"):
+                self._data.append(value)
+            elif not line:
+                name, data = self._name, b"\n".join(self._data)
+                self._name, self._data = b"", []
+                if name == b"error":
+                    raise failure(200, data, {})
+                if data and name != b"ping":
+                    yield data
+
+    def _lines(self, chunk: bytes) -> list[bytes]:
         self._size += len(chunk)
         if self._size > MAX_STREAM or len(self._line) > MAX_BODY:
             raise ModelError("model_error", "the stream is too long")
-        start = self._after_return and chunk.startswith(b"\n")
+        unread = chunk.removeprefix(b"\n") if self._after_return else chunk
         self._after_return = chunk.endswith(b"\r")
-        *lines, rest = _LINE_END.sub(b"\n", chunk[start:]).split(b"\n")
+        *lines, rest = _LINE_END.sub(b"\n", unread).split(b"\n")
         if lines:
             lines[0], self._line = bytes(self._line) + lines[0], bytearray()
         self._line += rest
-        events = []
-        for line in lines:
-            field, _, value = line.removeprefix(b"\xef\xbb\xbf").partition(b":")
-            # Some gateways wrap their keep-alive comments as data.
-            if field == b"data" and value.strip()[:1] not in (b"", b":"):
-                self._data.append(value.strip())
-            elif not line and self._data:
-                events.append(b"\n".join(self._data))
-                self._data = []
-        return events
-
-
-def failure(status: int, body: bytes, headers: Mapping[str, str]) -> ModelError:
-    """Classify an error by its status and its body, which may also come inside a 200."""
-    text = body[:4000].decode(errors="replace")
-    detail = f"HTTP {status}: {text[:500]!r}"
-    if "tool_use_failed" in body.decode(errors="replace"):
-        return ModelError("malformed", detail)
-    if status in (401, 403):
-        return ModelError(
-            "model_key", f"HTTP {status}: the API key is missing, wrong or not allowed"
-        )
-    if status == 402 or _SPENT.search(text):
-        return ModelError("model_quota", detail)
-    if status == 404:
-        return ModelError("model_unknown", f"no such model or base_url. {detail}")
-    if _OVERFLOW.search(text):
-        return ModelError("model_context", detail)
-    if status not in (200, 408, 409, 429) and status < 500:
-        return ModelError("model_error", detail)
-    wait = headers.get("Retry-After", "")
-    return ModelError("model_error", detail, retry_after=float(wait) if wait.isdecimal() else 0)
+        return lines

@@ -1,0 +1,89 @@
+import asyncio
+from contextlib import AsyncExitStack
+
+import pytest
+
+from recado import Assistant, Limits, User, anyone, read, write
+from recado.models import OpenAIChat
+from tests.wire.server import Server, streamed
+
+ANA = User("ana")
+
+
+class Chat:
+    """One conversation with an assistant, and a record of the tools that really ran."""
+
+    def __init__(self):
+        self.ran = []
+        self.waiting = asyncio.Event()
+        self.conversation = None
+        self.assistant = None
+
+    def tools(self):
+        @read(allow=anyone)
+        async def price(sku: str) -> int:
+            self.ran.append(sku)
+            return 5
+
+        @read(allow=anyone)
+        async def hours() -> str:
+            self.ran.append("hours")
+            return "9 to 5"
+
+        @read(allow=anyone)
+        async def total(items: list[int]) -> int:
+            self.ran.append(items)
+            return sum(items)
+
+        @read(allow=anyone)
+        async def wait() -> None:
+            self.waiting.set()
+            await asyncio.Event().wait()
+
+        @write(allow=anyone)
+        async def buy(sku: str) -> None:
+            self.ran.append(f"buy {sku}")
+
+        return [price, hours, total, wait, buy]
+
+    async def ask(self, text="Hello"):
+        reply = await self.assistant.ask(text, self.conversation, user=ANA)
+        self.conversation = reply.conversation
+        return reply
+
+    async def events(self):
+        return [each async for each in self.assistant.stream("Hello", user=ANA)]
+
+
+@pytest.fixture
+async def server():
+    async with Server() as server:
+        yield server
+    assert server.objections == []
+
+
+@pytest.fixture
+async def start(server, store, monkeypatch):
+    """Opens a chat on the server. The options are the model's."""
+    monkeypatch.setattr("recado.models.chat.BACK_OFF", 0.001)
+    async with AsyncExitStack() as stack:
+
+        async def start(name="test", limits=None, **options):
+            chat, model = Chat(), OpenAIChat(name, **{"base_url": server.url, **options})
+            assistant = Assistant(model, tools=chat.tools(), store=store, limits=limits or Limits())
+            chat.assistant = await stack.enter_async_context(assistant)
+            return chat
+
+        yield start
+
+
+@pytest.fixture
+async def chat(start):
+    return await start()
+
+
+@pytest.fixture(params=["plain", "streamed"])
+def play(request, server):
+    """Scripts replies, once as they are and once as streams."""
+    form = streamed if request.param == "streamed" else lambda reply: reply
+    return lambda *replies: server.plays(*map(form, replies))
