@@ -163,6 +163,16 @@ class Proposals(RuleBasedStateMachine):
             assert state == self.states[id] or state in ("pending", *UNSETTLED)
 
     def teardown(self):
+        """Every run ends with recovery, so that each unknown outcome is put to the test."""
+        try:
+            self.reconcile("fine")
+            while self.on_the_way:
+                self.arrive_late()
+            self.the_ledger_and_the_receipts_agree()
+        finally:
+            self.settle_everything()
+
+    def settle_everything(self):
         """The next example shares the store, so nothing may stay open."""
         self.world.wait(901)
         self.reconcile("refused")
