@@ -1,6 +1,7 @@
 """Who is asking. Identity always comes from the caller, never from the model."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import lru_cache
@@ -28,17 +29,18 @@ class User:
         for name, value in (("id", self.id), ("tenant", self.tenant)):
             if not isinstance(value, str) or len(value) > 255 or clean(value) != value:
                 raise ConfigError(f"A user's {name} is text of up to 255 characters: {value!r:.80}")
-        if not self.id:
+        if not self.id.strip():
             raise ConfigError("A user needs an id. There is no anonymous user.")
-        # A string would answer `"orders" in scopes` by substring.
-        scopes = self.scopes.split() if isinstance(self.scopes, str) else self.scopes
-        object.__setattr__(self, "scopes", tuple(scopes))
-        _locale(self.locale)
+        object.__setattr__(self, "scopes", _scopes(self.scopes))
+        for name, value in (("locale", self.locale), ("timezone", self.timezone)):
+            if not isinstance(value, str):
+                raise ConfigError(f"A user's {name} is given by its name, as text: {value!r:.80}")
+        locale_named(self.locale)
         _zone(self.timezone)
 
     @property
     def conventions(self) -> Locale:
-        return _locale(self.locale)
+        return locale_named(self.locale)
 
     @property
     def zone(self) -> ZoneInfo:
@@ -48,12 +50,28 @@ class User:
         return datetime.now(self.zone).date()
 
 
+def _scopes(given: Iterable[str]) -> tuple[str, ...]:
+    # Left whole, a string would answer `"orders" in scopes` by substring.
+    if isinstance(given, str):
+        given = given.split()
+    # A mapping would grant its keys, even those that it maps to False.
+    if isinstance(given, Iterable) and not isinstance(given, Mapping):
+        scopes = tuple(given)
+        if all(isinstance(each, str) and clean(each) == each for each in scopes):
+            return scopes
+    raise ConfigError(f"A user's scopes are a list of texts: {given!r:.80}")
+
+
 @lru_cache(maxsize=512)
-def _locale(name: str) -> Locale:
-    try:
-        return Locale.parse(name.replace("-", "_"))
-    except (UnknownLocaleError, ValueError, TypeError, AttributeError):
-        raise ConfigError(f"Unknown locale {name!r}. Use a tag such as 'en' or 'es-AR'.") from None
+def locale_named(name: str) -> Locale:
+    tag = name.replace("-", "_")
+    language, _, region = tag.partition("_")
+    # Browsers pair any language with any country, as in "en-AR".
+    known_region = region.upper() in Locale("en").territories if region else False
+    for candidate in (tag, language) if known_region else (tag,):
+        with suppress(UnknownLocaleError, ValueError):
+            return Locale.parse(candidate)
+    raise ConfigError(f"Unknown locale {name!r:.80}. Use a tag such as 'en' or 'es-AR'.")
 
 
 @lru_cache(maxsize=1024)
@@ -62,5 +80,5 @@ def _zone(name: str) -> ZoneInfo:
         return ZoneInfo(name)
     except (LookupError, ValueError, TypeError, OSError):
         raise ConfigError(
-            f"Unknown time zone {name!r}. Use an IANA name such as 'Europe/Madrid'."
+            f"Unknown time zone {name!r:.80}. Use an IANA name such as 'Europe/Madrid'."
         ) from None

@@ -2,22 +2,27 @@
 
 import inspect
 import math
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Mapping, MutableSet, Set
 from dataclasses import dataclass
-from typing import Annotated, Any, get_args, get_origin
+from datetime import date
+from typing import Annotated, Any, Literal, get_origin
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import ErrorDetails, from_json, to_jsonable_python
+from pydantic_core import ErrorDetails, SchemaError, from_json, to_jsonable_python
 
 from recado.errors import ConfigError
 from recado.tools import shapes
+from recado.tools.placement import resources_in
 from recado.tools.resource import UNLOADED, Loading, Resource, resource_of
 
 MAX_SIZE = 100_000
 MAX_DEPTH = 32
-_MAX_PROBLEMS = 8
+MAX_PROBLEMS = 8
+_DATED = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
+_SETS: tuple[Any, ...] = (set, frozenset, Set, MutableSet)
 
 
 class Invalid(Exception):
@@ -60,6 +65,7 @@ class Parameter:
     adapter: TypeAdapter[Any]
     field: FieldInfo
     resources: dict[Resource, Any]  # Each resource inside it, with the type that it loads.
+    has_sets: bool
 
     def validate(self, sent: Mapping[str, Any], loading: Loading) -> tuple[Any, Any]:
         """The value, and its JSON. Ids that must be loaded first are left in `loading.wanted`."""
@@ -76,18 +82,32 @@ class Parameter:
             raise Invalid(f"{self.name}: required.")
         else:
             value = self.field.get_default(call_default_factory=True)
-        plain = self.adapter.dump_python(
-            value, mode="json", by_alias=True, round_trip=True, context=loading, warnings=False
-        )
-        if isinstance(value, set | frozenset):
-            plain.sort(key=repr)
-        elif self.name in sent:
+        plain = self._dump(value, "json", loading)
+        if self.has_sets:
+            _sort_sets(self._dump(value, "python", loading), plain)
+        if self.name in sent:
             _require_same_kind(sent[self.name], plain, self.name)
         return value, plain
 
+    def _dump(self, value: Any, mode: Literal["json", "python"], loading: Loading) -> Any:
+        return self.adapter.dump_python(
+            value, mode=mode, by_alias=True, round_trip=True, context=loading, warnings=False
+        )
+
+
+def _sort_sets(dumped: Any, plain: Any) -> None:
+    """A set's order varies between readings, and approval would take that for a change."""
+    if isinstance(dumped, set | frozenset) and isinstance(plain, list):
+        plain.sort(key=repr)
+    elif isinstance(dumped, dict) and isinstance(plain, dict):
+        _sort_sets([*dumped.values()], [*plain.values()])
+    elif isinstance(dumped, list | tuple) and isinstance(plain, list):
+        for pair in zip(dumped, plain, strict=False):
+            _sort_sets(*pair)
+
 
 def _require_same_kind(sent: Any, plain: Any, path: str) -> None:
-    """Refuse the lax readings that change a meaning: `true` as 1, 1 as `true`, "NaN"."""
+    """Refuse the lax readings that change a meaning: `true` as 1, 1 as `true`, 0 as 1970."""
     if isinstance(sent, dict) and isinstance(plain, dict):
         for key in sent.keys() & plain.keys():
             _require_same_kind(sent[key], plain[key], f"{path}.{key}")
@@ -96,6 +116,8 @@ def _require_same_kind(sent: Any, plain: Any, path: str) -> None:
             _require_same_kind(*pair, f"{path}.{index}")
     elif isinstance(sent, int | float) and isinstance(sent, bool) != isinstance(plain, bool):
         raise Invalid(f"{path}: {str(sent).lower()} is of the wrong type.")
+    elif isinstance(sent, int | float) and isinstance(plain, str) and _DATED.match(plain):
+        raise Invalid(f"{path}: should be a date or time in ISO form, not a number.")
     elif isinstance(plain, float) and not math.isfinite(plain):
         raise Invalid(f"{path}: should be a finite number.")
 
@@ -109,7 +131,7 @@ def _explain(name: str, problems: list[ErrorDetails]) -> str:
             message += ". Send it as JSON itself, not as a string that holds JSON"
         return f"{path}: {message}."
 
-    return " ".join(map(one, problems[:_MAX_PROBLEMS]))
+    return " ".join(map(one, problems[:MAX_PROBLEMS]))
 
 
 class Typed:
@@ -125,7 +147,7 @@ class Typed:
             f"{name[:80]}: no such argument." for name in sent if name not in self.annotations
         ]
         if problems:
-            problems[_MAX_PROBLEMS:] = [f"The arguments are: {', '.join(self.annotations)}."]
+            problems[MAX_PROBLEMS:] = [f"The arguments are: {', '.join(self.annotations)}."]
         values = {}
         for parameter in self.parameters:
             try:
@@ -137,117 +159,54 @@ class Typed:
         return values
 
 
-class Raw:
-    """Parameters that come from `schema=`."""
-
-    def __init__(self, schema: dict[str, Any]) -> None:
-        import jsonschema_rs
-
-        if not isinstance(schema, dict) or schema.get("type", "object") != "object":
-            raise ConfigError("its schema= must be a JSON Schema of type 'object'.")
-        self.parameters: list[Parameter] = []
-        self.annotations = dict.fromkeys(schema.get("properties", ()), Any)
-        composed = schema.keys() & {"allOf", "anyOf", "oneOf", "$ref", "if"}
-        self.schema = schema if composed else {"additionalProperties": False, **schema}
-        closed = {"unevaluatedProperties": False, **schema} if composed else self.schema
-        try:
-            self._validator = jsonschema_rs.validator_for(closed, retriever=_never_fetch)
-        except (ValueError, jsonschema_rs.ReferencingError) as error:
-            raise ConfigError(f"its schema= is not valid: {str(error).splitlines()[0]}") from None
-
-    def validate(self, sent: dict[str, Any], loading: Loading) -> dict[str, tuple[Any, Any]]:
-        problems = [
-            f"{'.'.join(map(str, error.instance_path)) or 'arguments'}: {error.message[:300]}."
-            for error in self._validator.iter_errors(sent)
-        ]
-        if problems:
-            raise Invalid(" ".join(problems[:_MAX_PROBLEMS]))
-        # A copy, so that a hook that changes its argument doesn't change what is stored.
-        return {name: (to_jsonable_python(value), value) for name, value in sent.items()}
-
-
-def _never_fetch(uri: str) -> Any:
-    raise ValueError(f"{uri} is outside the schema. Put it under $defs.")
-
-
 def _parameter(declared: inspect.Parameter) -> Parameter:
     name, annotation = declared.name, declared.annotation
+    if declared.kind in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD):
+        raise ConfigError(f"it takes {declared}. Name each parameter, or pass schema=.")
     if annotation is declared.empty:
         raise ConfigError(f"parameter {name!r} has no type. Annotate it.")
     if isinstance(annotation, str):
         raise ConfigError(
-            f"the type of {name!r}, {annotation}, can't be found. Define it at module level."
+            f"the type of {name!r}, {annotation}, can't be found. Import or define it at "
+            "module level, outside `if TYPE_CHECKING`."
         )
+    if isinstance(declared.default, Resource):
+        raise ConfigError(f"{name!r} has a Resource as its default. Put it in Annotated[...].")
+    if isinstance(declared.default, str) and shapes.alternatives(annotation) == [date]:
+        raise ConfigError(f"the default of {name!r} is text. Use None, and then user.today().")
     if isinstance(declared.default, FieldInfo):
         annotation = Annotated[annotation, declared.default]
     if declared.default is declared.empty or isinstance(declared.default, FieldInfo):
         field = FieldInfo.from_annotation(annotation)
     else:
         field = FieldInfo.from_annotated_attribute(annotation, declared.default)
-    resources = dict(_resources(annotation, name))
+    resources = resources_in(annotation, name)
     if resources and not field.is_required() and field.default not in (None, (), []):
         raise ConfigError(f"the default of {name!r} would skip its rule. Use None, or no default.")
-    plain: Any = (
-        Annotated[field.annotation, *field.metadata] if field.metadata else field.annotation
-    )
+    has_sets = any((get_origin(part) or part) in _SETS for part in shapes.walk(annotation))
+    return Parameter(name, annotation, _adapter(name, field), field, resources, has_sets)
+
+
+def _adapter(name: str, field: FieldInfo) -> TypeAdapter[Any]:
+    notes = [*field.metadata]
     if field.discriminator:
-        plain = Annotated[plain, FieldInfo(discriminator=field.discriminator)]
-    if field.default is None:
-        plain = plain | None
+        notes.append(FieldInfo(discriminator=field.discriminator))
+    kind: Any = Annotated[field.annotation, *notes] if notes else field.annotation
     try:
-        adapter: TypeAdapter[Any] = TypeAdapter(plain)
+        adapter: TypeAdapter[Any] = TypeAdapter(kind | None if field.default is None else kind)
         adapter.json_schema()
-    except PydanticUserError:
+    except SchemaError as error:
+        problem = str(error).splitlines()[-1].strip()
+        raise ConfigError(f"the constraints on {name!r} are not valid ({problem}).") from None
+    except PydanticUserError as error:
+        if error.code in ("typed-dict-version", "class-not-fully-defined"):
+            problem = error.message.splitlines()[0]
+            raise ConfigError(f"the type of {name!r} can't be used. {problem}") from None
         raise ConfigError(
             f"nothing provides parameter {name!r}, and the model can't send its type. List the "
             "type in Assistant(provide=), make it a Resource, or use plain data."
         ) from None
-    return Parameter(name, annotation, adapter, field, resources)
-
-
-def _resources(annotation: Any, name: str) -> Iterator[tuple[Resource, Any]]:
-    def inside(part: Any) -> list[Any]:
-        return list(shapes.walk(part, lambda each: resource_of(each) is not None))
-
-    def guarded(part: Any) -> bool:
-        return any(map(resource_of, inside(part)))
-
-    for part in inside(annotation):
-        kind, arms = get_origin(part), [a for a in get_args(part) if a is not type(None)]
-        if resource := resource_of(part):
-            if shapes.is_union(arms[0]) or get_origin(arms[0]) in (list, set, tuple):
-                raise ConfigError(
-                    f"the Resource of {name!r} must annotate one class. Put the list or "
-                    "`| None` outside Annotated[...]."
-                )
-            yield resource, arms[0]
-        elif (
-            isinstance(part, type)
-            and part.__module__.startswith("recado.")
-            and part.__name__
-            in (
-                "User",
-                "Effect",
-            )
-        ):
-            raise ConfigError(
-                f"{name!r} would let the model supply the {part.__name__}. "
-                "Make that a parameter of its own."
-            )
-        elif kind not in (Annotated, None) and guarded(part):
-            container = getattr(kind, "__name__", "")
-            if (
-                (shapes.is_union(part) and len(arms) > 1)
-                or container in _UNENFORCEABLE
-                or (isinstance(kind, type) and issubclass(kind, Mapping) and guarded(arms[0]))
-            ):
-                raise ConfigError(
-                    f"the Resource in {name!r} can't be enforced inside {part}. Use it alone, "
-                    "or in a list, an optional or a model's field."
-                )
-
-
-_UNENFORCEABLE = {"Iterable", "Iterator", "Generator", "Callable", "type", "set", "frozenset"}
+    return adapter
 
 
 class _Untitled(GenerateJsonSchema):
@@ -269,11 +228,11 @@ def _schema(parameters: list[Parameter], notes: Mapping[str, str]) -> dict[str, 
     properties = {}
     for each in parameters:
         schema = properties[each.name] = dict(schemas[each.name, "validation"])
-        notes_ = [each.field.description or notes.get(each.name), schema.get("description")]
-        if resource_of(shapes.unalias(each.annotation)) and not any(notes_):
-            notes_ = ["Its id."]
-        if any(notes_):
-            schema["description"] = " ".join(filter(None, notes_))
+        told = [each.field.description or notes.get(each.name), schema.get("description")]
+        if any(told):
+            schema["description"] = " ".join(filter(None, told))
+        elif resource_of(shapes.unalias(each.annotation)):
+            schema["description"] = "Its id."
         if isinstance(each.field.default, str | int | float):
             schema["default"] = to_jsonable_python(each.field.default)
     required = [each.name for each in parameters if each.field.is_required()]

@@ -1,7 +1,7 @@
 """A declared tool, checked and made ready to run: schema, validators and hooks are built once."""
 
+import functools
 import inspect
-import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -13,15 +13,15 @@ from recado.messages import ToolSpec
 from recado.proposals import Effect
 from recado.text import digest
 from recado.tools import shapes
-from recado.tools.arguments import Raw, Typed
+from recado.tools.arguments import Typed
 from recado.tools.declare import Function, Refusals, Tool, Wording
 from recado.tools.hooks import ARGUMENTS, EFFECT, QUOTE, RESULT, SUBJECT, USER, Hook, injected
+from recado.tools.options import require_rule, require_sane
+from recado.tools.raw import Raw
 from recado.tools.resource import Resource, attribute
 from recado.tools.rules import Scopes
 from recado.tools.templates import Template
 from recado.user import User
-
-_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 class BoundResource:
@@ -37,24 +37,32 @@ class BoundResource:
                 function, role, leading=leading, names=names, provided=provided, blocks=blocks
             )
 
+        def optional(function: Function | None, role: str) -> Hook | None:
+            return None if function is None else hook(function, role, SUBJECT)
+
         self.declared = resource
         self.kind = kind
         self.name: str = getattr(kind, "__name__", str(kind))
+        require_rule(resource.allow, f"the allow= of {self.name}")
         self.load = hook(resource.load, "load=", SUBJECT, blocks=True)
         self.allow = hook(resource.allow, "allow=", USER, SUBJECT)
-        self.version = resource.version and hook(resource.version, "version=", SUBJECT)
-        self.label = resource.label and hook(resource.label, "label=", SUBJECT)
-        self.show = resource.show and hook(resource.show, "show=", SUBJECT)
+        self.version = optional(resource.version, "version=")
+        self.label = optional(resource.label, "label=")
+        self.show = optional(resource.show, "show=")
         self.choices = resource.choices and hook(resource.choices, "choices=", USER, blocks=True)
-        parameter = resource.id_parameter()
-        self._id_name = parameter.name if parameter else "id"
+        self._id_name = self.load.subject.name if self.load.subject else "id"
 
-        if SUBJECT not in self.load.sources or (parameter and parameter.annotation in provided):
-            raise ConfigError(f"the load= of {self.name} must take the id as its first parameter.")
-        if SUBJECT not in self.allow.sources:
+        if SUBJECT not in self.allow.sources and not isinstance(resource.allow, Scopes):
             raise ConfigError(f"the allow= of {self.name} must take (user, {self.name.lower()}).")
+        self._require_fitting_loader()
+
+    def _require_fitting_loader(self) -> None:
+        taken, advertised = self.load.subject, self.declared.id_parameter()
+        differs = taken and advertised and repr(taken.annotation) != repr(advertised.annotation)
+        if SUBJECT not in self.load.sources or differs:
+            raise ConfigError(f"the load= of {self.name} must take the id as its first parameter.")
         loads = [each for each in shapes.alternatives(self.load.returns) if shapes.is_class(each)]
-        if loads and shapes.is_class(kind) and not any(_related(each, kind) for each in loads):
+        if loads and not any(_related(each, self.kind) for each in loads):
             raise ConfigError(
                 f"the load= of {self.name} returns {loads[0].__name__}. Use the matching loader."
             )
@@ -70,7 +78,9 @@ class BoundResource:
         return attribute(thing, self._id_name, "id", "pk")
 
 
-def _related(one: type, other: type) -> bool:
+def _related(one: type, other: Any) -> bool:
+    if not shapes.is_class(other):
+        return True
     try:
         return issubclass(one, other) or issubclass(other, one)
     except TypeError:  # A protocol or a TypedDict, which can't be asked.
@@ -81,28 +91,29 @@ class BoundTool:
     def __init__(self, tool: Tool[..., Any], provided: Collection[type], refuses: Refusals) -> None:
         options = self.options = tool.options
         self.name = options.name
+        require_sane(options, tool.function)
         self.refuses = {**refuses, **options.refuses}
         self._tool = tool
         self._provided = provided
-        self._require_sane_options()
 
         signature = shapes.signature(tool.function)
         self.returns = signature.return_annotation
         self._names, sent = self._sort_parameters(signature)
-        documentation = docstring_parser.parse(inspect.getdoc(tool.function) or "")
+        documentation = docstring_parser.parse(_docstring(tool.function))
         notes = {note.arg_name: note.description or "" for note in documentation.params}
-        self.arguments = Typed(sent, notes) if options.schema is None else Raw(options.schema)
+        self.arguments: Typed | Raw
+        if options.schema is None:
+            self.arguments = Typed(sent, notes)
+        else:
+            self.arguments = Raw(options.schema, sent, injected=set(self._names))
         self._names |= {name: name for name in self.arguments.annotations}
         description = options.description or (documentation.description or "").strip()
         self.spec = ToolSpec(self.name, description, self.arguments.schema)
 
         self.resources: dict[tuple[str, Resource], BoundResource] = {}
         for parameter in self.arguments.parameters:
-            later = list(self.arguments.annotations)
-            later = later[later.index(parameter.name) :]
-            earlier = {k: v for k, v in self._names.items() if k not in later and v != EFFECT}
             for resource, kind in parameter.resources.items():
-                bound = self._bind_resource(resource, kind, earlier, later)
+                bound = self._bind_resource(resource, kind, parameter.name)
                 self.resources[parameter.name, resource] = bound
         if options.allow is None and not self.resources:
             raise ConfigError("it has no rule. Add allow= or a Resource parameter.")
@@ -120,10 +131,12 @@ class BoundTool:
         quoted = {"quote": QUOTE, **given} if "quote" in attached else given
         everything = {"effect": EFFECT, **quoted, **self._names}
 
-        self.body = self._hook(self._tool.function, "function", {**self._names, "*": ARGUMENTS})
+        self.body = self._hook(self._tool.function, "function", {**self._names, "": ARGUMENTS})
         self.allow = options.allow and self._hook(options.allow, "allow=", {}, USER)
         self.quote = self._attached("quote", given)
         self.check = self._attached("check", given)
+        if self.check and self.check.returns is bool:
+            raise ConfigError("its check returns a bool. Raise Refused('why') to stop the call.")
         self.reconcile = self._attached("reconcile", {}, EFFECT)
         self.lock = options.lock and self._hook(options.lock, "lock=", given)
         self.auto = self._hook(options.auto, "auto=", quoted) if callable(options.auto) else None
@@ -153,7 +166,8 @@ class BoundTool:
 
     @property
     def by_scope(self) -> bool:
-        return isinstance(self.options.allow, Scopes) and bool(self.options.allow.needed)
+        rules = [self.options.allow, *(each.declared.allow for each in self.resources.values())]
+        return any(isinstance(rule, Scopes) and rule.needed for rule in rules)
 
     def revive_quote(self, stored: Any) -> Any:
         """Stored terms, as the type that the quote hook declares."""
@@ -162,57 +176,32 @@ class BoundTool:
         except ValidationError:
             return stored
 
-    def _require_sane_options(self) -> None:
-        if not _NAME.fullmatch(self.name):
-            raise ConfigError("its name must be 1 to 64 letters, digits, _ or -. Pass name=.")
-        for name, seconds in (("timeout", self.options.timeout), ("expires", self.options.expires)):
-            if not isinstance(seconds, int | float) or not 0 < seconds < 1e9:
-                raise ConfigError(f"its {name}= must be a number of seconds above zero.")
-        if not callable(self.options.auto) and not isinstance(self.options.auto, bool):
-            raise ConfigError("its auto= must be True, False or a function.")
-        function = self._tool.function
-        lazy = inspect.isgeneratorfunction(function) and self.options.writes
-        if lazy or inspect.isasyncgenfunction(function):
-            raise ConfigError("it is a generator. Return the result instead.")
-        for kind in self.refuses:
-            exception = isinstance(kind, type) and issubclass(kind, Exception)
-            if not exception or issubclass(TimeoutError, kind) or issubclass(ConnectionError, kind):
-                raise ConfigError(
-                    f"refuses= names {kind!r}. Name only exceptions that prove nothing happened."
-                )
-
     def _sort_parameters(
         self, signature: inspect.Signature
     ) -> tuple[dict[str, Any], list[inspect.Parameter]]:
         """The source of each injected parameter, and the parameters that the model sends."""
         types: dict[Any, Any] = {User: USER, Effect: EFFECT, **{k: k for k in self._provided}}
-        names, sent, schema = {}, [], self.options.schema
+        names, sent = {}, []
         for name, parameter in signature.parameters.items():
             if source := injected(parameter.annotation, types):
                 names[name] = source
-            elif parameter.kind is parameter.VAR_KEYWORD and schema is not None:
-                continue
-            elif parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-                raise ConfigError(f"it takes {parameter}. Name each parameter, or pass schema=.")
+            elif name == "self" and parameter.annotation is parameter.empty:
+                raise ConfigError("it is a method. List it from an instance: tools=[shop.method].")
             else:
                 sent.append(parameter)
         if EFFECT in names.values() and not self.options.writes:
             raise ConfigError("a read has no Effect. Make it a @write, or drop the parameter.")
-        if schema is not None:
-            if any(each.resources for each in Typed(sent, {}).parameters):
-                raise ConfigError("a Resource can't be enforced under schema=. Drop one of them.")
-            if clash := names.keys() & schema.get("properties", {}).keys():
-                raise ConfigError(f"its schema= lets the model send {clash.pop()!r}. Rename it.")
         return names, sent
 
-    def _bind_resource(
-        self, resource: Resource, kind: Any, earlier: Mapping[str, Any], later: list[str]
-    ) -> BoundResource:
-        bound = BoundResource(resource, kind, {**earlier, **{k: k for k in later}}, self._provided)
+    def _bind_resource(self, resource: Resource, kind: Any, parameter: str) -> BoundResource:
+        order = list(self.arguments.annotations)
+        later = order[order.index(parameter) + 1 :]
+        others = {k: v for k, v in self._names.items() if k != parameter and v != EFFECT}
+        bound = BoundResource(resource, kind, others, self._provided)
         if too_soon := (bound.load.sources | bound.allow.sources).intersection(later):
             raise ConfigError(
-                f"the Resource of {later[0]!r} takes {too_soon.pop()!r}, which isn't loaded yet. "
-                f"Put that parameter before {later[0]!r}."
+                f"the Resource of {parameter!r} takes {too_soon.pop()!r}, which isn't loaded yet. "
+                f"Put that parameter before {parameter!r}."
             )
         return bound
 
@@ -237,6 +226,11 @@ class BoundTool:
         if "result" in names:
             roots["result"] = self.returns
         return Template(wording, role, roots)
+
+
+def _docstring(function: Function) -> str:
+    documented = function.func if isinstance(function, functools.partial) else function
+    return inspect.getdoc(documented) or ""
 
 
 def _adapter(annotation: Any) -> TypeAdapter[Any] | None:

@@ -1,14 +1,30 @@
 """`@read` and `@write`. They only take note: the assistant checks each tool at start-up."""
 
 import functools
-from collections.abc import Callable, Mapping
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Generic, ParamSpec, Protocol, TypedDict, TypeVar, Unpack, overload
+from types import MethodType
+from typing import (
+    Any,
+    Concatenate,
+    Generic,
+    ParamSpec,
+    Protocol,
+    Self,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    overload,
+)
 from weakref import WeakSet
 
 from recado.errors import ConfigError
+from recado.tools import shapes
 
 P = ParamSpec("P")
+Q = ParamSpec("Q")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -61,6 +77,15 @@ class Options:
     lock: Function | None = None
 
 
+@contextmanager
+def blaming(subject: str) -> Iterator[None]:
+    """Put the name of what is being set up in front of a `ConfigError`."""
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError(f"{subject}: {error}") from None
+
+
 class Binding(Protocol):
     def bind_hooks(self) -> None: ...
 
@@ -74,9 +99,31 @@ class Tool(Generic[P, R]):
         self.options = options
         self.hooks: dict[str, Function] = {}
         self.bindings: WeakSet[Binding] = WeakSet()
+        self._attribute: str | None = None
+        shapes.enclosing_names(function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.function(*args, **kwargs)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._attribute = name
+
+    @overload
+    def __get__(self, instance: None, owner: type) -> Self: ...
+    @overload
+    def __get__(
+        self: "Tool[Concatenate[Any, Q], R]", instance: object, owner: type
+    ) -> "Tool[Q, R]": ...
+    def __get__(self, instance: object, owner: type) -> Any:
+        """A tool declared on a method is bound, with its hooks, to each instance."""
+        if instance is None or not _is_method(self.function):
+            return self
+        bound: Tool[..., R] = Tool(MethodType(self.function, instance), self.options)
+        for role, hook in self.hooks.items():
+            bound.hooks[role] = MethodType(hook, instance) if _is_method(hook) else hook
+        if self._attribute and hasattr(instance, "__dict__"):
+            vars(instance).setdefault(self._attribute, bound)  # So that a hook added to it stays.
+        return bound
 
     def check(self, hook: F) -> F:
         """Add a domain rule. It takes any of the tool's arguments, and raises `Refused`."""
@@ -97,10 +144,16 @@ class Tool(Generic[P, R]):
         if role in self.hooks:
             raise ConfigError(f"Tool {name!r} already has a {role} hook. Merge the two.")
         self.hooks[role] = hook
+        shapes.enclosing_names(hook)
         # An assistant that was built before this line must not go on without the hook.
-        for binding in self.bindings:
-            binding.bind_hooks()
+        with blaming(f"Tool {name!r}"):
+            for binding in self.bindings:
+                binding.bind_hooks()
         return hook
+
+
+def _is_method(function: Function) -> bool:
+    return next(iter(inspect.signature(function).parameters), None) == "self"
 
 
 class Declarer(Protocol):
@@ -128,7 +181,11 @@ def write(function: Function | None = None, /, **options: Any) -> Any:
 def _declare(function: Function | None, options: dict[str, Any], *, writes: bool) -> Any:
     if function is None:
         return functools.partial(_declare, options=options, writes=writes)
-    options = {"name": getattr(function, "__name__", ""), **options}
+    if isinstance(function, Tool):
+        raise ConfigError(f"Tool {function.options.name!r} is declared twice. Keep one decorator.")
+    if not callable(function):
+        raise ConfigError(f"{function!r} is not a function. Pass options by name, as in name=.")
+    options = {"name": getattr(shapes.definition(function), "__name__", ""), **options}
     known = (WriteOptions if writes else ReadOptions).__optional_keys__
     if unknown := sorted(options.keys() - known):
         raise ConfigError(

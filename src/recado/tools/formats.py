@@ -28,6 +28,8 @@ def readable(value: Any, user: User, labels: Mapping[int, str], spec: str = "") 
             return say(user, "nothing")
         case bool():
             return say(user, "yes" if value else "no")
+        case Enum() if not spec and not isinstance(value.value, str):
+            return heading(value.name).lower()  # A code such as 2 would tell the approver nothing.
         case Enum():
             return readable(value.value, user, labels, spec)
         case int() | float() | Decimal() if spec or not isinstance(value, int):
@@ -42,8 +44,10 @@ def readable(value: Any, user: User, labels: Mapping[int, str], spec: str = "") 
             return dates.format_time(value, "medium" if value.second else "short", locale=locale)
         case _ if (named := parts(value)) is not None:
             pairs = [(heading(key), _nested(each, user, labels)) for key, each in named.items()]
-            return ", ".join(f"{key}: {each}" for key, each in pairs)
-        case list() | tuple() | set() | frozenset():
+            return ", ".join(f"{key}: {each}" for key, each in pairs) or say(user, "nothing")
+        case set() | frozenset():
+            return readable(sorted(value, key=str), user, labels)
+        case list() | tuple():
             return ", ".join(_nested(each, user, labels) for each in value) or say(user, "nothing")
     # Whole numbers get no separators: as often as not they are ids, years or postcodes.
     return visible(str(value))

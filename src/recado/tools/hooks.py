@@ -8,20 +8,23 @@ from recado.errors import ConfigError
 from recado.proposals import Effect
 from recado.tools import shapes
 from recado.tools.declare import Function
+from recado.tools.resource import resource_of
 from recado.user import User
 
 # A hook's values are found under a name, a provided type, or one of these. Names that the model
 # can't choose keep an argument called "user" from ever standing in for the real one.
 USER, EFFECT, QUOTE, RESULT, SUBJECT = "<user>", "<effect>", "<quote>", "<result>", "<subject>"
 ARGUMENTS = "<arguments>"
+RESERVED = frozenset({USER, EFFECT, QUOTE, RESULT, SUBJECT, ARGUMENTS})
 Values = Mapping[Any, Any]
 
 
 class Hook:
     """A function, and where each of its parameters comes from.
 
-    A parameter is filled by its type (`User`, `Effect` or a provided one); else by the next of
-    `leading`, whatever it is called; else by its name, from `names`.
+    A parameter is filled by its type (`User`, `Effect` or a provided one); else by one of
+    `leading`, whatever it is called; else by its name, from `names`. `blocks` says that a plain
+    function may do I/O, and so must be kept off the event loop.
     """
 
     def __init__(
@@ -40,7 +43,9 @@ class Hook:
         self.is_async = is_async(function)
         self._positional: list[Any] = []
         self._keywords: dict[str, Any] = {}
+        self._optional: set[str] = set()
         self._takes_rest = False
+        self.subject: inspect.Parameter | None = None
         self.returns: Any = shapes.EMPTY
         try:
             signature = shapes.signature(function)
@@ -65,44 +70,74 @@ class Hook:
         types: dict[Any, Any] = {User: USER, **{kind: kind for kind in provided}}
         if EFFECT in (*leading, *names.values()):
             types[Effect] = EFFECT
-        typed = {name: injected(p.annotation, types) for name, p in signature.parameters.items()}
-        leading = [source for source in leading if source not in typed.values()]
-        for name, parameter in signature.parameters.items():
+        parameters = signature.parameters
+        sources = {name: injected(each.annotation, types) for name, each in parameters.items()}
+        if "user" in sources and (USER in leading or names["user"] == USER):
+            sources["user"] = sources["user"] or USER
+        leading = [source for source in leading if source not in sources.values()]
+        free = [
+            p for name, p in parameters.items() if not sources[name] and names.get(name) != QUOTE
+        ]
+        for parameter in _takers(free, leading, names):
+            sources[parameter.name] = leading.pop(0)
+
+        for name, parameter in parameters.items():
             if parameter.kind is parameter.VAR_KEYWORD:
                 self._takes_rest = ARGUMENTS in names.values()
             elif parameter.kind is parameter.VAR_POSITIONAL:
                 self._positional += [*self._keywords.values(), *leading]
-                self._keywords, leading = {}, []
-            elif source := typed[name] or _pick(name, leading, names):
-                if parameter.kind is parameter.POSITIONAL_ONLY:
-                    self._positional.append(source)
-                else:
-                    self._keywords[name] = source
+                self._keywords = {}
+            elif source := sources[name] or names.get(name):
+                self._fill(parameter, source)
             elif parameter.default is parameter.empty:
                 raise ConfigError(
                     f"its {role} takes {name!r}, which nothing provides there. It may take "
-                    f"{', '.join(names)}, or a type listed in Assistant(provide=)."
+                    f"{', '.join(filter(None, names))}, or a type listed in Assistant(provide=)."
                 )
 
+    def _fill(self, parameter: inspect.Parameter, source: Any) -> None:
+        if source == SUBJECT:
+            self.subject = parameter
+        if parameter.kind is parameter.POSITIONAL_ONLY:
+            self._positional.append(source)
+            return
+        self._keywords[parameter.name] = source
+        if parameter.default is not parameter.empty:
+            self._optional.add(parameter.name)
+
     def __call__(self, values: Values) -> Any:
-        keywords = {name: values.get(source) for name, source in self._keywords.items()}
+        keywords = {
+            name: values.get(source)
+            for name, source in self._keywords.items()
+            if source in values or name not in self._optional
+        }
         if self._takes_rest:
             keywords = {**values[ARGUMENTS], **keywords}
         return self.function(*[values[source] for source in self._positional], **keywords)
 
 
-def _pick(name: str, leading: list[str], names: Mapping[str, Any]) -> Any:
-    if name == "user" and USER in leading:
-        leading.remove(USER)
-        return USER
-    if leading and not (name == "user" and names[name] == USER):
-        return leading.pop(0)
-    return names.get(name)
+def _takers(
+    free: list[inspect.Parameter], leading: list[str], names: Mapping[str, Any]
+) -> list[inspect.Parameter]:
+    """The parameters that get the leading values: the first ones, or those with unknown names.
+
+    So `lambda id, order` and `lambda order, id` mean the same.
+    """
+    free = [each for each in free if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    required = [each for each in free if each.default is each.empty]
+    unknown = [each for each in required if each.name not in names]
+    if len(unknown) >= len(leading):
+        return unknown[: len(leading)]
+    # The `bind` of `Session(bind=None)` isn't asking for the user.
+    return (required if leading == [USER] else free)[: len(leading)]
 
 
 def injected(annotation: Any, types: Mapping[Any, Any]) -> Any:
     """The source for a parameter of this type, if it is one that is injected."""
-    if "Resource" in (type(note).__name__ for note in getattr(annotation, "__metadata__", ())):
+    if isinstance(annotation, str):  # Imported under TYPE_CHECKING, so only its name is known.
+        named = [kind for kind in types if getattr(kind, "__name__", None) == annotation]
+        return types[named[0]] if len(named) == 1 else None
+    if any(map(resource_of, shapes.walk(annotation, shapes.is_class))):
         return None
     kinds = shapes.alternatives(annotation)
     return next((types[kind] for kind in types if kinds == [kind]), None)

@@ -11,6 +11,7 @@ from uuid import UUID
 from pydantic import Field, GetCoreSchemaHandler
 from pydantic_core import PydanticCustomError, core_schema, to_json
 
+from recado.errors import ConfigError
 from recado.tools import shapes
 from recado.tools.declare import Function
 from recado.user import User
@@ -31,13 +32,19 @@ class Resource:
     show: Function | None = None
     trusted: bool = False
 
+    def __post_init__(self) -> None:
+        for hook in (self.load, self.allow, self.version, self.choices, self.label, self.show):
+            if callable(hook):
+                shapes.enclosing_names(hook)
+
     def id_parameter(self) -> inspect.Parameter | None:
-        """The first parameter of `load` that can be an id, rather than a user or a session."""
+        """The parameter of `load` that takes the id, rather than a user, a session or a parent."""
         try:
             parameters = shapes.signature(self.load).parameters.values()
-        except ValueError:
+        except (ValueError, TypeError):
             return None
-        return next((p for p in parameters if p.name != "user" and _is_id(p.annotation)), None)
+        possible = [each for each in parameters if each.name != "user" and _is_id(each.annotation)]
+        return min(possible, key=_unlikelihood, default=None)
 
     def __get_pydantic_core_schema__(
         self, kind: Any, handler: GetCoreSchemaHandler
@@ -50,7 +57,11 @@ class Resource:
             return info.context.find(self, as_id(value))
 
         def unswap(value: Any, info: core_schema.SerializationInfo) -> Any:
-            return info.context.ids.get(id(value)) if isinstance(info.context, Loading) else value
+            if value is None or not isinstance(info.context, Loading):
+                return value
+            if id(value) not in info.context.ids:
+                raise ConfigError("A validator or default replaced a Resource's object. Keep it.")
+            return info.context.ids[id(value)]
 
         return core_schema.with_info_wrap_validator_function(
             swap,
@@ -61,8 +72,8 @@ class Resource:
     def _id_type(self, kind: Any) -> Any:
         parameter = self.id_parameter()
         declared = parameter.annotation if parameter else shapes.EMPTY
-        if declared in (shapes.EMPTY, Any):
-            declared = (shapes.fields(kind) or {}).get("id")
+        if declared in (shapes.EMPTY, Any) or isinstance(declared, str):
+            declared = _own_id_type(kind)
         if declared is int:
             return Annotated[int, Field(ge=-(2**63), lt=2**63)]  # More overflows a database.
         if declared in (None, Any) or not _is_id(declared):
@@ -101,6 +112,27 @@ def attribute(thing: Any, *names: str) -> Any:
         if value is not None and not callable(value):
             return value
     return None
+
+
+def _own_id_type(kind: Any) -> Any:
+    if not shapes.is_class(kind):
+        return None
+    declared = (shapes.fields(kind) or shapes.hints(kind)).get("id")
+    if getattr(get_origin(declared), "__name__", "") == "Mapped":  # SQLAlchemy's Mapped[int].
+        declared = get_args(declared)[0]
+    kinds = shapes.alternatives(declared)
+    return kinds[0] if len(kinds) == 1 else declared
+
+
+def _unlikelihood(parameter: inspect.Parameter) -> tuple[bool, bool, bool]:
+    """A class with an id or methods of its own is a parent or a service sooner than a key."""
+    kind = parameter.annotation
+    fields = shapes.fields(kind)
+    busy = fields is not None and (
+        "id" in fields
+        or any(inspect.isfunction(each) for name, each in vars(kind).items() if name[0] != "_")
+    )
+    return parameter.default is not parameter.empty, parameter.name not in ("id", "pk"), busy
 
 
 def _is_id(annotation: Any) -> bool:

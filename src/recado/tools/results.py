@@ -21,6 +21,7 @@ from recado.tools.scope import Scope
 
 CUT = "[cut: the rest is too long]"
 MAX_DEPTH = 32
+_MAX_BITS = 4000  # Python refuses to print whole numbers that are much longer.
 _SCALARS = (str, int, float, bytes, date, time, timedelta, Decimal, UUID, Enum, PurePath)
 
 
@@ -41,9 +42,13 @@ class Showing:
         if kind is str:
             self._room -= len(value)
             return clean(value if self._room >= 0 else value[: self._room] + CUT)
-        if value is None or kind is bool or (kind is int and value.bit_length() < 4000):
+        if value is None or kind is bool:
+            return value
+        if kind is int and value.bit_length() < _MAX_BITS:
+            self._room -= value.bit_length() // 3
             return value
         if kind is float:
+            self._room -= len(repr(value))
             return value if math.isfinite(value) else str(value)
         if depth > MAX_DEPTH:
             return "[cut: nested too deeply]"
@@ -84,7 +89,11 @@ class Showing:
         if isinstance(value, Enum):
             return value.value
         if isinstance(value, int):
-            return int(value) if value.bit_length() < 4000 else CUT
+            return int(value) if value.bit_length() < _MAX_BITS else CUT
+        if isinstance(value, str | float):
+            return str.__str__(value) if isinstance(value, str) else float(value)
+        if isinstance(value, set | frozenset):
+            return sorted(value, key=str)  # Or equal terms could compare as changed.
         if isinstance(value, Mapping):
             return dict(value)
         if shapes.is_orm(type(value)):
@@ -92,7 +101,7 @@ class Showing:
         if isinstance(value, BaseModel):
             return self._model(value)
         if dataclasses.is_dataclass(value):
-            return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+            return _chosen_fields(value)
         if hasattr(value, "_asdict"):
             return dict(value._asdict())
         if _is_sequence(value):
@@ -118,6 +127,14 @@ class Showing:
             return any(map(self._guards, value))
         inner = value if isinstance(value, dict) else getattr(value, "__dict__", {})
         return any(map(self._guards, inner.values()))
+
+
+def _chosen_fields(value: Any) -> dict[str, Any]:
+    """A pydantic dataclass may exclude some, as a model may."""
+    declared = getattr(value, "__pydantic_fields__", {})
+    excluded = {name for name, field in declared.items() if field.exclude}
+    names = (field.name for field in dataclasses.fields(value))
+    return {name: getattr(value, name) for name in names if name not in excluded}
 
 
 def _is_sequence(value: Any) -> bool:

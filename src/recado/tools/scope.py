@@ -15,7 +15,6 @@ from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from recado.tools.declare import Function
 from recado.tools.hooks import USER, Hook, Values
 from recado.user import User
 
@@ -53,7 +52,7 @@ class Scope:
             return await work()
         failure: BaseException
         async with contextlib.AsyncExitStack() as stack:
-            for kind in needs:
+            for kind in self._runner.making_order(needs):
                 self.values[kind] = await self._enter(self._runner.factories[kind], stack)
             try:
                 return await work()
@@ -65,16 +64,30 @@ class Scope:
 
     async def _enter(self, factory: Hook, stack: contextlib.AsyncExitStack) -> Any:
         try:
-            made = await self.call(factory)
+            made = _managed(await self.call(factory))
             if isinstance(made, contextlib.AbstractAsyncContextManager):
-                value = await self.wait(made.__aenter__())
-                stack.push_async_exit(lambda *failure: self.wait(made.__aexit__(*failure)))
-                return value
+                return await self._enter_async(made, stack)
             if isinstance(made, contextlib.AbstractContextManager):
                 return stack.enter_context(made)
         except Exception as error:
             raise ConnectionError("A factory in provide= failed.") from error
         return made
+
+    async def _enter_async(
+        self, manager: contextlib.AbstractAsyncContextManager[T], stack: contextlib.AsyncExitStack
+    ) -> T:
+        if not self._threaded:
+            return await stack.enter_async_context(manager)
+        # Each half is a task of its own. They share a context, so that one can reset what the
+        # other set.
+        shared = contextvars.copy_context()
+
+        async def half(step: Awaitable[Any]) -> Any:
+            return await asyncio.create_task(_awaited(step), context=shared)
+
+        value: T = await self.wait(half(manager.__aenter__()))
+        stack.push_async_exit(lambda *failure: self.wait(half(manager.__aexit__(*failure))))
+        return value
 
     def run(self, work: Callable[[], Coroutine[Any, Any, T]]) -> Awaitable[T]:
         return self._runner.in_thread(_drive, work) if self._threaded else work()
@@ -86,6 +99,13 @@ class Runner:
     def __init__(self, factories: Mapping[type, Hook]) -> None:
         self.factories = factories
         self._threads = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="recado")
+
+    def making_order(self, needs: Collection[type]) -> list[type]:
+        """These types, each after those that its own factory takes."""
+        order: list[type] = []
+        for kind in needs:
+            order += [*self.making_order(self.factories[kind].needs), kind]
+        return list(dict.fromkeys(order))
 
     def in_thread(self, function: Callable[..., T], *args: Any) -> Awaitable[T]:
         context, loop = contextvars.copy_context(), asyncio.get_running_loop()
@@ -119,13 +139,13 @@ class Runner:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
 
-def as_factory(function: Function) -> Hook:
+def _managed(made: Any) -> Any:
     """A factory may also be written as a generator that yields once."""
-    if inspect.isasyncgenfunction(function):
-        function = contextlib.asynccontextmanager(function)
-    elif inspect.isgeneratorfunction(function):
-        function = contextlib.contextmanager(function)
-    return Hook(function, "factory", leading=[USER])
+    if inspect.isasyncgen(made):
+        return contextlib.asynccontextmanager(lambda: made)()
+    if inspect.isgenerator(made):
+        return contextlib.contextmanager(lambda: made)()
+    return made
 
 
 async def _awaited(awaitable: Awaitable[T]) -> T:
@@ -143,6 +163,8 @@ def _drive(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
 def _tidily(function: Callable[..., T], *args: Any) -> T:
     try:
         return function(*args)
+    except StopIteration as error:  # A future can't hold one, so its waiter would never wake.
+        raise RuntimeError("A hook raised StopIteration.") from error
     finally:
         # Django opens a connection for each thread, and closes it only at the end of a request.
         if "django.db" in sys.modules and sys.modules["django.conf"].settings.configured:

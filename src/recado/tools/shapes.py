@@ -1,10 +1,13 @@
 """Reading the application's type annotations."""
 
 import dataclasses
+import functools
 import inspect
+import re
+import sys
 import typing
 from collections.abc import Callable, Iterator
-from types import NoneType, UnionType
+from types import FrameType, NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from pydantic import BaseModel
@@ -14,12 +17,15 @@ EMPTY = inspect.Parameter.empty
 
 
 def signature(function: Callable[..., Any]) -> inspect.Signature:
-    """The signature with its annotations evaluated. One that can't be stays a string."""
-    found = inspect.signature(function)
-    target = inspect.unwrap(getattr(function, "func", function))
-    names = getattr(target, "__globals__", None) or getattr(
-        type(target).__call__, "__globals__", {}
-    )
+    """The signature with its annotations evaluated. One that can't be stays a string.
+
+    What `functools.partial` has fixed is left out, or the model could override it.
+    """
+    found, source = inspect.signature(function), definition(function)
+    fixed = function.keywords if isinstance(function, functools.partial) else {}
+    module = sys.modules.get(getattr(source, "__module__", ""))
+    names = getattr(source, "__globals__", None) or getattr(module, "__dict__", {})
+    names = {**names, **enclosing_names(function)}
 
     def evaluate(annotation: Any) -> Any:
         if annotation is EMPTY:
@@ -27,21 +33,62 @@ def signature(function: Callable[..., Any]) -> inspect.Signature:
         holder = type("Holder", (), {"__annotations__": {"it": annotation}})
         try:
             return typing.get_type_hints(holder, names, {}, include_extras=True)["it"]
-        except (NameError, TypeError, AttributeError):
+        except (NameError, TypeError, AttributeError, SyntaxError):
             return annotation if isinstance(annotation, str) else repr(annotation)
 
     return found.replace(
         parameters=[
-            p.replace(annotation=evaluate(p.annotation)) for p in found.parameters.values()
+            parameter.replace(annotation=evaluate(parameter.annotation))
+            for name, parameter in found.parameters.items()
+            if name not in fixed
         ],
         return_annotation=evaluate(found.return_annotation),
     )
 
 
+def definition(function: Callable[..., Any]) -> Any:
+    """What the application wrote, beneath decorators, partials and method binding."""
+    source = inspect.unwrap(function)
+    if isinstance(source, functools.partial):
+        return definition(source.func)
+    return definition(source.__func__) if inspect.ismethod(source) else source
+
+
+def enclosing_names(function: Callable[..., Any]) -> dict[str, Any]:
+    """The local names in a nested function's postponed annotations.
+
+    They are gone once the enclosing function returns, so a declaration asks for them early, and
+    they are kept on the function.
+    """
+    source = definition(function)
+    if not inspect.isfunction(source) or "<locals>" not in source.__qualname__:
+        return {}
+    postponed = " ".join(each for each in _annotations(source) if isinstance(each, str))
+    wanted = set(re.findall(r"\w+", postponed))
+    kept: dict[str, Any] = vars(source).setdefault("_recado_names", {})
+    frame: FrameType | None = inspect.currentframe()
+    while frame and wanted:
+        encloses = source.__qualname__.startswith(f"{frame.f_code.co_qualname}.")
+        if encloses and frame.f_globals is source.__globals__:
+            for name in wanted.intersection(frame.f_locals):
+                kept.setdefault(name, frame.f_locals[name])
+        frame = frame.f_back
+    return kept
+
+
+def _annotations(function: Callable[..., Any]) -> list[Any]:
+    try:
+        return list(function.__annotations__.values())
+    except NameError:  # From Python 3.14 they are evaluated when first read.
+        return []
+
+
 def unalias(annotation: Any) -> Any:
-    """What a `type X = ...` statement stands for."""
-    while type(annotation).__name__ == "TypeAliasType":
-        annotation = annotation.__value__
+    """What a `type X = ...` statement or a `NewType` stands for."""
+    if isinstance(annotation, typing.NewType):
+        return unalias(annotation.__supertype__)
+    if type(annotation).__name__ == "TypeAliasType":
+        return unalias(annotation.__value__)
     return annotation
 
 
@@ -74,14 +121,21 @@ def fields(kind: Any) -> dict[str, Any] | None:
     if not isinstance(kind, type):
         return None
     if issubclass(kind, BaseModel):
+        if not kind.__pydantic_complete__ and kind is not BaseModel:
+            kind.model_rebuild(raise_errors=False)  # It names a type that was defined after it.
         return {name: field.rebuild_annotation() for name, field in kind.model_fields.items()}
     if not (dataclasses.is_dataclass(kind) or is_typeddict(kind) or hasattr(kind, "_fields")):
         return None
+    return hints(kind)
+
+
+def hints(kind: type) -> dict[str, Any]:
+    """The annotated attributes of any class."""
     try:
-        hints = typing.get_type_hints(kind, include_extras=True)
-    except NameError:
-        hints = {name: Any for parent in kind.__mro__ for name in inspect.get_annotations(parent)}
-    return {name: hint for name, hint in hints.items() if get_origin(hint) is not typing.ClassVar}
+        found = typing.get_type_hints(kind, include_extras=True)
+    except (NameError, TypeError):
+        found = {name: Any for parent in kind.__mro__ for name in inspect.get_annotations(parent)}
+    return {name: hint for name, hint in found.items() if get_origin(hint) is not typing.ClassVar}
 
 
 def walk(
@@ -91,6 +145,8 @@ def walk(
     if any(annotation is earlier for earlier in seen):
         return
     seen, annotation = (*seen, annotation), unalias(annotation)
+    if isinstance(annotation, dataclasses.InitVar):
+        annotation = annotation.type
     yield annotation
     origin = get_origin(annotation)
     if stop(annotation) or origin is typing.Literal:

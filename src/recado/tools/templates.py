@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 from decimal import Decimal
 from string import Formatter
+from types import FunctionType, MethodDescriptorType
 from typing import Any
 
 from typing_extensions import is_typeddict
@@ -12,9 +13,11 @@ from typing_extensions import is_typeddict
 from recado.errors import ConfigError
 from recado.proposals import Running
 from recado.tools import shapes
+from recado.tools.declare import blaming
 from recado.tools.formats import readable
-from recado.user import User
+from recado.user import User, locale_named
 
+_METHODS = (FunctionType, MethodDescriptorType)
 Path = tuple[str, ...]
 _Piece = tuple[str, Path, str]  # Literal text, then a field and its format.
 
@@ -24,8 +27,11 @@ class Template:
 
     def __init__(self, texts: str | Mapping[str, str], role: str, roots: Mapping[str, Any]) -> None:
         by_locale = {"en": texts} if isinstance(texts, str) else texts
-        if not isinstance(by_locale, Mapping) or not by_locale:
+        if not _is_table_of_texts(by_locale):
             raise ConfigError(f"its {role} must be a template, or a dict of templates by locale.")
+        for locale in by_locale:
+            with blaming(f"its {role}"):
+                locale_named(locale)
         self.source = " ".join(by_locale.values())
         self._pieces = {
             locale.replace("-", "_").lower(): list(_parse(text, role, roots))
@@ -46,6 +52,12 @@ class Template:
         kin = (name for name in known if name.startswith(f"{locale.language}_"))
         names = (str(locale).lower(), locale.language, *kin, "en", *known)
         return next(known[name] for name in names if name in known)
+
+
+def _is_table_of_texts(texts: Any) -> bool:
+    if not isinstance(texts, Mapping) or not texts:
+        return False
+    return all(isinstance(each, str) for each in (*texts, *texts.values()))
 
 
 def _parse(text: str, role: str, roots: Mapping[str, Any]) -> Iterator[_Piece]:
@@ -74,6 +86,8 @@ def _missing(annotation: Any, path: Path) -> str | None:
     kind, known = kinds[0], shapes.fields(kinds[0])
     if known and path[0] in known and not shapes.is_orm(kind):
         return _missing(known[path[0]], path[1:])
+    if not issubclass(kind, Mapping) and isinstance(getattr(kind, path[0], None), _METHODS):
+        return f"{path[0]!r} is a method, and a template calls nothing"
     closed = known is not None or shapes.is_orm(kind) or kind in (str, int, float, Decimal, date)
     present = hasattr(kind, path[0]) and not is_typeddict(kind)
     if closed and not present and not hasattr(kind, "__post_init__"):
@@ -81,8 +95,9 @@ def _missing(annotation: Any, path: Path) -> str | None:
     return None
 
 
-def _follow(value: Any, path: Path) -> Any:
-    for name in path:
+def _follow(values: Mapping[str, Any], path: Path) -> Any:
+    value: Any = values.get(path[0])  # Under schema=, an optional argument may be absent.
+    for name in path[1:]:
         if isinstance(value, Mapping):
             value = value[name]
         else:

@@ -1,25 +1,19 @@
 """The closed list. A name from the model is only ever a key in this table."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from recado.errors import ConfigError
+from recado.proposals import Effect
 from recado.tools import shapes
 from recado.tools.bound import BoundResource, BoundTool
-from recado.tools.declare import Function, Refusals, Tool
-from recado.tools.hooks import Hook
+from recado.tools.declare import Function, Refusals, Tool, blaming
+from recado.tools.hooks import USER, Hook
+from recado.tools.options import require_refusals
 from recado.tools.results import require_showable
-from recado.tools.scope import as_factory
+from recado.user import User
 
-
-@contextmanager
-def blaming(subject: str) -> Iterator[None]:
-    """Put the name of what is being set up in front of a `ConfigError`."""
-    try:
-        yield
-    except ConfigError as error:
-        raise ConfigError(f"{subject}: {error}") from None
+__all__ = ["Toolbox", "blaming"]
 
 
 class Toolbox:
@@ -34,7 +28,11 @@ class Toolbox:
         self.factories: dict[type, Hook] = {}
         for kind, factory in provide.items():
             with blaming(f"provide= for {getattr(kind, '__name__', kind)}"):
-                self.factories[kind] = as_factory(factory)
+                self.factories[kind] = self._factory(kind, factory, provide)
+        with blaming("Assistant"):
+            require_refusals(refuses)
+        if not isinstance(tools, Iterable):
+            raise ConfigError("tools= takes a list of tools, even if there is only one.")
 
         self.tools: dict[str, BoundTool] = {}
         for tool in tools:
@@ -51,6 +49,14 @@ class Toolbox:
             with blaming(f"Tool {bound.name!r}"):
                 bound.shows = shared | _shows(bound.resources.values())
                 _require_safe(bound, refreshes=refreshes)
+
+    def _factory(self, kind: Any, function: Function, provide: Mapping[type, Function]) -> Hook:
+        if isinstance(kind, str) or kind in (User, Effect):
+            raise ConfigError("each key must be a type of the application's own, such as Session.")
+        factory = Hook(function, "factory", leading=[USER], provided=provide)
+        if later := [each for each in factory.needs if each not in self.factories]:
+            raise ConfigError(f"its factory takes a {later[0].__name__}. List that type before it.")
+        return factory
 
 
 def _shows(resources: Iterable[BoundResource]) -> dict[Any, Hook]:

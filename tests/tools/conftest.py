@@ -1,0 +1,19 @@
+from contextlib import AsyncExitStack
+
+import pytest
+
+from recado import Assistant
+from recado.testing import Scripted
+from tests.tools.bench import Bench
+
+
+@pytest.fixture
+async def start(store):
+    """Opens an assistant with these tools, until the test ends."""
+    async with AsyncExitStack() as stack:
+
+        async def start(*tools, **options):
+            assistant = Assistant(Scripted(), tools=tools, store=store, **options)
+            return Bench(await stack.enter_async_context(assistant))
+
+        yield start
