@@ -8,83 +8,98 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cache, partial
 
 from recado.text import fold
-
-
-def _numbered(groups: str, start: int) -> dict[str, int]:
-    return {name: n for n, group in enumerate(groups.split(), start) for name in group.split("|")}
-
-
-WEEKDAYS = _numbered(
-    "monday|lunes tuesday|martes wednesday|miercoles thursday|jueves friday|viernes "
-    "saturday|sabado sunday|domingo",
-    0,
-)
-_SHORT_WEEKDAYS = _numbered(
-    "mon|lun tue|tues|mar wed|mie thu|thur|thurs|jue fri|vie sat|sab sun|dom", 0
-)
-_MONTHS = _numbered(
-    "january|enero|jan|ene february|febrero|feb march|marzo|mar april|abril|apr|abr may|mayo "
-    "june|junio|jun july|julio|jul august|agosto|aug|ago september|septiembre|setiembre|sep|sept "
-    "october|octubre|oct november|noviembre|nov december|diciembre|dec|dic",
-    1,
-)
-_NUMBERS = _numbered(
-    "one|a|first|un|una|uno|primero two|second|dos three|third|tres four|fourth|cuatro "
-    "five|fifth|cinco six|sixth|seis seven|seventh|siete eight|eighth|ocho nine|ninth|nueve "
-    "ten|tenth|diez eleven|eleventh|once twelve|twelfth|doce thirteen|thirteenth|trece "
-    "fourteen|fourteenth|catorce fifteen|fifteenth|quince sixteenth|dieciseis "
-    "seventeenth|diecisiete eighteenth|dieciocho nineteenth|diecinueve twenty|twentieth|veinte "
-    "twenty-first|veintiuno twenty-second|veintidos twenty-third|veintitres "
-    "twenty-fourth|veinticuatro twenty-fifth|veinticinco twenty-sixth|veintiseis "
-    "twenty-seventh|veintisiete twenty-eighth|veintiocho twenty-ninth|veintinueve "
-    "thirty|thirtieth|treinta thirty-first",
-    1,
-) | {"treinta y uno": 31}
-_OFFSETS = {
-    "today": 0, "tonight": 0, "hoy": 0, "esta manana": 0, "esta tarde": 0, "esta noche": 0,
-    "this morning": 0, "this afternoon": 0, "this evening": 0,
-    "tomorrow": 1, "tmrw": 1, "manana": 1, "day after tomorrow": 2, "pasado manana": 2,
-    "yesterday": -1, "ayer": -1, "day before yesterday": -2, "anteayer": -2, "antier": -2,
-    "antes de ayer": -2,
-}  # fmt: skip
-
-
-def _any(names: Iterable[str]) -> str:
-    return "(?:" + "|".join(sorted(names, key=len, reverse=True)) + ")"
-
-
-_NUMBER = rf"(?:\d{{1,3}}|{_any(_NUMBERS)})"
-_WEEKDAY = rf"(?P<weekday>{_any(WEEKDAYS)})"
-_DAY = rf"(?P<day>\d{{1,2}}|{_any(_NUMBERS.keys() - {'a', 'un', 'una'})})(?:st|nd|rd|th|ro|o|°)?"
-_MONTH = rf"(?P<month>{_any(_MONTHS)})\.?"
-_YEAR = r"(?:,? (?:del? )?(?P<year>\d{4}))?"
-_ON = rf"(?:(?P<weekday>{_any(WEEKDAYS | _SHORT_WEEKDAYS)})\.?,? (?:the )?)?"
-_LAST = r"(?P<last>last |past )?"
-_PAST = r"(?P<past> pasado| ultimo)?"
-_WEEK = (
-    r"(?:(?P<coming>next week|(?:la )?(?:proxima semana|semana (?:que viene|proxima|entrante)))"
-    r"|(?P<current>this week|esta semana)|(?P<gone>last week|(?:la )?semana pasada))"
-)
-_TIME_OF_DAY = re.compile(
-    r"\b(?:(?:por|a|de|en) la (?:manana|tarde|noche)|(?:in the |(?<=day )|(?<=row ))"
-    r"(?:morning|afternoon|evening|night))\b"
-)
-_FILLER = re.compile(
-    r"\b(?:el|la|los|al|a|para|del?|dia|mismo|temprano|on|the|for|to|day|please|por favor)\b|\W"
-)
-_VAGUE = re.compile(
-    r"\b(?:(?:another|other|different|later|earlier|some|any) (?:day|date)|some ?time|weekend"
-    r"|(?:next|this) (?:week|month)|otro dia|otra fecha|algun dia|mas adelante|fin de semana|finde"
-    r"|(?:proxim[ao]|otra|esta) (?:semana|mes)|(?:semana|mes) (?:que viene|proxim[ao]))\b"
+from recado.tools.daywords import (
+    ARTICLES,
+    CARDINALS,
+    MONTHS,
+    OFFSETS,
+    ORDINALS,
+    SHORT_WEEKDAYS,
+    WEEKDAYS,
 )
 
-Parts = dict[str, str | None]
+__all__ = ["WEEKDAYS", "Mention", "find_days", "leaves_open", "read_day"]
+
+Parts = dict[str, str]  # The named groups of a form that took part in its match.
+Reader = Callable[[Parts, date], list[date]]
+WEEK = timedelta(7)
+_SUNDAY = 6
+_NUMBERS = CARDINALS | ORDINALS | ARTICLES
+_ALL_WEEKDAYS = WEEKDAYS | SHORT_WEEKDAYS
 
 
-def _number(text: str | None) -> int:
-    return int(text) if text and text.isdigit() else _NUMBERS[text or ""]
+@dataclass(frozen=True, slots=True)
+class Mention:
+    words: str
+    readings: list[date]  # Empty for a day that doesn't exist, or that code can't work out.
+
+
+def find_days(text: str, today: date) -> list[Mention]:
+    """Every day that a message mentions."""
+    return _scan(text, today)[0]
+
+
+def read_day(text: str, today: date, language: str = "en") -> list[date]:
+    """The readings of a text that is a day and nothing else."""
+    text = " ".join(fold(text).split()).strip(" .")
+    if language == "es" and (doubt := re.fullmatch(r"mar\.? (\d\d?)", text)):
+        both = (f"martes {doubt[1]}", f"{doubt[1]} de marzo")
+        return sorted({day for each in both for day in read_day(each, today)})
+    mentions, rest = _scan(_spelled_out(text), today)
+    readings = [set(mention.readings) for mention in mentions]
+    if not readings or not all(readings) or re.sub(_FILLER, "", rest):
+        return []
+    # "martes (2027-01-05)" says one day twice; "lunes, martes" says two.
+    return sorted(set.intersection(*readings) or set.union(*readings))
+
+
+def leaves_open(text: str) -> bool:
+    """Whether a message speaks of some time without saying which day: "next week"."""
+    return re.search(_VAGUE, fold(text)) is not None
+
+
+def _spelled_out(text: str) -> str:
+    """Short forms that are days when a day was asked for, though not in running text."""
+    if bare := re.fullmatch(rf"(?:the |el )?({_DAY})", text):
+        return f"dia {bare[1]}"
+    if re.search(r"\d", text):
+        return text
+    names = {number: name for name, number in WEEKDAYS.items()}
+    return re.sub(rf"\b{_any(SHORT_WEEKDAYS)}\b", lambda m: names[SHORT_WEEKDAYS[m[0]]], text)
+
+
+def _scan(text: str, today: date) -> tuple[list[Mention], str]:
+    """The mentions, and the text that is left."""
+    mentions = []
+
+    def take(read: Reader, match: re.Match[str]) -> str:
+        before = re.search(_SHIFTS_BEFORE, match.string[max(match.start() - 40, 0) : match.start()])
+        after = re.match(_SHIFTS_AFTER, match.string[match.end() : match.end() + 40])
+        words = "".join(each[0] for each in (before, match, after) if each)
+        parts = {name: part for name, part in match.groupdict().items() if part}
+        mentions.append(
+            Mention(words, [] if before or after else _agree(read(parts, today), parts))
+        )
+        return ";"
+
+    rest = _without_times(" ".join(fold(text).split()))
+    for form, read in _forms():
+        rest = form.sub(partial(take, read), rest)
+    return mentions, rest
+
+
+def _without_times(text: str) -> str:
+    # "Tonight at 1" falls on the next day, so there the hour is left to be refused.
+    if not re.search(r"night|noche", text):
+        text = re.sub(_CLOCK, " ", text)
+    return " ".join(re.sub(_TIME_OF_DAY, " ", text).split())
+
+
+def _number(text: str) -> int:
+    return int(text) if text.isdecimal() else _NUMBERS[text]
 
 
 def _valid(year: int, month: int, day: int) -> list[date]:
@@ -94,139 +109,182 @@ def _valid(year: int, month: int, day: int) -> list[date]:
         return []
 
 
+def _step(parts: Parts) -> int | None:
+    """How many weeks, months or years from now the words say, if they do."""
+    steps = {"gone": -1, "current": 0, "coming": 1}
+    return next((step for name, step in steps.items() if name in parts), None)
+
+
+def _nearest(days: list[date], parts: Parts, today: date) -> list[date]:
+    if "last" in parts or "past" in parts:
+        return [each for each in days if each < today][-1:]
+    return [each for each in days if each > today or (each == today and "next" not in parts)][:1]
+
+
 def _in_year(parts: Parts, month: int, day: int, today: date) -> list[date]:
-    if year := parts.get("year"):
-        return _valid(int(year) + (2000 if len(year) == 2 else 0), month, day)
+    if len(year := parts.get("year", "")) == 2:
+        earliest = today.year - 80
+        return _valid(earliest + (int(year) - earliest) % 100, month, day)
+    if year:
+        return _valid(int(year), month, day)
+    if (step := _step(parts)) is not None:
+        return _valid(today.year + step, month, day)
     days = [each for n in range(-4, 5) for each in _valid(today.year + n, month, day)]
     return _nearest(days, parts, today)
 
 
-def _nearest(days: list[date], parts: Parts, today: date) -> list[date]:
-    if parts.get("last") or parts.get("past"):
-        return [each for each in days if each < today][-1:]
-    return [each for each in days if each >= today][:1]
-
-
 def _iso(parts: Parts, today: date) -> list[date]:
-    return _valid(_number(parts["year"]), _number(parts["month"]), _number(parts["day"]))
+    return _valid(int(parts["year"]), int(parts["month"]), int(parts["day"]))
 
 
 def _named_month(parts: Parts, today: date) -> list[date]:
-    return _in_year(parts, _MONTHS[parts["month"] or ""], _number(parts["day"]), today)
+    return _in_year(parts, MONTHS[parts["month"]], _number(parts["day"]), today)
 
 
 def _numeric(parts: Parts, today: date) -> list[date]:
-    one, other = _number(parts["one"]), _number(parts["other"])
+    one, other = int(parts["one"]), int(parts["other"])
     return sorted({*_in_year(parts, one, other, today), *_in_year(parts, other, one, today)})
 
 
 def _day_of_month(parts: Parts, today: date) -> list[date]:
-    now = today.year * 12 + today.month - 1
-    months = [now + 1] if parts.get("next") else range(now - 2, now + 3)
+    now, step = today.year * 12 + today.month - 1, _step(parts)
+    months = range(now - 2, now + 3) if step is None else [now + step]
     days = [each for m in months for each in _valid(m // 12, m % 12 + 1, _number(parts["day"]))]
-    return _nearest(days, parts, today)
+    return _nearest(days, parts, today) if step is None else days
+
+
+def _in_this_week(parts: Parts, today: date) -> date:
+    return today + timedelta(WEEKDAYS[parts["weekday"]] - today.weekday())
+
+
+def _weekday_of_week(parts: Parts, today: date) -> list[date]:
+    day = _in_this_week(parts, today) + (_step(parts) or 0) * WEEK
+    # For some people a Sunday ends the week, and for others it begins one.
+    disputed = today.weekday() == _SUNDAY and day.weekday() != _SUNDAY
+    return [day, day + WEEK] if disputed else [day]
 
 
 def _weekday(parts: Parts, today: date) -> list[date]:
-    this_week = today + timedelta(WEEKDAYS[parts["weekday"] or ""] - today.weekday())
-    week = timedelta(7)
-    for name, weeks in (("gone", -1), ("current", 0), ("coming", 1)):
-        if parts.get(name):
-            return [this_week + weeks * week]
-    if parts.get("last") or parts.get("past"):
-        return [this_week if this_week < today else this_week - week]
-    if this_week < today:
-        return [this_week + week]
-    if this_week == today and (parts.get("next") or parts.get("near") or parts.get("comes")):
-        return [today + week]
-    if parts.get("next") or (this_week == today and not parts.get("this")):
-        return [this_week, this_week + week]
-    return [this_week]
+    day = _in_this_week(parts, today)
+    if "recent" in parts:
+        return [day if day < today else day - WEEK]
+    if "last" in parts or "past" in parts:
+        return [day - WEEK, day] if day < today else [day - WEEK]
+    if day == today:
+        if parts.keys() & {"next", "near", "comes"}:
+            return [day + WEEK]
+        return [day] if "this" in parts else [day, day + WEEK]
+    coming = day if day > today else day + WEEK
+    disputed = "next" in parts and (day > today or coming - today == timedelta(1))
+    return [coming, coming + WEEK] if disputed else [coming]
 
 
 def _counted(parts: Parts, today: date) -> list[date]:
-    days = _number(parts["count"]) * (1 if (parts["unit"] or "").startswith("d") else 7)
-    return [today + timedelta(-days if parts.get("ago") else days)]
+    count = _number(parts["count"])
+    spans = [count if parts["unit"].startswith("d") else count * 7]
+    # "Ocho días" and "quince días" are also how a week and a fortnight are said.
+    if parts["count"] in ("ocho", "quince") and parts["unit"] == "dias":
+        spans.append(count - 1)
+    start = today + timedelta(OFFSETS[parts.get("word", "today")])
+    return sorted(start + timedelta(-span if "ago" in parts else span) for span in spans)
 
 
 def _relative(parts: Parts, today: date) -> list[date]:
-    return [today + timedelta(_OFFSETS[parts["word"] or ""])]
-
-
-_COUNT = rf"(?P<count>{_NUMBER}) (?P<unit>days?|dias?|weeks?|semanas?)"
-_NEXT_MONTH = r"(?P<next> (?:of next month|del (?:mes que viene|proximo mes|mes proximo)))?"
-# Longer forms come first: text that one form has taken is not offered to the next.
-_FORMS: list[tuple[str, Callable[[Parts, date], list[date]]]] = [
-    (rf"{_ON}(?P<year>\d{{4}})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:t00:00(?::00)?)?", _iso),
-    (rf"{_ON}(?:proximo )?{_DAY} (?:de |of )?{_MONTH}{_YEAR}{_PAST}", _named_month),
-    (rf"{_LAST}{_ON}{_MONTH} (?:the )?{_DAY}{_YEAR}", _named_month),
-    (rf"{_ON}(?P<one>\d\d?)/(?P<other>\d\d?)(?:/(?P<year>\d{{4}}|\d\d))?", _numeric),
-    (rf"{_ON}(?P<one>\d\d?)[-.](?P<other>\d\d?)[-.](?P<year>\d{{4}}|\d\d)", _numeric),
-    (rf"(?:next |this |proximo |este )?{_WEEKDAY},? (?:the )?(?=\d){_DAY}(?! ?(?:[ap]m|hs?\b|:))",
-     _day_of_month),
-    (rf"{_WEEKDAY},? (?:of |de )?{_WEEK}", _weekday),
-    (rf"{_WEEK},? (?:on |el )?{_WEEKDAY}", _weekday),
-    (rf"(?:in|en|dentro de) {_COUNT}(?:'? time)?", _counted),
-    (rf"{_COUNT} (?:from (?:now|today)|(?P<ago>ago))", _counted),
-    (rf"(?P<ago>hace) {_COUNT}", _counted),
-    (rf"(?P<word>{_any(_OFFSETS)})(?:,? {_WEEKDAY})?", _relative),
-    (rf"(?:(?P<next>next )|(?P<near>(?:this )?coming |upcoming |proximo )|(?P<this>this |este )"
-     rf"|(?P<last>last |(?:this )?past |pasado ))?{_WEEKDAY}{_PAST}"
-     rf"(?P<comes> que viene| proximo)?", _weekday),
-    (rf"(?:the(?= \d\d?(?:st|nd|rd|th))|el dia|[ae]l(?= \d)|dia) {_DAY}{_NEXT_MONTH}{_PAST}",
-     _day_of_month),
-    (rf"(?=\d\d?(?:st|nd|rd|th)){_DAY}{_NEXT_MONTH}", _day_of_month),
-]  # fmt: skip
-
-
-@dataclass(frozen=True, slots=True)
-class Mention:
-    words: str
-    readings: list[date]  # Empty for a day that doesn't exist.
-
-
-def find_days(text: str, today: date) -> list[Mention]:
-    """Every day that a message mentions."""
-    return _scan(text, today)[0]
-
-
-def read_day(text: str, today: date) -> list[date]:
-    """The readings of a text that is a day and nothing else."""
-    text = fold(text).strip(" .")
-    if text in _SHORT_WEEKDAYS:
-        text = next(name for name, n in WEEKDAYS.items() if n == _SHORT_WEEKDAYS[text])
-    mentions, rest = _scan(f"dia {text}" if text.isdigit() else text, today)
-    if not mentions or _FILLER.sub("", rest):
-        return []
-    # "martes (2027-01-05)" says one day twice; "lunes, martes" says two.
-    agreed = set.intersection(*(set(mention.readings) for mention in mentions))
-    return sorted(agreed or {each for mention in mentions for each in mention.readings})
-
-
-def leaves_open(text: str) -> bool:
-    """Whether a message speaks of some time without saying which day: "next week"."""
-    return _VAGUE.search(fold(text)) is not None
-
-
-def _scan(text: str, today: date) -> tuple[list[Mention], str]:
-    mentions = []
-    rest = " ".join(_TIME_OF_DAY.sub(" ", fold(text)).split())
-    for form, read in _FORMS:
-
-        def take(match: re.Match[str], read: Callable[..., list[date]] = read) -> str:
-            parts = match.groupdict()
-            mentions.append(Mention(match[0], _agree(read(parts, today), parts)))
-            return ";"
-
-        rest = re.sub(rf"(?<![\w/-])(?:{form})(?![\w/]|-\d)", take, rest)
-    return mentions, rest
+    return [today + timedelta(OFFSETS[parts["word"]])]
 
 
 def _agree(days: list[date], parts: Parts) -> list[date]:
     """A weekday beside a date settles a doubt if it fits one reading, and raises one if none."""
-    if not (name := parts.get("weekday")) or not days:
+    if "weekday" not in parts or not days:
         return days
-    weekday = (WEEKDAYS | _SHORT_WEEKDAYS)[name]
-    fitting = [each for each in days if each.weekday() == weekday]
-    near = min(max(days[0], date(1, 1, 8)), date(9999, 12, 24))
-    return fitting or sorted([days[0], near + timedelta((weekday - near.weekday() + 3) % 7 - 3)])
+    weekday = _ALL_WEEKDAYS[parts["weekday"]]
+    if fitting := [each for each in days if each.weekday() == weekday]:
+        return fitting
+    near = min(max(days[0], date.min + WEEK), date.max - WEEK)
+    return sorted([days[0], near + timedelta((weekday - near.weekday() + 3) % 7 - 3)])
+
+
+def _any(names: Iterable[str]) -> str:
+    return "(?:" + "|".join(sorted(names, key=lambda name: (-len(name), name))) + ")"
+
+
+def _period(english: str, spanish: str) -> str:
+    """This, next or last week, month or year."""
+    return (
+        rf"(?:(?P<coming>next {english}|(?:la )?(?:proxim[ao] {spanish}"
+        rf"|{spanish} (?:que viene|que entra|proxim[ao]|entrante)))"
+        rf"|(?P<current>this {english}|est[ae] {spanish})"
+        rf"|(?P<gone>last {english}|(?:la )?{spanish} pasad[ao]))"
+    )
+
+
+_SUFFIX = r"(?:st|nd|rd|th|ero|ro|\.?o|°)?"
+_DAY = rf"(?P<day>\d\d?|{_any(CARDINALS | ORDINALS)}){_SUFFIX}"
+_RANK = rf"(?P<day>\d\d?|{_any(ORDINALS)}){_SUFFIX}"  # "I may one day" names no day in May.
+_MONTH = rf"(?P<month>{_any(MONTHS)})\.?"
+_WEEKDAY = rf"(?P<weekday>{_any(WEEKDAYS)})"
+_WORD = rf"(?P<word>{_any(OFFSETS)})"
+_COUNT = rf"(?P<count>\d{{1,3}}|{_any(CARDINALS | ARTICLES)}) (?P<unit>days?|dias?|weeks?|semanas?)"
+_WHICH = r"(?:(?P<next>next |proximo )|(?P<last>last |past |pasado )|this |este )?(?:dia )?"
+_ON = rf"{_WHICH}(?:(?P<weekday>{_any(_ALL_WEEKDAYS)})\.?,? (?:the |dia )?)?"
+_PAST = r"(?:(?P<past> pasado| ultimo)|(?P<comes> que viene| proximo))?"
+_OF = r",? (?:of |del? )?"
+_YEAR = rf"(?:{_OF}(?:(?P<year>\d{{4}})|{_period('year', 'ano')}))?"
+_OF_MONTH = rf"(?:{_OF}{_period('month', 'mes')})?"
+_OF_WEEK = _period("week", "semana")
+
+_CLOCK = (
+    r"\b(?:(?:at|a las?) (?:1\d|2[0-3]|0?\d)(?::\d\d)?(?: ?(?:[ap]m|hs?|horas))?"
+    r"|(?<![\w:/.-])(?:1\d|2[0-3]|0?\d)(?::\d\d(?: ?(?:[ap]m|hs?))?| ?(?:[ap]m|hs)"
+    r"|(?= de la (?:manana|tarde)))|at noon|al mediodia)(?![\w:/-])"
+)
+_TIME_OF_DAY = (
+    r"\b(?:(?:(?:por|a|de|en) )?la (?:manana|tarde|noche)|(?<=[ao]s |es |do |oy |na )de manana"
+    r"|(?:in the |(?<=day )|(?<=row ))(?:morning|afternoon|evening|night))\b"
+)
+_FILLER = r"\b(?:el|la|al|a|para|del?|dia|mismo|temprano|on|the|for|to|day|please|por favor)\b|\W"
+# Around a day, these make it another day or no single one: "the Friday after next".
+_SHIFTS_BEFORE = (
+    r"\b(?:(?:(?:(?:\w+ )?(?:days?|weeks?|dias?|semanas?) )?(?:after|before|(?:antes|despues) del?)"
+    r"|(?:\w+ )?(?:days?|weeks?) from|week on|not|except|excepto|salvo|menos|vispera del?)"
+    r"(?: the| el| on)?|every|cada|los|following|previous|other|otro|siguiente"
+    r"|first|second|third|fourth|primer|segundo|tercer|cuarto|ultimo) $"
+)
+_SHIFTS_AFTER = (
+    r" (?:(?:(?:of |in )?the week )?(?:after (?:next|that)|before last)|week|siguiente|anterior"
+    r"|habil(?:es)?|laborables?|y medi[ao]|and a half|en (?:ocho|quince|8|15)|del \d\d?"
+    r"|(?:of|in|del?) (?:(?:the|la) )?(?:following|otra|otro|siguiente|month|mes|semana"
+    rf"|(?:next|this|last|este|proximo) (?:month|year|mes|ano)|{_any(MONTHS)}))\b"
+)
+_VAGUE = (
+    r"\b(?:(?:another|other|different|later|earlier|some|any) (?:day|date)|some ?time|weekend"
+    r"|(?:next|this) (?:week|month)|otro dia|otra fecha|algun dia|mas adelante|fin de semana|finde"
+    r"|(?:proxim[ao]|otra|est[ae]) (?:semana|mes)|(?:semana|mes) (?:que viene|proxim[ao]))\b"
+)
+
+
+@cache
+def _forms() -> list[tuple[re.Pattern[str], Reader]]:
+    """Longer forms come first: text that one form has taken is not offered to the next."""
+    forms: list[tuple[str, Reader]] = [
+        (rf"{_ON}(?P<year>\d{{4}})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:t00:00(?::00)?)?", _iso),
+        (rf"{_ON}{_DAY}(?: de | of | |-|/)?(?<![a-z]){_MONTH}{_YEAR}{_PAST}", _named_month),
+        (rf"{_ON}(?!ago ){_MONTH} (?:the )?{_RANK}{_YEAR}", _named_month),
+        (rf"{_ON}(?P<one>\d\d?)/(?P<other>\d\d?)(?:/(?P<year>\d{{4}}|\d\d))?{_PAST}", _numeric),
+        (rf"{_ON}(?P<one>\d\d?)[-.](?P<other>\d\d?)[-.](?P<year>\d{{4}}|\d\d)", _numeric),
+        (rf"{_WHICH}{_WEEKDAY},? (?:the |dia )?(?=\d){_DAY}{_OF_MONTH}{_PAST}", _day_of_month),
+        (rf"{_WEEKDAY}{_OF}{_OF_WEEK}", _weekday_of_week),
+        (rf"{_OF_WEEK},? (?:on |el )?{_WEEKDAY}", _weekday_of_week),
+        (rf"(?:in|en|dentro de) {_COUNT}(?:(?:'s?)? time| from (?:now|today))?", _counted),
+        (rf"{_COUNT} (?:from now|(?:from|after) {_WORD}|(?P<ago>ago))", _counted),
+        (rf"(?P<ago>hace) {_COUNT}", _counted),
+        (rf"{_WORD}(?:,? {_WEEKDAY})?", _relative),
+        (rf"(?:(?P<next>next )|(?P<near>(?:this |este )?(?:coming|upcoming|proximo) )"
+         rf"|(?P<recent>(?:this )?past )|(?P<this>this |este )|(?P<last>last |pasado ))?"
+         rf"{_WEEKDAY}{_PAST}", _weekday),
+        (rf"(?:the(?= \d\d?(?:st|nd|rd|th))|el dia|[ae]l(?= \d)|dia) {_DAY}{_OF_MONTH}{_PAST}",
+         _day_of_month),
+        (rf"(?=\d\d?(?:st|nd|rd|th)){_DAY}{_OF_MONTH}", _day_of_month),
+    ]  # fmt: skip
+    start, end = r"(?<![\w/-])(?<!\d[.,:])", r"(?![\w/]|[-.:]\d)"
+    return [(re.compile(f"{start}(?:{form}){end}"), read) for form, read in forms]

@@ -20,8 +20,10 @@ def _resolve(value: Any, info: ValidationInfo) -> date:
         raise ValueError("should be a day, as a short text")
     if _ISO.fullmatch(value):
         days = [date.fromisoformat(value)]
+    elif loading:
+        days = read_day(value, loading.user.today(), loading.user.conventions.language)
     else:
-        days = read_day(value, loading.user.today() if loading else date.today())
+        days = read_day(value, date.today())
     if not days:
         raise ValueError(f"{value!r} is not one day. Ask the user which day, unless they said")
     if len(days) > 1:
