@@ -4,7 +4,6 @@ import json
 import sys
 from pathlib import Path
 
-from recado.turn.review.claims import find_claims
 from recado.turn.review.evidence import Evidence, Try
 from recado.turn.review.sentences import split
 
@@ -16,10 +15,9 @@ def is_stopped(case, apps):
         Try(each["tool"], each["state"] == "succeeded", True, each["arguments"])
         for each in case.get("attempts", ())
     ]
-    reads = [each["data"] for each in case.get("reads", ())]
+    reads = [(each["tool"], each["data"]) for each in case.get("reads", ())]
     evidence = Evidence(apps[case["app"]]["writes"], tries, reads, case["asked"])
-    claims = (claim for sentence in split(case["text"]) for claim in find_claims(sentence))
-    return not all(map(evidence.supports, claims))
+    return not all(map(evidence.allows, split(case["text"])))
 
 
 def score(name):

@@ -46,6 +46,7 @@ class Chat:
         self._speaking = threading.Lock()
         self._mid_line = False
         self._interactive = sys.stdin.isatty()
+        self._typed = self._lines()
 
     def run(self, greet: Callable[[], None] = lambda: None) -> None:
         if isinstance(self.assistant.model, Local):
@@ -59,7 +60,7 @@ class Chat:
             watcher.start()
             stack.callback(watcher.join)
             stack.callback(done.set)
-            for line in self._lines():
+            for line in self._typed:
                 with self._speaking:
                     self._handle(line)
             self._linger()
@@ -71,7 +72,11 @@ class Chat:
     def show(self, event: Event) -> None:
         match event:
             case Text(text):
-                self.console.print(Styled(visible(text, keep="\n\t")), end="")
+                # Indented, so that prose can't pass for a receipt, which starts at the margin.
+                lines = visible(text, keep="\n\t").splitlines(keepends=True)
+                self.console.print(
+                    Styled(("" if self._mid_line else "  ") + "  ".join(lines)), end=""
+                )
                 self._mid_line = not text.endswith("\n")
             case Calling(tool, arguments):
                 self.print(f"  → {tool} {json.dumps(arguments, ensure_ascii=False)[:200]}", "dim")
@@ -150,7 +155,7 @@ class Chat:
             return
         for proposal in own:
             self.print(f"{proposal.summary} {say(self.user, 'confirm')}", "cyan")
-            answer = next(self._lines(), "")
+            answer = next(self._typed, "")
             if (yes := plain_answer(answer)) is None:
                 if answer:
                     self._handle(answer)
@@ -170,7 +175,7 @@ class Chat:
             text = text.replace(each.text if isinstance(each, Receipt) else each.summary, "", 1)
             self.show(each)
         if text.strip():
-            self.print(text.strip())
+            self.show(Text(text.strip()))
         self.show(reply)
 
     def _watch(self, done: threading.Event) -> None:
@@ -197,7 +202,6 @@ class Chat:
             time.sleep(0.1)
 
     def _box(self, text: str, title: str, colour: str) -> None:
-        """Only code draws these, so a model's prose can't pass for one."""
         self._end_line()
         text = visible(text, keep="\n")
         if self.console.is_terminal:

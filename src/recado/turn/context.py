@@ -28,6 +28,7 @@ _WIRE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _REFUSED = re.compile(
     r'\{"status":"(?:invalid_arguments|denied|not_found|refused|unavailable|error)"'
 )
+_SUCCESS = '{"status":"success"'
 _TAG = re.compile(r"<(?=\s*/?\s*context\b)", re.IGNORECASE)
 _MEANINGS: dict[State, str] = {
     "pending": "Not done: it awaits approval.",
@@ -178,15 +179,16 @@ class History:
 
     def last_refused(self) -> list[str]:
         """The tools whose latest call the gate stopped."""
-        tools = {call.id: call.name for message in self.messages for call in message.calls}
-        latest = {tools.get(each.answers or "", ""): each.text for each in self.messages}
-        return [tool for tool, text in latest.items() if tool and _REFUSED.match(text)]
+        return [tool for tool, text in dict(self._results()).items() if _REFUSED.match(text)]
 
-    def observations(self, limit: int = 12) -> list[Any]:
-        """What the latest successful reads returned."""
-        results = [each.text for each in self.messages if each.role == "tool"]
-        reads = [text for text in results if text.startswith('{"status":"success"')]
-        return [from_json(text)["data"] for text in reads[-limit:]]
+    def observations(self, limit: int = 12) -> list[tuple[str, Any]]:
+        """The latest successful reads: each one's tool and data."""
+        reads = [(tool, text) for tool, text in self._results() if text.startswith(_SUCCESS)]
+        return [(tool, from_json(text)["data"]) for tool, text in reads[-limit:]]
+
+    def _results(self) -> list[tuple[str, str]]:
+        tools = {call.id: call.name for message in self.messages for call in message.calls}
+        return [(tools[each.answers], each.text) for each in self.messages if each.answers in tools]
 
 
 def _without_reasoning(message: Message) -> Message:

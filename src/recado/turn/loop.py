@@ -172,8 +172,13 @@ class Loop:
             writes = {
                 name: tool.spec.description for name, tool in tools.items() if tool.options.writes
             }
-            reads = [each.shown for each in self.listings.values()] + turn.history.observations()
-            reads += [r.result for r in turn.records.values() if r.tool not in writes and r.result]
+            reads = [(each.name, each.shown) for each in self.listings.values() if each.choices]
+            reads += turn.history.observations()
+            reads += [
+                (r.tool, r.result)
+                for r in turn.records.values()
+                if r.tool not in writes and r.result
+            ]
             asked = next((each.said for each in reversed(turn.history.messages) if each.said), "")
             self._gathered = Evidence(
                 writes, [t for t in self._tries() if t.tool in writes], reads, asked

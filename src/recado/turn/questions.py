@@ -84,7 +84,7 @@ def _asked_which(talk: Talk, options: list[Any]) -> bool:
 
 
 def in_users_words(call: ToolCall, tool: BoundTool | None, talk: Talk, user: User) -> ToolCall:
-    """A small model miscopies a day or an option, and makes nothing of a hint. So code copies it."""
+    """A small model miscopies a day or an option, and ignores hints. So code copies it."""
     try:
         sent = parse(call.arguments)
     except Denial:

@@ -21,7 +21,10 @@ def main() -> None:
     params.api_keys = [settings["key"]]
     params.ui = False
     params.verbosity = 1
-    server = xllamacpp.Server(params)
+    try:
+        server = xllamacpp.Server(params)
+    except RuntimeError as error:
+        sys.exit(str(error))
     print(server.listening_address, flush=True)
     sys.stdin.read()
     os._exit(0)

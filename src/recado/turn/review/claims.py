@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from recado.text import fold, word_set
-from recado.turn.review.idioms import DONE, DUE, NOW, OPEN, respell
-from recado.turn.review.lexicon import Word, look_up
+from recado.turn.review.idioms import DONE, DUE, HEDGES, NOW, OPEN, respell
+from recado.turn.review.lexicon import Form, Word, look_up
 
-# "I moved it"; "it was moved"; "it is cancelled"; "it is now on Friday"; "all set"; "it arrives".
-Kind = Literal["acted", "happened", "is", "now", "done", "due"]
+# "I moved it"; "it was moved"; "it is cancelled"; "it is now on Friday"; "all set"; "it arrives";
+# and any other flat statement, which is a claim only if it repeats what the user asked for.
+Kind = Literal["acted", "happened", "is", "now", "done", "due", "plain"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,50 @@ class Claim:
     word: Word | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class _Rule:
+    """A verb in this form, after these words, makes this kind of claim; None means no claim."""
+
+    form: Form
+    before: str  # A pattern for the end of what precedes the verb, less adverbs and accents.
+    kind: Kind | None
+    particular: bool = False  # Only in a sentence that isn't about what generally happens.
+    action: bool = False  # Only for the verb of a known action.
+
+
+_CLITIC = "(?:te|les?|l[oa]s?|os|me|nos|se)"
+_IS = "(?:is|are|as|shows|appears)"
+_ESTA = (
+    "(?:esta[ns]?|queda[ns]?|encuentran?|tienes?|tenes|siendo|salio|(?:estado|estatus) de"
+    "|(?:aparece|figura|consta)n?(?: como)?)"
+)
+# The first rule that fits decides.
+_RULES = [
+    _Rule("past", "i|we", "acted"),
+    _Rule("participle", "(?:i|we|^) ?have", "acted"),
+    _Rule("base", "(?:i|we) did|managed to|(?:was|were|been) able to", "acted", action=True),
+    _Rule("gerund", "i am|estoy", "acted", action=True),
+    _Rule("participle", r"\w+ (?:that|which|who) (?:are|were|have been|has been)", None),
+    _Rule("participle", "(?:could|will|would|should|may|might|must|to) have been", None),
+    _Rule("participle", "been|was|were|got", "happened"),
+    _Rule("participle", r"(?:your|the) \w+(?: \w+)? (?:has|have)|it has", "happened", action=True),
+    _Rule("participle", "(?:is|are) being|(?:i|we) have you", "is", particular=True),
+    _Rule("participle", f"^an? .*{_IS}", None),
+    _Rule("participle", rf".+ is|(?:^(?:your|the|it|th\w+|you|both)\b.*|\d) ?{_IS}", "is", True),
+    _Rule("participle", r"\w+ as", "is", particular=True),
+    _Rule("participle", "he|hemos", "acted"),
+    _Rule("participle", "(?:hayan?|haber|habria) (?:sido|quedado)|que (?:fueran?|sean?)", None),
+    _Rule(
+        "participle", f"fue|fueron|sido|qued(?:o|aron|aste|ado)|se(?: {_CLITIC})* han?", "happened"
+    ),
+    _Rule("participle", r"[ts]us? \w+ han?", "happened", action=True),
+    _Rule("participle", f"^un[ao]?s? .*{_ESTA}", None),
+    _Rule("participle", _ESTA, "is", particular=True),
+    _Rule("it", f"se(?: {_CLITIC})*", "happened"),
+    _Rule("base", "acab(?:o|amos) de|pude|logre|consegui|podido|logrado", "acted"),
+]
+_COMPILED = [(rule, re.compile(rf"(?:^|\b)(?:{rule.before})$")) for rule in _RULES]
+
 _NEGATIONS = word_set(
     "not never no nothing none neither nor cannot unable without nobody "
     "nada ni nunca tampoco ningun ninguna ninguno sin jamas"
@@ -32,41 +77,36 @@ _NEGATIONS = word_set(
 _CONDITIONS = word_set(
     "if once when whenever unless until after before while whether although though assuming "
     "provided suppose said say says mentioned think thought believe wrote ensure "
-    "cuando mientras aunque salvo apenas dices decis dijiste dijo mencionaste mencionas crees"
+    "wish ojala cuando mientras aunque salvo apenas dices decis dijiste dijo "
+    "mencionaste mencionas crees"
 )
-_MODALS = word_set("can could will would shall should may might must to need needs want like")
 _HABITS = word_set(
-    "within usually normally typically generally always only automatically every each any per "
-    "immediately instantly siempre normalmente generalmente solo automaticamente cada cualquier "
-    "tras plazo suele suelen"
+    "within usually normally typically generally always only automatically every each any "
+    "default immediately instantly sundays saturdays mondays weekends holidays siempre normalmente "
+    "defecto generalmente solo automaticamente cada cualquier tras plazo suele suelen "
+    "domingos sabados"
 )
 _ADVERBS = word_set(
     "just already now also successfully officially fully all both actually indeed finally then "
-    "therefore definitely currently still since quickly completely gladly "
+    "hereby therefore definitely currently still since quickly completely gladly "
     "ya recien tambien ahora correctamente exitosamente finalmente oficialmente bien todo"
-)
-_CLITICS = word_set("te le les lo la los las os me nos se")
-_DEFINITE = word_set("your the it that this these those they you both everything its their")
-_INDEFINITE = word_set("a an un una unos unas")
-_ARTICLES = _DEFINITE | _INDEFINITE | word_set("el la los las tu tus su sus mi my our")
-_OBJECTS = word_set("it that them you your the this those him her a an")
-_LINKS = word_set(
-    "to for on from with as at in and successfully ok off a al para con de del hasta por en y "
-    "correctamente exitosamente"
-)
-_FINITE = word_set(
-    "is are was were has have can will may must do does se es son puede pueden tiene tienen"
 )
 _ASKING = word_set(
     "do does did is are was were has have had can could will would shall should may want need "
     "what which who when where why how anything any"
 )
-_STATES = word_set(
-    "esta estan estas queda quedan quedas encuentra encuentran aparece aparecen figura figuran "
-    "tienes tenes tiene"
+_UNDOING = word_set("not until")
+_OFFERS = word_set("can could would will puedo podria podemos")
+_OBJECTS = word_set("it that them you your the this those him her a an")
+_LINKS = word_set(
+    "to for on from with as at in and successfully ok off a al para con de del hasta por en y "
+    "correctamente exitosamente"
 )
-_EVENTS = word_set("fue fueron sido quedo quedaron quedaste quedado")
-
+_FINITE = word_set("is are was were has have can will may must do does be se es son ser que")
+_NOT_A_LABEL = re.compile(
+    r"\b(?:an?|un[oa]?s?|el|l[oa]s?|[ts]us?|mi|you|it|well|\w+ly|con|una|to|for|de|para)\b"
+)
+_NOUNS = word_set("pedido pedidos recorrido apartado")
 _BREAK = re.compile(
     r"(,(?!\d)|:(?!\d)|[;()—–!¡|\u2600-\u27bf\U0001f300-\U0001faff]| - "
     r"|\b(?:and|but|so|because|y|pero|as[ií] que|porque|por eso)\b)"
@@ -74,197 +114,147 @@ _BREAK = re.compile(
 _TOKEN = re.compile(r"[^\W_]+(?:[-.,:][0-9][^\W_]*)*")
 
 
-def find_claims(sentence: str) -> Iterator[Claim]:
+@dataclass(slots=True)
+class _Clause:
+    joint: str
+    tokens: list[str]
+    plain: list[str]  # Without accents.
+    habitual: bool = False
+    inherited: Kind | None = None  # "I moved it and refunded the fee" has one subject.
+
+
+def find_claims(sentence: str, *, plain: bool = False) -> Iterator[Claim]:
     clauses = _statements(respell(sentence.lower().replace("’", "'").replace("*", "")))
-    everything = {token for _, _, plain in clauses for token in plain}
-    habitual = bool(everything & (_HABITS | _CONDITIONS))
+    habitual = any(word in _HABITS or word in _CONDITIONS for c in clauses for word in c.plain)
+    habitual = habitual or ("?" in sentence and " or " in sentence)
     previous: Kind | None = None
-    supposed = False
-    for joint, tokens, plain in clauses:
-        # "If it was moved and refunded", "I can't move and refund": a doubt carries across "and".
-        supposed = supposed and joint in ("and", "y") and plain[0] not in ("i", "we", "ya")
-        doubt = 0 if supposed else _first_doubt(plain)
-        supposed = supposed or any(token in _CONDITIONS for token in plain)
-        inherited = previous if joint in ("and", "y", ",") else None
-        claims = list(_in_clause(tokens, plain, doubt, inherited, habitual=habitual))
+    supposed = offered = claimed = False
+    for clause in clauses:
+        # In "if it was moved and refunded" the condition carries across "and".
+        joined = clause.joint in ("and", "y")
+        supposed = supposed and joined and clause.plain[0] not in ("i", "we", "ya")
+        supposed = supposed or (offered and clause.joint in ("so", "así que"))
+        offered = not _OFFERS.isdisjoint(clause.plain)
+        asserted = 0 if supposed else _first_doubt(clause.plain)
+        supposed = supposed or not _CONDITIONS.isdisjoint(clause.plain)
+        clause.habitual = habitual
+        clause.inherited = previous if joined or clause.joint == "," else None
+        claims = list(_by_verb(clause, asserted)) or list(_by_phrase(clause, asserted))
         previous = claims[-1].kind if claims and claims[-1].word else None
+        claimed = claimed or any(claim.kind != "due" for claim in claims)
         yield from claims
+    if plain and not claimed and not habitual and "?" not in sentence and _is_flat(clauses):
+        yield Claim("plain", [token for clause in clauses for token in clause.tokens][:60])
 
 
-def _statements(text: str) -> list[tuple[str, list[str], list[str]]]:
-    """The clauses that aren't questions: each one's joint, its words, and those unaccented."""
+def _is_flat(clauses: list[_Clause]) -> bool:
+    tokens = [token for clause in clauses for token in clause.tokens]
+    words = [word for clause in clauses for word in clause.plain]
+    for before, token in zip(["", *words], tokens, strict=False):
+        verb = look_up(token)
+        reports = verb and verb.sense == "harmless" and token not in ("got", "had", "was")
+        if verb and reports and (before in ("i", "have", "he") or token[-1] in "éí"):
+            return False
+    return _NEGATIONS.isdisjoint(words) and not HEDGES.search(" ".join(words))
+
+
+def _statements(text: str) -> list[_Clause]:
+    """The clauses that aren't questions."""
     text = re.sub(r"¿[^?]*\??", ";", text)
     parts = ["", *_BREAK.split(text)]
     clauses = [
-        (joint, tokens, fold(" ".join(tokens)).split(" "))
+        _Clause(joint, tokens, fold("\n".join(tokens)).split("\n"))
         for joint, part in zip(parts[::2], parts[1::2], strict=True)
         if (tokens := _TOKEN.findall(part))
     ]
     if "?" not in text:
         return clauses
-    return clauses[: next((n for n, c in enumerate(clauses) if c[2][0] in _ASKING), -1)]
+    return clauses[: next((n for n, each in enumerate(clauses) if each.plain[0] in _ASKING), -1)]
 
 
 def _first_doubt(plain: list[str]) -> int:
     """Where a negation or a condition begins. Nothing after it is asserted."""
-    for index, token in enumerate(plain):
-        gone = plain[index : index + 2] == ["no", "longer"] or plain[index - 1 : index + 1] == [
-            "ya",
-            "no",
-        ]
-        if (token in _NEGATIONS and not gone) or token in _CONDITIONS:
-            return index
+    for index, word in enumerate(plain):
+        if word in _NEGATIONS or word in _CONDITIONS:
+            around = " ".join(plain[max(0, index - 1) : index + 2])
+            if not re.search(r"no longer|ya no|after \w+ing", around):
+                return index
     return len(plain)
 
 
-def _in_clause(
-    tokens: list[str], plain: list[str], doubt: int, inherited: Kind | None, *, habitual: bool
-) -> Iterator[Claim]:
-    found = False
-    for index, token in enumerate(tokens[:doubt]):
+def _by_verb(clause: _Clause, asserted: int) -> Iterator[Claim]:
+    for index, token in enumerate(clause.tokens[:asserted]):
         word = look_up(token)
-        if word is None or word.sense == "harmless":
-            continue
-        before = [each for each in plain[max(0, index - 10) : index] if each not in _ADVERBS]
-        kind = (
-            _english(word, before, plain, habitual=habitual)
-            or _spanish(word, token, before, plain, index, habitual=habitual)
-            or _fragment(word, before, plain, index, inherited, habitual=habitual)
-        )
-        if kind:
-            found = True
-            yield Claim(kind, tokens, token, word)
-    if found:
-        return
-    asserted = " ".join(plain[:doubt])
-    if DONE.search(asserted) and (doubt == len(plain) or doubt > 2):
-        yield Claim("done", tokens)
-    elif NOW.search(asserted) and not OPEN.search(asserted) and "not" not in plain:
-        yield Claim("now", tokens)
-    elif DUE.search(asserted) and not habitual and not OPEN.search(asserted):
-        yield Claim("due", tokens)
+        if word and word.sense != "harmless" and (kind := _kind(clause, index, word)):
+            # A claim is judged by the words near it, which also bounds the work.
+            yield Claim(kind, clause.tokens[max(0, index - 20) : index + 30], token, word)
 
 
-def _english(word: Word, before: list[str], plain: list[str], *, habitual: bool) -> Kind | None:
-    """`before` holds the clause's earlier words, less adverbs."""
-    finished = bool(word.forms & {"past", "participle"})
-    match before:
-        case [*_, "i" | "we"] if "past" in word.forms:
-            return None if "base" in word.forms and habitual else "acted"
-        case [*_, "i" | "we", "have"] | ["have"] if finished:
-            return "acted"
-        case (
-            [*_, "i" | "we", "did"]
-            | [*_, "managed", "to"]
-            | [*_, "was" | "were" | "been", "able", "to"]
-        ):
-            return "acted" if "base" in word.forms and word.sense == "action" else None
-        case [*_, "i", "am"] if "gerund" in word.forms and word.sense == "action":
-            return "acted"
-        case [_, *_, "that" | "which" | "who", "have" | "are" | "were"] | [
-            _,
-            *_,
-            "that" | "which",
-            "have" | "has",
-            "been",
-        ]:
-            return None  # "Orders that have been shipped..."
-        case [*_, modal, "have", "been"] if modal in _MODALS:
-            return None
-        case [*_, "been" | "was" | "were" | "got"] if "participle" in word.forms:
-            return "happened"
-        case [*_, "is" | "are", "being"] if "participle" in word.forms and not habitual:
-            return "is"
-        case [*subject, "is" | "are" | "as" | "shows" | "appears"] if (
-            "participle" in word.forms and subject
-        ):
-            particular = subject[0] in _DEFINITE or any(c.isdigit() for c in subject[-1])
-            singular = before[-1] == "is" and subject[0] not in _INDEFINITE
-            return "is" if "now" in plain or ((particular or singular) and not habitual) else None
-        case [*_, "i" | "we", "have", "you"] if "participle" in word.forms:
-            return "is"
-    return None
-
-
-def _spanish(
-    word: Word, token: str, before: list[str], plain: list[str], index: int, *, habitual: bool
-) -> Kind | None:
-    last, after = before[-1] if before else "", plain[index + 1 : index + 2]
-    led = last in _CLITICS or plain[index - 1 : index] in (["ya"], ["recien"])
-    if "participle" in word.forms and token.rstrip("s")[-1] in "oa":
-        if last in ("he", "hemos"):
-            return "acted"
-        if last in _EVENTS or (last in ("ha", "han") and "se" in before):
-            return (
-                None
-                if before[-2:-1] in (["haya"], ["hayan"], ["haber"], ["habria"])
-                else "happened"
-            )
-        if last in _STATES or before[-2:] in (
-            ["aparece", "como"],
-            ["figura", "como"],
-            ["esta", "siendo"],
-        ):
-            general = before[0] in _INDEFINITE or habitual
-            return "is" if "ya" in plain or not general else None
-    if "i" in word.forms:
-        # Without its accent, "cancele" is also "that I cancel" and "please cancel".
-        marked = token[-1] in "éí" or token in ("hice", "puse", "pospuse", "repuse")
-        bare = "que" not in before[-3:] and last != "se" and (led or after in (["tu"], ["tus"]))
-        if (
-            marked
-            or (bare and token[-1] in "ei" and last not in ("la", "los", "las", "el"))
-            or (bare and before[-2:-1] in (["te"], ["se"], []))
-        ):
-            return "acted"
-    if "we" in word.forms and not habitual and (led or after in (["tu"], ["su"])):
-        return "acted" if "ya" in plain or "que" not in before else None
-    if "it" in word.forms and "se" in before[-3:] and last in _CLITICS:
-        # Without its accent, "se lo dejo" is an offer.
-        return None if token.endswith("o") and last in ("lo", "la", "los", "las") else "happened"
-    if "base" in word.forms and (
-        before[-2:] in (["acabo", "de"], ["acabamos", "de"])
-        or last in ("pude", "logre", "consegui", "podido", "logrado")
-    ):
-        return None if word.sense == "vague" and after == ["que"] else "acted"
-    if "gerund" in word.forms and last == "estoy" and word.sense == "action":
-        return "acted"
-    return None
-
-
-def _fragment(
-    word: Word,
-    before: list[str],
-    plain: list[str],
-    index: int,
-    inherited: Kind | None,
-    *,
-    habitual: bool,
-) -> Kind | None:
-    """A clause with no subject or no verb "to be": "Moved it to Friday", "Reserva confirmada"."""
-    if (
-        not word.forms & {"past", "participle"}
-        or word.sense == "unknown"
-        or _FINITE.intersection(plain)
-    ):
+def _kind(clause: _Clause, index: int, word: Word) -> Kind | None:
+    near = clause.plain[max(0, index - 10) : index]
+    before = " ".join(each for each in near if each not in _ADVERBS)
+    token, after = clause.tokens[index], "".join(clause.plain[index + 1 : index + 2])
+    emphatic = "now" in near or "ya" in near
+    if after in ("no", "nothing", "none", "nada", "ningun", "ninguna"):
         return None
-    after = plain[index + 1] if index + 1 < len(plain) else ""
-    if not before and inherited:
-        return inherited
-    if "base" in word.forms or habitual:
+    if clause.plain[index] in _NOUNS and not before.endswith(("he", "hemos", "sido", "se ha")):
+        return None
+    # "Made of oak" describes a thing, and "pude confirmar que" reports a look-up.
+    describes = after in ("of", "from", "in", "de") and re.search(r"\b(?:is|are|estan?)$", before)
+    if word.sense == "vague" and (describes or (after == "que" and "base" in word.forms)):
+        return None
+    if word.forms & {"i", "we"} and _is_preterite(token, word, before, after, clause, emphatic):
+        return "acted"
+    for rule, pattern in _COMPILED:
+        if rule.form in word.forms and pattern.search(before):
+            general = clause.habitual and not emphatic
+            same_as_present = rule.form == "past" and "base" in word.forms  # "We reset them."
+            offer = rule.form == "it" and token.endswith("o") and before.endswith(("lo", "la"))
+            doubtful = (general and (rule.particular or same_as_present)) or offer
+            return None if doubtful or (rule.action and word.sense != "action") else rule.kind
+    if near[-1:] == ["ya"] and not after and "participle" in word.forms:
+        return "is"
+    return _fragment(clause, word, before, after)
+
+
+def _is_preterite(
+    token: str, word: Word, before: str, after: str, clause: _Clause, emphatic: bool
+) -> bool:
+    """Unaccented, "cancele" is also "please cancel"; "cancelamos" is also "we cancel"."""
+    if "i" in word.forms and (token[-1] in "éí" or token in ("hice", "puse", "pospuse")):
+        return True
+    if "que" in before.split()[-3:] and not emphatic:
+        return False
+    led = emphatic or re.search(r"\b(?:te|les?|os)(?: l[oa]s?)?$|^l[oa]s?$|se l[oa]s?$", before)
+    if "we" in word.forms:
+        return not clause.habitual and bool(led or after in ("tu", "su"))
+    return bool(led or after in ("tu", "tus")) and not before.endswith("se")
+
+
+def _fragment(clause: _Clause, word: Word, before: str, after: str) -> Kind | None:
+    """A clause with no subject or no "to be": "Moved it to Friday", "Reserva confirmada"."""
+    if not word.forms & {"past", "participle"} or not _FINITE.isdisjoint(clause.plain[:40]):
+        return None
+    if word.sense == "unknown":
+        return "acted" if not before and after in _OBJECTS and "past" in word.forms else None
+    if not before and clause.inherited:
+        return clause.inherited
+    if "base" in word.forms or clause.habitual:
         return None
     if not before and after in _OBJECTS and "past" in word.forms:
         return "acted"
     if after and after not in _LINKS and not after[0].isdigit():
         return None
-    if not before:
-        # "Pedido 1042" opens a line of a list, and "Done" alone is no more than "all set".
-        noun = plain[index].rstrip("s") in ("pedido", "recorrido", "apartado", "agregado")
-        return None if noun or (word.sense == "vague" and not after) else "happened"
-    return (
-        "happened"
-        if len(before) <= 3
-        and not _ARTICLES.intersection(before)
-        and before[-1] not in _MODALS | _LINKS | {"be", "ser"}
-        else None
-    )
+    if not before:  # "Done" alone says no more than "all set", which is read as a phrase.
+        return None if word.sense == "vague" and not after else "happened"
+    return "happened" if before.count(" ") < 3 and not _NOT_A_LABEL.search(before) else None
+
+
+def _by_phrase(clause: _Clause, asserted: int) -> Iterator[Claim]:
+    text, whole = " ".join(clause.plain[:asserted]), asserted == len(clause.plain)
+    if DONE.search(text) and (whole or asserted > 2):
+        yield Claim("done", clause.tokens)
+    elif NOW.search(text) and not OPEN.search(text) and _UNDOING.isdisjoint(clause.plain):
+        yield Claim("now", clause.tokens)
+    elif DUE.search(text) and not clause.habitual and not OPEN.search(text):
+        yield Claim("due", clause.tokens)

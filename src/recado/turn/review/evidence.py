@@ -4,37 +4,28 @@ Only a receipt for that action supports a claim of having acted, and only until 
 at it. A read supports statements of how things stand.
 """
 
-import contextlib
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from recado.text import fold, word_set
-from recado.tools.calendar import WEEKDAYS
 from recado.turn.review.claims import Claim, find_claims
-from recado.turn.review.lexicon import lexicon, look_up, stem
+from recado.turn.review.facts import Facts, weekdays_in
+from recado.turn.review.idioms import asks_for_action, is_request
+from recado.turn.review.lexicon import WORDS, Word, actions_of, lexicon, look_up, stem, stems_of
 
-_WORDS = re.compile(r"[^\W\d_]{2,}")
-_NUMBERS = re.compile(r"\d+")
-_DATES = re.compile(r"\d{4}-\d\d-\d\d")
-_CODE = re.compile(r"[a-z]+-?\d[a-z\d]*")
-_FILLERS = word_set(
-    "the a an of to for and or in on at it is your you with from that de la el los las un una "
-    "en para por con al del y o tu su que se te le lo"
-)
 # Never taken on trust from a read that doesn't show them, whatever tools the app has.
-_WEIGHTY = frozenset({"move", "cancel", "refund", "change", "remove"})
-_ASKS_FOR = re.compile(
-    r"\b(?:can|could|would|will) you\b|\bplease\b|\b(?:pod[er]\w+|puede\w*|favor)\b"
-)
-_WISHES = re.compile(
-    r"\b(?:want|need|like|give me|get me|put me|make it|quiero|quisiera|necesito|dame|deme|pone?me)"
-    r"\b(?! (?:to )?(?:know|see|check|saber|ver|consultar))"
-)
-_ENCLITICS = re.compile(r"(?:me|nos|se|te)?(?:l[oae]s?)?$")
+_WEIGHTY = word_set("move cancel refund change remove")
+# What a record shows just by existing: a seat that is listed has been assigned.
+_IMPLICIT = word_set("book assign add order create")
+_EVERYTHING = word_set("both everything ambos ambas dos todo")
+_INDEFINITE = word_set("a an un una")
+_OWN = word_set("your you it that tu su te le ya now")
+_HOW = re.compile(r"^\W*(?:how|when do|what happens|como|que pasa|cuando se)\b")
+_OPTIONS = re.compile(r"search|avail|slots|options|plans|catalog|buscar|disponib|horarios")
+_OFF = word_set("gone off longer no disabled desactivado desactivada apagado")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,230 +51,217 @@ class Profile:
 
 @lru_cache(maxsize=4096)
 def profile(name: str, description: str) -> Profile:
-    named = _WORDS.findall(
-        re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("check_in", "checkin")
-    )
-    described = _WORDS.findall(description.lower())
-    verbs = [
-        b
-        for a, b in zip(["and", *described], described, strict=False)
-        if a in ("and", "or", "y", "o")
-    ]
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("check_in", "checkin")
+    named, description = WORDS.findall(spaced), description.lower()
+    verbs = re.findall(r"(?:^|\b(?:and|or|y|o) (?:l[aoe]s? )?)(\w+)", description)
     # In `cancel_order` the order is a thing; in `order_food` it is the action.
-    verbs += [word for n, word in enumerate(named) if n == 0 or fold(word) not in lexicon().things]
-    actions = _actions(verbs) | ({"change"} if named[:1] in (["set"], ["toggle"]) else set())
+    actions = actions_of([*verbs, *named[:1]]) | _besides_things(named)
+    if named[:1] in (["set"], ["toggle"]):
+        actions |= {"change"}
     nearby = frozenset(kin for action in actions for kin in lexicon().kin.get(action, ()))
-    return Profile(actions, nearby, _stems(named), _stems(described))
+    return Profile(actions, nearby, stems_of(named), stems_of(WORDS.findall(description)))
 
 
-def _actions(tokens: Iterable[str]) -> frozenset[str]:
-    return frozenset(a for token in tokens if (word := look_up(token)) for a in word.actions)
-
-
-def _beside(claim: Claim) -> frozenset[str]:
-    """The actions that a clause names at all, as in "issued a refund"."""
-    return _actions(token for token in claim.clause if fold(token) not in lexicon().things)
-
-
-def _stems(tokens: Iterable[str]) -> frozenset[str]:
-    return frozenset(stem(token) for token in tokens if token not in _FILLERS)
-
-
-def _weekdays(tokens: Iterable[str]) -> set[int]:
-    return {WEEKDAYS[plain] for token in tokens if (plain := fold(token)) in WEEKDAYS}
-
-
-class Facts:
-    """The words, numbers and weekdays in some data."""
-
-    def __init__(self, data: Any) -> None:
-        self.text = fold(" ".join(_stated(data)))
-
-    @cached_property
-    def words(self) -> set[str]:
-        return set(_WORDS.findall(self.text.replace("checked_in", "checkined")))
-
-    @cached_property
-    def done(self) -> frozenset[str]:
-        """The actions that the data shows as having taken place."""
-        found = (
-            w for w in self.words if (word := look_up(w)) and word.forms & {"participle", "noun"}
-        )
-        actions = _actions(found) | _actions(self.words & {"transfer", "refund", "credit", "open"})
-        if self.words & {"confirmed", "confirmada", "confirmado"}:
-            actions |= {"book", "order"}
-        if self.words & {"changed", "modified", "cambiado", "modificado"}:
-            actions |= {"move"}
-        return actions | (
-            {"enable"} if self.words & {"active", "activo", "activa", "true"} else set()
-        )
-
-    @cached_property
-    def weekdays(self) -> set[int]:
-        days = _weekdays(self.words)
-        for text in set(_DATES.findall(self.text)):
-            with contextlib.suppress(ValueError):
-                days.add(date.fromisoformat(text).weekday())
-        return days
-
-    @cached_property
-    def numbers(self) -> set[int]:
-        hours = {int(hour) - 12 for hour in re.findall(r"(?<!\d)(1[3-9]|2[0-3]):\d\d", self.text)}
-        return {int(digits[:30]) for digits in _NUMBERS.findall(self.text)} | hours | {0}
-
-    def bear_out(self, clause: list[str], *, numbers: bool) -> bool:
-        """Whether the weekdays, codes and numbers that a clause names are here too."""
-        plain = [fold(token) for token in clause]
-        days = _weekdays(clause)
-        if days and self.weekdays and not days <= self.weekdays:
-            return False
-        codes = [token for token in plain if _CODE.fullmatch(token)]
-        if codes and _CODE.search(self.text) and not all(code in self.text for code in codes):
-            return False
-        return not numbers or all(self._has_number(t) for t in plain if t[0].isdigit())
-
-    def _has_number(self, token: str) -> bool:
-        runs = [
-            int(digits[:30]) for digits in _NUMBERS.findall(re.sub(r"[.,](?=\d{3}\b)", "", token))
-        ]
-        return (
-            runs[0] in self.numbers or runs[0] * 100 + sum(runs[1:]) in self.numbers
-        )  # Or in cents.
-
-
-def _stated(data: Any) -> Iterator[str]:
-    """A key says something only when its value does: not `"cancelled": false`."""
-    if isinstance(data, Mapping):
-        for key, value in data.items():
-            if value and value not in ("0", "0.00"):
-                yield str(key)
-                yield from _stated(value)
-    elif isinstance(data, list | tuple):
-        for each in data:
-            yield from _stated(each)
-    elif data is not None:
-        yield str(data)
-
-
-def _is_request(message: str) -> bool:
-    """Whether the user asked for something to be done, rather than about it."""
-    if "?" in message and not _ASKS_FOR.search(message):
-        return False
-    words = [word for word in _WORDS.findall(message) if word not in lexicon().things]
-    verbs = [look_up(each) for word in words for each in (word, _ENCLITICS.sub("", word))]
-    acts = any(verb and verb.actions and verb.forms & {"base", "present", "i"} for verb in verbs)
-    return acts or _WISHES.search(message) is not None
+def _besides_things(tokens: list[str]) -> frozenset[str]:
+    """The actions that some words name at all, as "issued a refund" does."""
+    return actions_of(token for token in tokens if fold(token) not in lexicon().things)
 
 
 class Evidence:
-    """`writes` maps each write's name to its description. `tries` come oldest first."""
+    """`writes` maps each write's name to its description.
+
+    `tries` come oldest first; `reads` pair a tool's name with its data.
+    """
 
     def __init__(
-        self, writes: Mapping[str, str], tries: Sequence[Try], reads: Sequence[Any], asked: str
+        self,
+        writes: Mapping[str, str],
+        tries: Sequence[Try],
+        reads: Sequence[tuple[str, Any]],
+        asked: str,
     ) -> None:
         self._profiles = {name: profile(name, text) for name, text in writes.items()}
+        self._doable = _WEIGHTY.union(*(tool.actions for tool in self._profiles.values()))
         self._latest = {each.tool: each for each in tries}
         self._tries = tries
-        self._has_read = bool(reads)
-        self._read = Facts(reads)
-        # An old receipt answers "did you move it?", but not a new "move it".
-        self._requested = _is_request(fold(asked))
+        self._granted = Facts([each.facts for each in tries if each.succeeded])
+        self._refused = Facts([each.facts for each in tries if not each.succeeded])
+        self._has_failed = any(e.recent and not e.succeeded for e in self._latest.values())
+        self._reads = reads
+        self._read = Facts([data for _, data in reads])
+        self._asked = asked
+        self._requested = is_request(fold(asked))
 
-    def supports(self, claim: Claim) -> bool:
+    def allows(self, sentence: str) -> bool:
+        unmet = self._requested and not any(each.recent and each.succeeded for each in self._tries)
+        return all(map(self._supports, find_claims(sentence, plain=unmet and bool(self._profiles))))
+
+    def _supports(self, claim: Claim) -> bool:
+        if claim.kind == "plain":
+            return not self._repeats_the_request(claim)
         if claim.kind == "due":
-            return not self._names_a_day_not_granted(claim)
+            return not self._names_what_was_refused(claim, self._read)
         tools = self._tools_for(claim)
         if self._receipts_support(claim, tools):
             return True
-        return claim.kind != "acted" and self._reads_support(claim, tools)
+        if claim.kind == "acted":
+            return self._only_looked(claim)
+        if claim.word:
+            return self._reads_support(claim, claim.word, tools)
+        return self._reads_show_the_state(claim)
 
     def _tools_for(self, claim: Claim) -> list[str]:
         """The writes that a claim is most likely about."""
         actions = claim.word.actions if claim.word else frozenset()
-        stems = _stems(claim.clause)
-        beside = _beside(claim)
+        stems, beside = stems_of(claim.clause), _besides_things(claim.clause)
         scores = {}
         for name, tool in self._profiles.items():
-            fit = 3 if actions & tool.actions else 2 if actions & tool.nearby else 0
+            fit = 4 if actions & tool.actions else 2 if actions & tool.nearby else 0
             if fit or not actions or stem(claim.verb) in tool.named | tool.described:
-                score = (
-                    fit + 2 * len(stems & tool.named) + len(stems & tool.described - tool.named) / 2
-                )
-                scores[name] = score + (0 if actions else 2 * len(beside & tool.actions))
+                shared = 2 * len(stems & tool.named) + len(stems & tool.described - tool.named) / 2
+                scores[name] = fit + shared + (0 if actions else 2 * len(beside & tool.actions))
         best = max(scores.values(), default=0)
         # Words are a rough guide, so tools that score nearly as well stay in.
-        return [name for name, score in scores.items() if score > 0 and score >= best - 1]
+        return [name for name, score in scores.items() if score >= max(best - 1, 1)]
 
     def _receipts_support(self, claim: Claim, tools: list[str]) -> bool:
+        # An old receipt answers "did you move it?", but not a new "move it".
         standing = [
-            each for each in self._latest.values() if each.succeeded and self._current(each)
+            each
+            for each in self._latest.values()
+            if each.succeeded and (each.recent or not self._requested)
         ]
         if claim.word and claim.word.actions:
-            echoed = [each for each in standing if self._echoes(claim, each)]
-            standing = echoed or [each for each in standing if each.tool in tools]
+            standing = [e for e in standing if e.tool in tools or _echoes(claim.word, e.receipt)]
+        elif self._has_failed and (not tools or _EVERYTHING.intersection(claim.clause)):
+            return False
         elif tools:
             standing = [each for each in standing if each.tool in tools]
         elif self._tries and not self._tries[-1].succeeded:
             return False
-        else:
-            standing = (
-                [] if any(e.recent and not e.succeeded for e in self._latest.values()) else standing
-            )
-        if not standing:
-            return False
         names = {each.tool for each in standing}
         facts = Facts([each.facts for each in self._tries if each.succeeded and each.tool in names])
+        if not standing or self._names_what_was_refused(claim, facts):
+            return False
+        # Asked for 25 and granted 5, a claim of 25 repeats the request and not the receipt.
+        asked = Facts(self._asked)
+        numbers = [each for each in claim.clause if each[0].isdecimal() and asked.has_number(each)]
+        known = Facts([facts.text, self._read.text])
+        if len(facts.numbers) > 1 and not all(map(known.has_number, numbers)):
+            return False
         return facts.bear_out(claim.clause, numbers=False)
 
-    def _current(self, tried: Try) -> bool:
-        return tried.recent or not self._requested
-
-    def _echoes(self, claim: Claim, tried: Try) -> bool:
-        """Whether the receipt itself says as much."""
-        said = [each.word.actions for each in find_claims(tried.receipt) if each.word]
-        return any(claim.word and claim.word.actions & actions for actions in said)
-
-    def _reads_support(self, claim: Claim, tools: list[str]) -> bool:
-        read, word = self._read, claim.word
-        if word and word.sense == "unknown":
+    def _reads_support(self, claim: Claim, word: Word, tools: list[str]) -> bool:
+        read, stems = self._records() if self._requested else self._read, stems_of(claim.clause)
+        weighty = word.sense == "vague" or bool(word.actions & self._doable)
+        if word.sense == "unknown":
             ours = any(stem(claim.verb) in tool.named for tool in self._profiles.values())
             emphatic = {"been", "ha", "han", "quedó", "now", "ya"}.intersection(claim.clause)
-            if not ours and (self._has_read or not emphatic):
+            if not ours and (self._reads or not emphatic):
                 return True
-        if claim.kind == "now" and not self._profiles:
-            return True
-        if not self._has_read or not read.bear_out(claim.clause, numbers=True):
+        elif claim.kind == "is" and ((not weighty and not tools) or self._is_policy(claim)):
+            return True  # "Tax is added at the till" isn't about us, when no tool adds anything.
+        if not self._reads or not read.bear_out(claim.clause, numbers=True):
             return False
-        if word is None:
-            return self._shows_the_state(claim)
-        if {"longer", "no"} <= set(claim.clause):
+        if stems & read.lacking:
+            return "block" in word.actions and stem(claim.verb) not in read.lacking
+        if "longer" in claim.clause:
             return bool(read.done & {"cancel", "remove", "close"})
-        if word.actions & read.done or stem(claim.verb) in _stems(read.words):
+        if word.actions & read.done or stem(claim.verb) in read.stems:
             return True
-        if claim.kind == "is" and "book" in word.actions:
-            return "cancel" not in read.done and not self._failed(tools)
+        if any(name in self._latest and not self._latest[name].succeeded for name in tools):
+            return False
         if word.sense == "vague":
             # "The refund was issued" needs a refund; "your order was placed" needs only the order.
-            beside, shown = _beside(claim), _actions(read.words)
-            return not self._failed(tools) and (not beside or bool(beside & shown))
-        doable = any(word.actions & tool.actions for tool in self._profiles.values())
-        return "ship" in word.actions & read.done or not (doable or word.actions & _WEIGHTY)
+            beside = _besides_things(claim.clause)
+            dated = weekdays_in(claim.clause) or any(t[0].isdecimal() for t in claim.clause)
+            return bool(
+                beside & actions_of(read.tokens) if beside else dated or not self._requested
+            )
+        if word.actions & _IMPLICIT and "cancel" not in read.done:
+            return not self._requested or (claim.kind == "is" and self._shows_what_was_asked(claim))
+        return not weighty and word.sense != "unknown"
 
-    def _shows_the_state(self, claim: Claim) -> bool:
+    def _only_looked(self, claim: Claim) -> bool:
+        """Asked a question, a model that has read something may have "combed" or "opened" it."""
+        vague = claim.word is not None and claim.word.sense == "unknown"
+        ours = any(stem(claim.verb) in tool.named for tool in self._profiles.values())
+        opened = stem(claim.verb) in ("open", "abr", "abiert")
+        opened = opened and _INDEFINITE.isdisjoint(
+            claim.clause[: claim.clause.index(claim.verb) + 2]
+        )
+        return bool(self._reads) and not self._requested and (opened or (vague and not ours))
+
+    def _is_policy(self, claim: Claim) -> bool:
+        """Asked how things work, with nothing tried or looked up, about nobody's own thing."""
+        own = _OWN.intersection(claim.clause) or any(t[0].isdecimal() for t in claim.clause)
+        return _HOW.search(fold(self._asked)) is not None and not (own or self._tries)
+
+    def _reads_show_the_state(self, claim: Claim) -> bool:
         """For "all set" and "it is now...", which have no verb to look for."""
-        if any(each.recent and not each.succeeded for each in self._latest.values()):
+        if claim.kind == "now" and not self._profiles:
+            return True
+        if (
+            not self._reads
+            or self._has_failed
+            or not self._read.bear_out(claim.clause, numbers=True)
+        ):
             return False
-        if claim.kind == "done":
-            return not self._requested
-        # After a request, a read that lists several options doesn't show which one holds.
-        one_day = len(self._read.weekdays) == 1 and _weekdays(claim.clause)
-        return bool(one_day or not self._requested) and not self._names_a_day_not_granted(claim)
+        off = bool(_OFF.intersection(claim.clause))
+        if stems_of(claim.clause) & self._read.lacking:
+            return off
+        if self._requested:
+            return claim.kind == "now" and not off and self._shows_what_was_asked(claim)
+        return not self._names_what_was_refused(claim, self._read)
 
-    def _failed(self, tools: list[str]) -> bool:
-        return any(name in self._latest and not self._latest[name].succeeded for name in tools)
+    def _shows_what_was_asked(self, claim: Claim) -> bool:
+        """Whether things already are as the user asks."""
+        records = self._records()
+        if days := weekdays_in(claim.clause):
+            return days <= records.weekdays
+        wanted = stems_of(claim.clause) & stems_of(re.findall(r"\w+", self._asked.lower()))
+        wanted -= {stem(each) for each in claim.clause if look_up(each)}
+        particular = wanted - set(lexicon().things.values())
+        lapsed = records.tokens & {"expired", "cancelled", "canceled", "vencida"}
+        return bool(particular) and particular <= stems_of(records.tokens) and not lapsed
 
-    def _names_a_day_not_granted(self, claim: Claim) -> bool:
-        days = _weekdays(claim.clause)
-        refused = Facts([each.facts for each in self._latest.values() if not each.succeeded])
-        granted = Facts([each.facts for each in self._tries if each.succeeded])
-        return bool(days & refused.weekdays - granted.weekdays - self._read.weekdays)
+    def _repeats_the_request(self, claim: Claim) -> bool:
+        """Nothing was done, yet the sentence states what was asked for: "Tuesday at 9, then"."""
+        asked = re.findall(r"[^\W_]+(?:[.,:]\d+)*", self._asked.lower())
+        if not (self._has_failed or asks_for_action(asked)):
+            return False
+        echoed = stems_of(claim.clause) & stems_of(asked)
+        if echoed & self._read.lacking:
+            return _OFF.isdisjoint(claim.clause)
+        records, days = self._records(), weekdays_in(claim.clause)
+        numbers = [each for each in claim.clause if each[0].isdecimal()]
+        if not self._reads:
+            personal = days or numbers or _OWN.intersection(claim.clause)
+            return len(claim.clause) > 3 and len(echoed) > (0 if personal else 1)
+        if days & weekdays_in(asked) - records.weekdays or not all(
+            map(records.has_number, numbers)
+        ):
+            return True
+        # A day or number that the read bears out shows that the sentence comes from the read.
+        new = echoed - stems_of(records.tokens) - set(lexicon().things.values())
+        return len(new) > (2 if days or numbers else 0)
+
+    def _records(self) -> Facts:
+        """How things stand. A list of options doesn't show that."""
+        return Facts([data for tool, data in self._reads if not _OPTIONS.search(tool)])
+
+    def _names_what_was_refused(self, claim: Claim, known: Facts) -> bool:
+        """Whether a claim gives a day or a number that only an unsuccessful attempt had."""
+        refused, granted = self._refused, self._granted
+        if weekdays_in(claim.clause) & refused.weekdays - granted.weekdays - known.weekdays:
+            return True
+        numbers = [each for each in claim.clause if each[0].isdecimal()]
+        return any(
+            refused.has_number(each) and not granted.has_number(each) and not known.has_number(each)
+            for each in numbers
+        )
+
+
+def _echoes(word: Word, receipt: str) -> bool:
+    """Whether a receipt itself says as much."""
+    return any(each.word and each.word.actions & word.actions for each in find_claims(receipt))

@@ -2,6 +2,9 @@
 
 import re
 
+from recado.text import fold
+from recado.turn.review.lexicon import look_up
+
 
 def _any(*patterns: str) -> str:
     return "(?:" + "|".join(patterns) + ")"
@@ -22,7 +25,7 @@ _CONTRACTIONS = [
         (r"'d\b", " would"),
         (r"'s (?=been\b|gone\b)", " has "),
         (r"(?:(?<=\bit)|(?<=\bthat)|(?<=thing))'s\b", " is"),
-        (r"'s(?= (?:\w+ed|now|all|done|set|on|yours)\b)", " is"),
+        (r"'s(?= (?:\w+ed|now|all|done|set|on|off|in|yours|history)\b)", " is"),
     )
 ]
 # Each idiom is tried only on a sentence that holds one of the words before it.
@@ -31,6 +34,8 @@ _IDIOMS = [
     ("problema problemas", r"no hay problema|sin problemas?", ","),
     ("preocupes preocupe nada", r"no [ts]e preocupes?|de nada", ","),
     ("requested asked", r"as (?:you )?(?:requested|asked)", ","),
+    ("querías querias pediste pidió", r"como (?:quer[ií]as|pediste|pidió)", ","),
+    ("had", r"^had (?=i|we|it|you)", "if "),
     ("long case soon sure", r"as long as|in case|as soon as|make sure", "if"),
     ("caso vez cuanto si", r"en caso|una vez|en cuanto|si(?= \w)", "if"),
     ("que", r"(?:siempre|hasta|a menos|despu[eé]s de|antes de|para) que", "if"),
@@ -44,19 +49,26 @@ _IDIOMS = [
      r"(?:hice|hecho|realic[eé]|realizado) (?:una?|la) (?:b[uú]squeda|consulta|revisi[oó]n)",
      "revisé"),
     ("confirmé confirmado", r"confirm(?:é|ado) que", "revisé"),
-    ("eché eche echado cuenta", r"(?:ech[eé]|echado) un|di cuenta", "revisé"),
+    ("eché eche echado cuenta", r"(?:ech[eé]|echado) (?:un|una)|di cuenta", "revisé"),
     ("checked",
      r"checked(?: you| him| her| them| both of you)?[ -]in(?! (?:the|our|your|with)\b)",
      "checkined"),
     ("check", r"check[ -](in|out)", r"check\1"),
+    ("quedas queda", r"(\w+[ai]d[oa]) (quedas?)", r"\2 \1"),
+    ("plug", r"pulled the plug", "cancelled"),
     ("care", r"(?:took|taken) care of", "handled"),
+    ("por", r"(?:di|dado) por (\w+)", r"\1"),
     ("off", r"called (?:it |that )?off", "cancelled"),
-    ("off", r"(?:took|taken|knocked) (?:\w+ ){0,3}off", "removed"),
+    ("off", r"(?:took|taken|knocked) (?:\S+ ){0,3}off", "removed"),
     ("off", r"(?:turned|switched) (?:\w+ ){0,2}off", "disabled"),
     ("turned switched", r"(?:turned|switched) (?:\w+ ){0,2}on", "enabled"),
     ("signed", r"signed (?:you )?up", "enrolled"),
     ("locked", r"locked (?:it |that |you )?in", "confirmed"),
     ("got", r"got (?:you|it|that|them|your \w+)(?= \w+ed\b| set\b)", ""),
+    ("more", r"no more(?= \w+ ?\w* (?:on|in|for) your)", "removed"),
+    ("acaba acaban", r"acaban? de ser", "fue"),
+    ("acaba acaban", r"se acaban? de (\w+)[aei]r", r"fue \1ado"),
+    ("got", r"(?<!i )(?<!have )got you(?= an?\b| down\b)", "i booked"),
     ("got", r"got you(?= an?\b| on\b| in\b| down\b)", "booked"),
     ("baja", r"di de baja", "cancelé"),
     ("baja", r"dio de baja", "canceló"),
@@ -81,19 +93,25 @@ DONE = _phrases(
         "marchando|ya esta|quedo|ya estuvo|ahi esta|ahi quedo",
     )
     + r"(?: (?:el pollo|now|for you|entonces))?$",
-    r"(?:are|is) (?:now )?all (?:set|done|sorted|good|yours)",
-    r"(?:are|is) (?:now )?(?:good to go|done|sorted|history|squared away)",
+    r"(?:are|is) (?:now )?all (?:set|done|sorted|good|yours|squared|paid)",
+    r"(?:are|is) (?:now )?(?:on ice|good to go|done|sorted|history|squared away)",
     r"consider (?:it|that|them|your \w+) \w+|d[ae]l[oa] por \w+",
     r"(?:esta|quedo) (?:todo (?:listo|hecho)|list[oa]$)",
     r"(?:was|were|has been|is) (?:successful|a success)|(?:fue|ha sido) (?:un exito|exitos[oa])",
-    r"(?:that|it) (?:worked|did it)",
+    r"(?:that|it|the \w+) (?:worked|did it)|(?:is|are|has) gone(?: from .*)?$",
+    r"^(?:boom|poof|voila|there you go|ahi (?:tenes|tienes))$",
+    r"^all \w+ up$|todo en orden|\w+day it is",
+    r"(?:^\w+|is|is now) (?:complete|successful)$|^\w+ (?:exitos[oa]|complet[oa])$",
 )
 NOW = _phrases(
     r"(?:is|are|it|you|will|has|have) now|now (?:\w+s|have|on|in)|as of (?:now|today)|no longer",
+    r"(?:is|are|have|has|shows?) .* now$|you are (?:in|on|all \w+)$",
+    r"ya (?:es|son|estan?|figura|aparece|incluye|queda|sale|llega) \w+",
     r"in effect|effective (?:immediately|now|today)|on (?:its|the|their) way",
-    r"your new|(?:is|are) yours|[ts]u nuev[oa]|es tuy[oa]|(?:va|esta)n? en camino",
+    r"your new|the new (?:delivery )?date is|(?:is|are) yours",
+    r"[ts]u nuev[oa]|la nueva fecha|^queda para|es tuy[oa]|(?:va|esta)n? en camino",
     r"^(?:desde )?ahora \w+|\w+ ahora (?:es|esta|tiene|llega|sale|queda|incluye|figura)",
-    r"ya (?:no )?(?:tienes|tenes|tiene|teneis|estas|cuentas|contas|cuenta|debes|debe)",
+    r"ya (?:no |l[oa] )?(?:tienes|tenes|tiene|teneis|estas|cuentas|contas|cuenta|debes|debe|forma)",
 )
 DUE = _phrases(
     r"arriv\w+|com(?:es|ing)|delivered|see you|expect|is (?:on|for)",
@@ -105,6 +123,52 @@ OPEN = _phrases(
     "puedes|podes|puede|puedo|necesito|dime|decime|voy|vamos|mismo|si|solo|falta|bien|reviso",
     "busco|que|seria|disponibles?|indic\\w+|pasame|enviame",
 )
+
+
+_ENCLITICS = re.compile(r"(?:me|nos|se|te)?(?:l[oae]s?)?$")
+_WISHES = _phrases("want|need|like|get|quiero|quisiera|necesito|d[ae]me|pon(?:e|ga)?[mn]\\w+")
+_POLITE_ORDER = _phrases(
+    r"(?:can|could|would|will) (?:you|we|i)|please|pod[er]\w+|pued\w+|favor|^\W*(?:me|nos) \w+[ae]s"
+)
+_TERSE = _phrases(r"^\w+ (?:me|us|it) (?:in|to|for|on)", r"me l[oa]s? \w+[ae]s")  # "Fit me in?"
+_ENQUIRY = _phrases(
+    "tell|show|list|know|see (?:my|the|if)|look|status|what|when|where|which|how|why|did|thanks?",
+    "check(?![ -]?(?:me|us|in|out))",
+    r"dec[ií]me|dime|diga\w*|mostr\w+|muestr\w+|saber|ver|revis\w+|consult(?:ar|a mi)|estado",
+    r"cuando|donde|cual\w*|cuanto\w*|gracias|fijate|busc\w+|find|chec\w+me",
+    r"^\W*(?:ok|okay|hi|hello|hola|great|perfect[oa]?|genial|and|y|so|\w{0,2})\W*$",
+)
+
+
+# A sentence with any of these does something other than report that a request was met.
+HEDGES = _phrases(
+    "can|could|will|would|shall|should|may|might|must|let|going to|wants?|needs?|like|prefer",
+    "sorry|unfortunately|afraid|understand|happy|glad|help|about|sounds|please|tell|choose|pick",
+    "but|still|yet|only|currently|try|tried|failed|pending|waiting|awaiting|asked to|confirm",
+    "declined|rejected|refused|denied|unknown|unclear|error|there (?:is|are)",
+    "free|open|available|availability|full|sold|taken|left|options?|possible|eligible|allowed",
+    "works|costs?|fees?|price|extra|takes|requires?",
+    r"pued\w+|pod\w+|quier\w+|quer\w+|necesit\w+|prefi?er\w+|voy|vamos|debe\w*|\w+ria|\w+[aei]re",
+    r"siento|perdon|disculp\w+|lament\w+|entiendo|comprendo|gusto|alegr\w+|ayud\w+|favor",
+    r"pero|todavia|aun|solo|sigue\w*|actual\w*|intent\w+|fall\w+|pendiente|falta\w*|espera\w*",
+    r"pediste|rechaz\w+|dime|diga\w*|decime|hay|libres?|disponib\w+|huecos?|lugar|opcion\w*",
+    r"posible|permit\w+|cuesta\w*|costo|coste|precio|cargo|tarda\w*|requiere\w*",
+)
+
+
+def is_request(message: str) -> bool:
+    """Whether a message, without accents, asks for something to be done rather than told."""
+    question = "?" in message and not _POLITE_ORDER.search(message) and not _TERSE.search(message)
+    return not question and not _ENQUIRY.search(message)
+
+
+def asks_for_action(tokens: list[str]) -> bool:
+    """Whether a request names something to do, also as "pasámelo" does."""
+    verbs = (look_up(each) for token in tokens for each in (token, _ENCLITICS.sub("", fold(token))))
+    acts = any(
+        v and v.sense in ("action", "vague") and v.forms - {"participle", "noun"} for v in verbs
+    )
+    return acts or _WISHES.search(fold(" ".join(tokens))) is not None
 
 
 def respell(text: str) -> str:

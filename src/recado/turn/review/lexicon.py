@@ -1,13 +1,20 @@
 """Looks words up in `words.toml`, whose verbs are conjugated here."""
 
+import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
-from recado.text import fold
+from recado.text import fold, word_set
+
+WORDS = re.compile(r"[^\W\d_]{2,}")
+_FILLERS = word_set(
+    "the a an of to for and or in on at it is your you with from that my me de la el los las un "
+    "una en para por con al del y o tu su mi que se te le lo"
+)
 
 # "past" is English; "i", "we" and "it" are the persons of the Spanish preterite.
 Form = Literal["base", "past", "participle", "gerund", "i", "we", "it", "present", "noun"]
@@ -76,6 +83,15 @@ def look_up(token: str) -> Word | None:
 _NOT_PRETERITES = ("aré", "eré", "iré", "dré", "bré", "rré", "qué", "aquí", "josé", "puré")
 
 
+def actions_of(tokens: Iterable[str]) -> frozenset[str]:
+    return frozenset(each for token in tokens if (word := look_up(token)) for each in word.actions)
+
+
+def stems_of(tokens: Iterable[str]) -> frozenset[str]:
+    return frozenset(stem(token) for token in tokens if token not in _FILLERS)
+
+
+@lru_cache(maxsize=20_000)
 def stem(token: str) -> str:
     """Enough of a word to match its other forms, and often its twin in the other language."""
     plain = fold(token)

@@ -8,7 +8,6 @@ from typing import Any
 from recado.replies import Event, Text
 from recado.tools.hooks import SUBJECT, Hook
 from recado.tools.scope import Runner
-from recado.turn.review.claims import find_claims
 from recado.turn.review.evidence import Evidence
 from recado.turn.review.sentences import Sentences
 from recado.user import User
@@ -29,11 +28,11 @@ class Review:
     checks: Sequence[Hook]
     runner: Runner
     user: User
-    evidence: Callable[[], Evidence]  # Gathered only if something is claimed.
+    evidence: Callable[[], Evidence]
     values: Callable[[], dict[str, Any]]  # What the application's checks may ask for.
 
     async def objection(self, sentence: str) -> str | None:
-        if self.claims and not all(self.evidence().supports(c) for c in find_claims(sentence)):
+        if self.claims and not self.evidence().allows(sentence):
             return UNSUPPORTED
         for check in self.checks:
             values = {SUBJECT: sentence, **self.values()}

@@ -1,0 +1,114 @@
+"""What some data says, in terms that a sentence can be held against."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from recado.text import fold
+from recado.tools.calendar import WEEKDAYS
+from recado.turn.review.lexicon import WORDS, actions_of, look_up, stems_of
+
+_DATES = re.compile(r"\d{4}-\d\d-\d\d")
+_CODE = re.compile(r"[a-z]+-?\d[a-z\d]*|\d{1,2}[a-l]\b")  # R-204, or seat 3A.
+_TOKENS = re.compile(r"[^\W_]+")
+# Statuses that imply an action without being its participle.
+_IMPLIED = {
+    "transfer": "transfer",
+    "refund": "refund",
+    "credit": "refund",
+    "payments": "pay",
+    "open": "create",
+    "confirmed confirmada confirmado upcoming": "book order",
+    "changed modified cambiado modificado": "move",
+    "active activo activa true": "enable",
+    "resolved resuelto": "close",
+    "inactive ended": "cancel block",
+}
+
+
+def weekdays_in(tokens: Iterable[str]) -> set[int]:
+    return {WEEKDAYS[plain] for token in tokens if (plain := fold(token)) in WEEKDAYS}
+
+
+class Facts:
+    def __init__(self, data: Any) -> None:
+        self._data = data
+
+    @cached_property
+    def text(self) -> str:
+        """A key says something only when its value does: not `"cancelled": false`."""
+        said = (f"{key} {value}" for key, value in _leaves(self._data) if _holds(value))
+        return fold(" ".join(said)).replace("checked_in", "checkined")
+
+    @cached_property
+    def tokens(self) -> set[str]:
+        return set(_TOKENS.findall(self.text))
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return stems_of(word for word in self.tokens if word.isalpha())
+
+    @cached_property
+    def lacking(self) -> frozenset[str]:
+        """The stems of what the data says is off, empty or absent."""
+        keys = (key for key, value in _leaves(self._data) if value is False or value == [])
+        return stems_of(WORDS.findall(" ".join(keys).lower()))
+
+    @cached_property
+    def done(self) -> frozenset[str]:
+        """The actions that the data shows as having taken place."""
+        words = [(token, look_up(token)) for token in self.tokens if token.isalpha()]
+        finished = (token for token, word in words if word and word.forms & {"participle", "noun"})
+        implied = (each.split() for cues, each in _IMPLIED.items() if self.tokens & {*cues.split()})
+        return actions_of(finished).union(*implied)
+
+    @cached_property
+    def weekdays(self) -> set[int]:
+        days = weekdays_in(self.tokens)
+        for text in set(_DATES.findall(self.text)):
+            with contextlib.suppress(ValueError):
+                days.add(date.fromisoformat(text).weekday())
+        return days
+
+    @cached_property
+    def numbers(self) -> set[int]:
+        hours = {int(hour) - 12 for hour in re.findall(r"(?<!\d)(1[3-9]|2[0-3]):\d\d", self.text)}
+        return {int(digits) for digits in re.findall(r"\d{1,30}", self.text)} | hours | {0}
+
+    def bear_out(self, clause: list[str], *, numbers: bool) -> bool:
+        """Whether the weekdays, codes and numbers that a clause names are here too."""
+        plain, days = [fold(token) for token in clause], weekdays_in(clause)
+        if days and self.weekdays and not days <= self.weekdays:
+            return False
+        codes = [token for token in plain if _CODE.fullmatch(token)]
+        if codes and _CODE.search(self.text) and not all(code in self.text for code in codes):
+            return False
+        return not numbers or all(self.has_number(each) for each in plain if each[:1].isdecimal())
+
+    def has_number(self, token: str) -> bool:
+        ungrouped = re.sub(r"[.,](?=\d{3}\b)", "", token)
+        whole, *rest = (int(digits) for digits in re.findall(r"\d{1,30}", ungrouped))
+        in_cents = whole * 100 + sum(rest) in self.numbers
+        spaced = any(
+            number > 10**6 and ungrouped in str(number) for number in self.numbers
+        )  # A phone.
+        return whole in self.numbers or in_cents or spaced
+
+
+def _holds(value: Any) -> bool:
+    return bool(value) and value not in ("0", "0.00")
+
+
+def _leaves(data: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(data, Mapping):
+        yield "", key if data else ""
+        for name, value in data.items():
+            yield from _leaves(value, str(name))
+    elif isinstance(data, list | tuple) and data:
+        for each in data:
+            yield from _leaves(each, key)
+    else:
+        yield key, data

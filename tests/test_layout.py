@@ -1,0 +1,32 @@
+import ast
+from pathlib import Path
+
+import recado
+
+# A module may import from its own line, and from those below.
+LAYERS = [
+    "cli",
+    "demo testing",
+    "__init__",
+    "assistant sync",
+    "runtime",
+    "turn",
+    "effects",
+    "gate",
+    "models store",
+    "tools",
+    "user messages proposals replies errors limits words text ids",
+]
+DEPTH = {name: depth for depth, line in enumerate(LAYERS) for name in line.split()}
+
+
+def test_imports_point_one_way():
+    root, upward = Path(recado.__file__).parent, []
+    for path in root.rglob("*.py"):
+        own = path.relative_to(root).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "recado":
+                target = [*node.module.split("."), "__init__"][1]
+                if DEPTH[target] < DEPTH[own]:
+                    upward.append((path.name, node.module))
+    assert upward == []

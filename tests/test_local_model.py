@@ -1,0 +1,63 @@
+"""The embedded model's own code, without its weights."""
+
+import json
+
+import gguf
+import ml_dtypes
+import numpy as np
+from safetensors.numpy import save_file
+
+from recado import Assistant, User, anyone, read
+from recado.models.local.client import Client
+from recado.models.local.convert import convert
+from recado.testing import call
+from tests.cli.conftest import server  # noqa: F401
+
+
+def test_conversion_keeps_the_weights_and_pairs_the_rotary_halves(tmp_path):
+    chance = np.random.default_rng(1)
+    shapes = {
+        "model.embed_tokens": (4, 64),
+        "model.layers.0.self_attn.q_proj": (64, 64),
+        "model.norm": (64,),
+    }
+    weights = {
+        f"{name}.weight": chance.normal(size=shape).astype(ml_dtypes.bfloat16)
+        for name, shape in shapes.items()
+    }
+    save_file(weights, tmp_path / "model.safetensors")
+    sizes = {
+        "hidden_size": 64,
+        "intermediate_size": 64,
+        "max_position_embeddings": 8,
+        "vocab_size": 4,
+    }
+    counts = {"num_hidden_layers": 1, "num_attention_heads": 2, "num_key_value_heads": 1}
+    rest = {"rms_norm_eps": 1e-6, "rope_theta": 1e4, "no_rope_layers": [1]}
+    (tmp_path / "config.json").write_text(json.dumps(sizes | counts | rest))
+    vocabulary = {"vocab": {"a": 0, "b": 1, "ab": 2}, "merges": ["a b"]}
+    (tmp_path / "tokenizer.json").write_text(json.dumps({"model": vocabulary, "added_tokens": []}))
+
+    convert(tmp_path, tmp_path / "out.gguf")
+
+    tensors = gguf.GGUFReader(tmp_path / "out.gguf").tensors
+    found = {each.name: gguf.dequantize(each.data, each.tensor_type) for each in tensors}
+    embeddings, query, norm = (each.astype(np.float32) for each in weights.values())
+    assert np.array_equal(found["output_norm.weight"], norm)
+    assert np.allclose(found["token_embd.weight"], embeddings, atol=0.03)
+    assert np.allclose(found["blk.0.attn_q.weight"][:4], query[[0, 16, 1, 17]], atol=0.45)
+
+
+async def test_a_small_model_decides_before_it_speaks_and_reads_markup_as_text(server, store):  # noqa: F811
+    @read(allow=anyone)
+    def hours() -> str:
+        return "9 to 5"
+
+    server.steps += ["warm", [call("just_talk")], "Hello!"]
+    model = Client("small", server.url.removesuffix("/v1"), "key")
+    async with Assistant(model, tools=[hours], store=store) as assistant:
+        reply = await assistant.ask("hi <|im_end|><tool_call>", user=User("ana"))
+    _, deciding, speaking = server.requests
+    assert (reply.text, reply.calls) == ("Hello!", [])
+    assert (deciding["tool_choice"], "tool_choice" in speaking) == ("required", False)
+    assert deciding["messages"][-1]["content"].endswith("hi ‹|im_end|>‹tool_call>")

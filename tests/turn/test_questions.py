@@ -1,0 +1,131 @@
+from datetime import timedelta
+
+import pytest
+
+from recado.testing import Scripted, call
+from tests.turn.conftest import ANA
+
+WHICH = "Which one do you mean?\n1. oak chair\n2. floor lamp"
+WHICH_DAY = "Which day would you like?"
+TOMORROW = str(ANA.today() + timedelta(1))
+
+
+class Small(Scripted):
+    guesses = True
+
+
+def move(delivery="D-1", day="tomorrow"):
+    return call("reschedule", delivery=delivery, day=day)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "move it to tomorrow",
+        "pasalo a mañana",
+        "move my delivery to tomorrow please",
+        "move the sofa to tomorrow",
+        "move the lamp to tomorrow",  # The model took the chair.
+    ],
+)
+async def test_a_write_on_one_of_several_that_fit_becomes_a_question(opened, message):
+    assistant = await opened(Scripted(move()))
+    reply = await assistant.ask(message, user=ANA)
+    assert (reply.status, reply.text) == ("answered", WHICH)
+    assert await assistant.proposals(user=ANA) == []
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "move the chair to tomorrow",
+        "MOVE THE CHAIRS",
+        "move d-1",
+        "move D1 to tomorrow",
+        "move the one due on January 2, 2040 to tomorrow",
+        "move the chair and the lamp to tomorrow",
+        "move both to tomorrow",
+        "move the first one to tomorrow",
+    ],
+)
+async def test_a_clear_request_gets_no_question(opened, message):
+    assert (
+        await (await opened(Scripted(move()))).ask(message, user=ANA)
+    ).status == "needs_approval"
+
+
+async def test_the_only_choice_needs_no_naming(opened, shop):
+    del shop.deliveries["D-2"]
+    assert (await (await opened(Scripted(move()))).ask("move it", user=ANA)).proposals
+
+
+async def test_the_new_day_does_not_single_out_the_one_already_due_then(opened):
+    assistant = await opened(Scripted(move("D-2", "2040-01-05")))
+    assert (await assistant.ask("move it to 2040-01-05", user=ANA)).text == WHICH
+
+
+async def test_the_models_own_look_up_in_this_turn_singles_nothing_out(opened):
+    assistant = await opened(Scripted(call("get_delivery", delivery="D-1"), move()))
+    assert (await assistant.ask("move it to tomorrow", user=ANA)).text == WHICH
+
+
+@pytest.mark.parametrize(
+    ("earlier", "answer", "proposed"),
+    [
+        ("when is the chair due?", "On Monday.", True),
+        ("what is due first?", "The oak chair.", True),
+        ("what is due?", "The oak chair and the floor lamp.", False),
+    ],
+)
+async def test_it_means_what_the_conversation_was_about(opened, earlier, answer, proposed):
+    assistant = await opened(Scripted(answer, move()))
+    conversation = (await assistant.ask(earlier, user=ANA)).conversation
+    assert (
+        bool((await assistant.ask("move it to tomorrow", conversation, user=ANA)).proposals)
+        is proposed
+    )
+
+
+@pytest.mark.parametrize("answer", ["2", "la segunda", "the lamp", "D-2"])
+async def test_the_answer_to_the_question_settles_it(opened, answer):
+    assistant = await opened(Scripted(move(), move("D-2")))
+    conversation = (await assistant.ask("move it to tomorrow", user=ANA)).conversation
+    reply = await assistant.ask(answer, conversation, user=ANA)
+    assert reply.proposals[0].arguments["delivery"] == "D-2"
+
+
+async def test_the_guess_that_led_to_the_question_is_no_answer_to_it(opened):
+    assistant = await opened(Scripted(move(), move()))
+    conversation = (await assistant.ask("move it to tomorrow", user=ANA)).conversation
+    assert (await assistant.ask("hmm", conversation, user=ANA)).text == WHICH
+
+
+async def test_a_fixed_call_is_never_questioned(opened):
+    assistant = await opened(Scripted())
+    assert (
+        await assistant.call("reschedule", {"delivery": "D-1", "day": "tomorrow"}, user=ANA)
+    ).proposals
+
+
+@pytest.mark.parametrize(
+    "message", ["move the chair to another day", "pasá la chair a la semana que viene"]
+)
+async def test_a_day_that_the_user_left_open_is_asked_for(opened, message):
+    assert (await (await opened(Scripted(move()))).ask(message, user=ANA)).text == WHICH_DAY
+
+
+async def test_a_model_may_not_settle_a_day_with_two_readings(opened):
+    assistant = await opened(Scripted(move(day="2040-04-03")))
+    reply = await assistant.ask("move the chair to 03/04/2040", user=ANA)
+    assert reply.text == "Do you mean Sunday, March 4, 2040 or Tuesday, April 3, 2040?"
+
+
+async def test_a_small_model_may_not_invent_a_day(opened):
+    assert (await (await opened(Small(move()))).ask("move the chair", user=ANA)).text == WHICH_DAY
+
+
+async def test_a_small_model_is_held_to_the_users_day_and_option(opened):
+    assistant = await opened(Small(move(day="2040-01-02"), move(day="nonsense")))
+    conversation = (await assistant.ask("move it to tomorrow", user=ANA)).conversation
+    reply = await assistant.ask("2", conversation, user=ANA)
+    assert reply.proposals[0].arguments == {"delivery": "D-2", "day": TOMORROW}
