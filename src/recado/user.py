@@ -1,6 +1,6 @@
 """Who is asking. Identity always comes from the caller, never from the model."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Sequence, Set, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -21,7 +21,7 @@ class User:
 
     id: str
     tenant: str = ""
-    scopes: Collection[str] = field(default=(), compare=False)
+    scopes: Sequence[str] | Set[str] = field(default=(), compare=False)
     locale: str = field(default="en", compare=False)
     timezone: str = field(default="UTC", compare=False)
 

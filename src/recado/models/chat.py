@@ -54,7 +54,7 @@ class OpenAIChat(Model):
         self._head = to_json({"model": name, **settings})[:-1]
         self._idle_seconds = idle_seconds
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        self._transport = Transport(base_url, "/chat/completions", headers, idle_seconds)
+        self._transport = Transport(base_url, "/chat/completions", headers)
         vendor = f"{self._transport.url.host} {name}".lower()
         self._short_ids = "stral" in vendor  # Mistral, Codestral, Ministral...
         self._wants_reasoning = "deepseek" in vendor

@@ -20,18 +20,19 @@ from recado.models.protocol import ModelError
 MAX_BODY = 4_000_000
 MAX_STREAM = 64_000_000  # Each token of a stream comes in an envelope some fifty times its size.
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
+# A model may think for long before its first byte, so only the turn's deadline bounds that.
+_TIMEOUT = aiohttp.ClientTimeout(sock_connect=5)
+# The standard parser, because it lets through the lone surrogates that servers do send.
+_JSON = json.JSONDecoder(strict=False)
 _LINE_END = re.compile(rb"\r\n?")
 
 
 class Transport:
-    def __init__(
-        self, base_url: str, path: str, headers: Mapping[str, str], idle_seconds: float
-    ) -> None:
+    def __init__(self, base_url: str, path: str, headers: Mapping[str, str]) -> None:
         self.url = _endpoint(base_url, path)
         if self.url.user and "Authorization" in headers:
             raise ConfigError("base_url holds a password and api_key= is set too. Keep one.")
         self._headers = {"Content-Type": "application/json", **headers}
-        self._timeout = aiohttp.ClientTimeout(sock_connect=5, sock_read=idle_seconds)
         # Read once: letting aiohttp consult the environment doubles the cost of a turn.
         direct = self.url.host in LOOPBACK or proxy_bypass(self.url.host or "")
         self._proxy = None if direct else getproxies().get(self.url.scheme)
@@ -46,7 +47,7 @@ class Transport:
             self._sessions[loop] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0),
                 headers=self._headers,
-                timeout=self._timeout,
+                timeout=_TIMEOUT,
                 cookie_jar=aiohttp.DummyCookieJar(),
             )
 
@@ -93,9 +94,8 @@ async def read_body(response: aiohttp.ClientResponse) -> bytes:
 
 
 def decode(data: bytes) -> Any:
-    # The standard parser, because it lets through the lone surrogates that servers do send.
     try:
-        return json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+        return _JSON.decode(data.decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):
         raise ModelError("model_error", "the reply is not JSON", retry_after=0) from None
 

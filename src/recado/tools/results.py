@@ -84,6 +84,8 @@ class Showing:
 
     def _simplify(self, value: Any) -> Any:
         """One step towards JSON."""
+        if type(value) in (Decimal, date, UUID):  # The commonest, so they skip the tests below.
+            return str(value)
         if isinstance(value, bytes | bytearray | memoryview):
             return f"[{len(value)} bytes]"
         if isinstance(value, Enum):

@@ -253,6 +253,8 @@ class Evidence:
     def _names_what_was_refused(self, claim: Claim, known: Facts) -> bool:
         """Whether a claim gives a day or a number that only an unsuccessful attempt had."""
         refused, granted = self._refused, self._granted
+        if all(each.succeeded for each in self._tries):
+            return False
         if weekdays_in(claim.clause) & refused.weekdays - granted.weekdays - known.weekdays:
             return True
         numbers = [each for each in claim.clause if each[0].isdecimal()]
