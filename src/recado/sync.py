@@ -2,24 +2,27 @@
 
 import asyncio
 import atexit
+import concurrent.futures
+import contextvars
 import os
 import threading
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from recado.assistant import Assistant
-from recado.errors import ConfigError
+from recado.errors import ConfigError, StoreError
 from recado.replies import Event
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_CLOSED = "The assistant was closed before this request had finished."
 
 
 def _blocking(
     method: Callable[Concatenate[Assistant, P], Coroutine[Any, Any, T]],
 ) -> Callable[Concatenate["Sync", P], T]:
     def blocking(self: "Sync", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return _wait(self._loop(), method(self._assistant, *args, **kwargs))
+        return self._run(self._loop(), method(self._assistant, *args, **kwargs))
 
     blocking.__doc__ = method.__doc__
     return blocking
@@ -35,11 +38,11 @@ def _iterating(
             return await anext(events, None)
 
         try:
-            while event := _wait(loop, step()):
+            while event := self._run(loop, step()):
                 yield event
         finally:
             if loop.is_running() and not events.ag_running:  # type: ignore[attr-defined]
-                _wait(loop, events.aclose())
+                self._run(loop, events.aclose())
 
     iterating.__doc__ = method.__doc__
     return iterating
@@ -98,12 +101,26 @@ class Sync:
             )
         return opened.loop
 
+    def _run(self, loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
+        with self._lock():  # So that closing either sees this work, or has finished.
+            if loop.is_closed():
+                work.close()
+                raise StoreError(_CLOSED)
+            future = asyncio.run_coroutine_threadsafe(work, loop)
+        try:
+            return future.result()
+        except concurrent.futures.CancelledError:
+            raise StoreError(_CLOSED) from None
+        finally:
+            future.cancel()  # After a Ctrl-C. It does nothing to work that has finished.
+
     def _start(self) -> asyncio.AbstractEventLoop:
         loop = asyncio.new_event_loop()
         thread = threading.Thread(target=loop.run_forever, name="recado-sync", daemon=True)
         thread.start()
         try:
-            _wait(loop, self._assistant.__aenter__())
+            # Recovery starts here, and mustn't keep the context of whichever request came first.
+            contextvars.Context().run(_wait, loop, self._assistant.__aenter__())
         except BaseException:
             _stop(loop, thread)
             raise
@@ -113,14 +130,20 @@ class Sync:
 
 
 def _wait(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
-    future = asyncio.run_coroutine_threadsafe(work, loop)
-    try:
-        return future.result()
-    finally:
-        future.cancel()  # After a Ctrl-C. It does nothing to work that has finished.
+    return asyncio.run_coroutine_threadsafe(work, loop).result()
 
 
 def _stop(loop: asyncio.AbstractEventLoop, thread: threading.Thread) -> None:
+    _wait(loop, _cancel_the_rest())
     loop.call_soon_threadsafe(loop.stop)
     thread.join()
     loop.close()
+
+
+async def _cancel_the_rest() -> None:
+    """A thread that waited on a stopped loop would wait for ever."""
+    while tasks := asyncio.all_tasks() - {asyncio.current_task()}:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    await asyncio.get_running_loop().shutdown_asyncgens()
