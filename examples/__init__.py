@@ -1,0 +1,1 @@
+"""Applications built on Recado. Run one with `python -m examples.NAME`."""

@@ -1,0 +1,1 @@
+"""An airline: FastAPI and the SQLAlchemy ORM. See docs/fastapi.md."""
