@@ -1,0 +1,1 @@
+"""Several shops on one Django site. See docs/django.md."""
