@@ -58,7 +58,10 @@ def tools():
     async def fee(number: int) -> Decimal:
         return Decimal("4.50")
 
-    reads = [read(each, allow=anyone) for each in (plain, threaded, provided, apart, dependent, dated, rows)]
+    reads = [
+        read(each, allow=anyone)
+        for each in (plain, threaded, provided, apart, dependent, dated, rows)
+    ]
     refusing = read(plain, allow=anyone, name="refusing", refuses={KeyError: "No."})
     return [*reads, refusing, write(change, allow=anyone), quoted]
 
@@ -87,7 +90,9 @@ async def calls(assistant):
     numbers = count()
 
     async def succeeds(tool, arguments, **more):
-        assert (await assistant.call(tool, arguments, user=ANA, **more)).calls[0].status == "success"
+        assert (await assistant.call(tool, arguments, user=ANA, **more)).calls[
+            0
+        ].status == "success"
 
     async def approved(tool):
         reply = await assistant.call(tool, {"number": next(numbers)}, user=ANA)
@@ -133,7 +138,9 @@ async def turns(assistant, model):
         await measure(f"ask: review of {size:,} characters", ask, 10)
     model.answer = lambda request: call("change", number=1)
     for size in (3000, 30_000):
-        await measure(f"ask: a write, from {size:,} characters", lambda n=size: ask((PROSE * n)[:n]), 10)
+        await measure(
+            f"ask: a write, from {size:,} characters", lambda n=size: ask((PROSE * n)[:n]), 10
+        )
 
 
 async def main():

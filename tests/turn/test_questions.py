@@ -129,3 +129,18 @@ async def test_a_small_model_is_held_to_the_users_day_and_option(opened):
     conversation = (await assistant.ask("move it to tomorrow", user=ANA)).conversation
     reply = await assistant.ask("2", conversation, user=ANA)
     assert reply.proposals[0].arguments == {"delivery": "D-2", "day": TOMORROW}
+
+
+async def test_a_guessed_day_does_not_bring_back_a_question_that_the_user_had_settled(opened):
+    assistant = await opened(Small(move(day="2040-01-05"), move()))  # The day that the lamp is due.
+    conversation = (await assistant.ask("move the chair", user=ANA)).conversation
+    assert (await assistant.ask("tomorrow", conversation, user=ANA)).proposals
+
+
+async def test_a_request_that_leaves_both_open_gets_each_question_once(opened):
+    assistant, conversation, texts = await opened(Small(move(), move(), move())), None, []
+    for message in ("move it", "tomorrow", "2"):
+        reply = await assistant.ask(message, conversation, user=ANA)
+        conversation, texts = reply.conversation, [*texts, reply.text]
+    assert texts[:2] == [WHICH_DAY, WHICH]
+    assert reply.proposals[0].arguments == {"delivery": "D-2", "day": TOMORROW}

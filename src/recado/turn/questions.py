@@ -27,6 +27,7 @@ from recado.words import say
 
 TURNS = 4  # How far back a mention still counts.
 MAX_OPTIONS = 10
+ASKED = "The request is ambiguous, so the user was asked."
 _WORDS = re.compile(r"[^\W_]+(?:-[^\W_]*\d[^\W_]*)*")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _COMMON = word_set(
@@ -47,9 +48,7 @@ class Question(Denial):
     """The call stops here, and the turn ends by asking the user `text`."""
 
     def __init__(self, text: str, options: Sequence[Any] = ()) -> None:
-        super().__init__(
-            "invalid_arguments", "The request is ambiguous, so the user was asked.", "asked"
-        )
+        super().__init__("invalid_arguments", ASKED, "asked")
         self.text = text
         self.options = list(options)
 
@@ -65,22 +64,23 @@ class Talk:
     @classmethod
     def of(cls, messages: Sequence[Message], options: list[Any]) -> "Talk":
         talk = cls([], [], options)
+        replies: list[Message] = []
         for message in reversed(messages):
-            if message.said is not None:
-                talk.by_user.append(message.said)
-                talk.by_anyone.append(message.said)
-                if len(talk.by_user) == TURNS:
-                    break
-            elif message.role == "assistant" and talk.by_user and not _asked_which(talk, options):
-                talk.by_anyone.append(
-                    " ".join([message.text, *(c.arguments for c in message.calls)])
+            if message.said is None:
+                replies.append(message)
+                continue
+            # A guess that made us ask is no evidence for the answer.
+            if talk.by_user and not any(ASKED in each.text for each in replies):
+                own = [each for each in replies if each.role == "assistant"]
+                talk.by_anyone.extend(
+                    " ".join([m.text, *(c.arguments for c in m.calls)]) for m in own
                 )
+            talk.by_user.append(message.said)
+            talk.by_anyone.append(message.said)
+            replies = []
+            if len(talk.by_user) == TURNS:
+                break
         return talk
-
-
-def _asked_which(talk: Talk, options: list[Any]) -> bool:
-    """The guess that made us ask is no evidence for the answer."""
-    return bool(options) and len(talk.by_user) == 1
 
 
 def in_users_words(call: ToolCall, tool: BoundTool | None, talk: Talk, user: User) -> ToolCall:
@@ -106,14 +106,15 @@ def require_grounds(
     """Raises `Question`, or a `Denial` that sends the model back to the user's words."""
     if not talk.by_user:
         return
+    # The day comes first: a "2" answers only the question just before it, and a day stays said.
+    for day in dict.fromkeys(passage.loading.days):
+        _require_said(passage, talk, day, guesses=guesses)
     for loaded in passage.loaded:
         if listing := listings.get(loaded.resource.declared):
             own_id = to_jsonable_python(loaded.resource.id_of(loaded.thing), fallback=str)
             chosen = next((each for each in listing.choices if each.id == own_id), None)
             if chosen and own_id is not None and len(listing.choices) > 1:
                 _require_named(passage, talk, listing.choices, chosen)
-    for day in dict.fromkeys(passage.loading.days):
-        _require_said(passage, talk, day, guesses=guesses)
 
 
 def _require_named(passage: Passage, talk: Talk, choices: list[Choice], chosen: Choice) -> None:

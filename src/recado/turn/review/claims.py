@@ -77,13 +77,13 @@ _NEGATIONS = word_set(
 _CONDITIONS = word_set(
     "if once when whenever unless until after before while whether although though assuming "
     "provided suppose said say says mentioned think thought believe wrote ensure "
-    "wish ojala cuando mientras aunque salvo apenas dices decis dijiste dijo "
+    "hope wish espero ojala cuando mientras aunque salvo apenas dices decis dijiste dijo "
     "mencionaste mencionas crees"
 )
 _HABITS = word_set(
-    "within usually normally typically generally always only automatically every each any "
+    "within usually normally typically generally always only automatically every each any anything "
     "default immediately instantly sundays saturdays mondays weekends holidays siempre normalmente "
-    "defecto generalmente solo automaticamente cada cualquier tras plazo suele suelen "
+    "defecto general generalmente solo automaticamente cada cualquier toda tras plazo suele suelen "
     "domingos sabados"
 )
 _ADVERBS = word_set(
@@ -96,6 +96,7 @@ _ASKING = word_set(
     "what which who when where why how anything any"
 )
 _UNDOING = word_set("not until")
+_SEQUELS = ("so", "and", "y", "así que", "asi que")
 _OFFERS = word_set("can could would will puedo podria podemos")
 _OBJECTS = word_set("it that them you your the this those him her a an")
 _LINKS = word_set(
@@ -128,7 +129,7 @@ def find_claims(sentence: str, *, plain: bool = False) -> Iterator[Claim]:
     habitual = any(word in _HABITS or word in _CONDITIONS for c in clauses for word in c.plain)
     habitual = habitual or ("?" in sentence and " or " in sentence)
     previous: Kind | None = None
-    supposed = offered = claimed = False
+    supposed = offered = False
     for clause in clauses:
         # In "if it was moved and refunded" the condition carries across "and".
         joined = clause.joint in ("and", "y")
@@ -141,10 +142,13 @@ def find_claims(sentence: str, *, plain: bool = False) -> Iterator[Claim]:
         clause.inherited = previous if joined or clause.joint == "," else None
         claims = list(_by_verb(clause, asserted)) or list(_by_phrase(clause, asserted))
         previous = claims[-1].kind if claims and claims[-1].word else None
-        claimed = claimed or any(claim.kind != "due" for claim in claims)
         yield from claims
-    if plain and not claimed and not habitual and "?" not in sentence and _is_flat(clauses):
-        yield Claim("plain", [token for clause in clauses for token in clause.tokens][:60])
+    if plain and not habitual and "?" not in sentence:
+        # What follows "so" or "and" doesn't hedge what came before.
+        end = next((n for n, c in enumerate(clauses) if n and c.joint in _SEQUELS), len(clauses))
+        for part in filter(_is_flat, (clauses, clauses[:end])):
+            yield Claim("plain", [token for clause in part for token in clause.tokens][:60])
+            break
 
 
 def _is_flat(clauses: list[_Clause]) -> bool:
@@ -195,7 +199,8 @@ def _kind(clause: _Clause, index: int, word: Word) -> Kind | None:
     before = " ".join(each for each in near if each not in _ADVERBS)
     token, after = clause.tokens[index], "".join(clause.plain[index + 1 : index + 2])
     emphatic = "now" in near or "ya" in near
-    if after in ("no", "nothing", "none", "nada", "ningun", "ninguna"):
+    auxiliary = token == "did" and after not in _OBJECTS
+    if auxiliary or after in ("no", "nothing", "none", "nada", "ningun", "ninguna"):
         return None
     if clause.plain[index] in _NOUNS and not before.endswith(("he", "hemos", "sido", "se ha")):
         return None
@@ -212,7 +217,7 @@ def _kind(clause: _Clause, index: int, word: Word) -> Kind | None:
             offer = rule.form == "it" and token.endswith("o") and before.endswith(("lo", "la"))
             doubtful = (general and (rule.particular or same_as_present)) or offer
             return None if doubtful or (rule.action and word.sense != "action") else rule.kind
-    if near[-1:] == ["ya"] and not after and "participle" in word.forms:
+    if near[-1:] == ["ya"] and not after and "participle" in word.forms and word.actions:
         return "is"
     return _fragment(clause, word, before, after)
 
@@ -237,7 +242,7 @@ def _fragment(clause: _Clause, word: Word, before: str, after: str) -> Kind | No
         return None
     if word.sense == "unknown":
         return "acted" if not before and after in _OBJECTS and "past" in word.forms else None
-    if not before and clause.inherited:
+    if clause.inherited and (not before or (" " not in before and not after)):
         return clause.inherited
     if "base" in word.forms or clause.habitual:
         return None

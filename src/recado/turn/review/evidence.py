@@ -21,6 +21,9 @@ _WEIGHTY = word_set("move cancel refund change remove")
 # What a record shows just by existing: a seat that is listed has been assigned.
 _IMPLICIT = word_set("book assign add order create")
 _EVERYTHING = word_set("both everything ambos ambas dos todo")
+_JUST_NOW = word_set("today just hoy recién")
+_LIVE = word_set("active valid unlocked activo activa vigente")
+_LAPSED = word_set("expired cancelled canceled locked frozen suspended vencida")
 _INDEFINITE = word_set("a an un una")
 _OWN = word_set("your you it that tu su te le ya now")
 _HOW = re.compile(r"^\W*(?:how|when do|what happens|como|que pasa|cuando se)\b")
@@ -114,6 +117,7 @@ class Evidence:
         """The writes that a claim is most likely about."""
         actions = claim.word.actions if claim.word else frozenset()
         stems, beside = stems_of(claim.clause), _besides_things(claim.clause)
+        stems -= {"set"}  # "All set" isn't about `set_roaming`.
         scores = {}
         for name, tool in self._profiles.items():
             fit = 4 if actions & tool.actions else 2 if actions & tool.nearby else 0
@@ -165,6 +169,10 @@ class Evidence:
             return False
         if stems & read.lacking:
             return "block" in word.actions and stem(claim.verb) not in read.lacking
+        if self._contradicts(claim, read) or (
+            self._requested and _JUST_NOW.intersection(claim.clause)
+        ):
+            return False
         if "longer" in claim.clause:
             return bool(read.done & {"cancel", "remove", "close"})
         if word.actions & read.done or stem(claim.verb) in read.stems:
@@ -222,7 +230,7 @@ class Evidence:
         wanted = stems_of(claim.clause) & stems_of(re.findall(r"\w+", self._asked.lower()))
         wanted -= {stem(each) for each in claim.clause if look_up(each)}
         particular = wanted - set(lexicon().things.values())
-        lapsed = records.tokens & {"expired", "cancelled", "canceled", "vencida"}
+        lapsed = records.tokens & _LAPSED
         return bool(particular) and particular <= stems_of(records.tokens) and not lapsed
 
     def _repeats_the_request(self, claim: Claim) -> bool:
@@ -235,6 +243,8 @@ class Evidence:
             return _OFF.isdisjoint(claim.clause)
         records, days = self._records(), weekdays_in(claim.clause)
         numbers = [each for each in claim.clause if each[0].isdecimal()]
+        if self._contradicts(claim, records):
+            return True
         if not self._reads:
             personal = days or numbers or _OWN.intersection(claim.clause)
             return len(claim.clause) > 3 and len(echoed) > (0 if personal else 1)
@@ -245,6 +255,13 @@ class Evidence:
         # A day or number that the read bears out shows that the sentence comes from the read.
         new = echoed - stems_of(records.tokens) - set(lexicon().things.values())
         return len(new) > (2 if days or numbers else 0)
+
+    def _contradicts(self, claim: Claim, records: Facts) -> bool:
+        """Whether a sentence gives the opposite of a status in the records."""
+        said = {fold(each) for each in claim.clause}
+        if "off" in said and stems_of(claim.clause) & records.stems:
+            return True
+        return bool(said & _LIVE and records.tokens & _LAPSED and not said & records.tokens & _LIVE)
 
     def _records(self) -> Facts:
         """How things stand. A list of options doesn't show that."""

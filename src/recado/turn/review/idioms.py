@@ -35,7 +35,7 @@ _IDIOMS = [
     ("preocupes preocupe nada", r"no [ts]e preocupes?|de nada", ","),
     ("requested asked", r"as (?:you )?(?:requested|asked)", ","),
     ("querías querias pediste pidió", r"como (?:quer[ií]as|pediste|pidió)", ","),
-    ("had", r"^had (?=i|we|it|you)", "if "),
+    ("had", r"^had (?=i|we|it|you|the)", "if "),
     ("long case soon sure", r"as long as|in case|as soon as|make sure", "if"),
     ("caso vez cuanto si", r"en caso|una vez|en cuanto|si(?= \w)", "if"),
     ("que", r"(?:siempre|hasta|a menos|despu[eé]s de|antes de|para) que", "if"),
@@ -55,6 +55,7 @@ _IDIOMS = [
      "checkined"),
     ("check", r"check[ -](in|out)", r"check\1"),
     ("quedas queda", r"(\w+[ai]d[oa]) (quedas?)", r"\2 \1"),
+    ("fijé fije", r"me fij[eé]", "revisé"),
     ("plug", r"pulled the plug", "cancelled"),
     ("care", r"(?:took|taken) care of", "handled"),
     ("por", r"(?:di|dado) por (\w+)", r"\1"),
@@ -94,13 +95,13 @@ DONE = _phrases(
     )
     + r"(?: (?:el pollo|now|for you|entonces))?$",
     r"(?:are|is) (?:now )?all (?:set|done|sorted|good|yours|squared|paid)",
-    r"(?:are|is) (?:now )?(?:on ice|good to go|done|sorted|history|squared away)",
+    r"(?:are|is) (?:now )?(?:on ice|down for|in with|good to go|done|sorted|history|squared away)",
     r"consider (?:it|that|them|your \w+) \w+|d[ae]l[oa] por \w+",
     r"(?:esta|quedo) (?:todo (?:listo|hecho)|list[oa]$)",
     r"(?:was|were|has been|is) (?:successful|a success)|(?:fue|ha sido) (?:un exito|exitos[oa])",
     r"(?:that|it|the \w+) (?:worked|did it)|(?:is|are|has) gone(?: from .*)?$",
     r"^(?:boom|poof|voila|there you go|ahi (?:tenes|tienes))$",
-    r"^all \w+ up$|todo en orden|\w+day it is",
+    r"^all \w+ up$|^wrapped up|todo en orden|\w+day it is",
     r"(?:^\w+|is|is now) (?:complete|successful)$|^\w+ (?:exitos[oa]|complet[oa])$",
 )
 NOW = _phrases(
@@ -111,7 +112,8 @@ NOW = _phrases(
     r"your new|the new (?:delivery )?date is|(?:is|are) yours",
     r"[ts]u nuev[oa]|la nueva fecha|^queda para|es tuy[oa]|(?:va|esta)n? en camino",
     r"^(?:desde )?ahora \w+|\w+ ahora (?:es|esta|tiene|llega|sale|queda|incluye|figura)",
-    r"ya (?:no |l[oa] )?(?:tienes|tenes|tiene|teneis|estas|cuentas|contas|cuenta|debes|debe|forma)",
+    r"ya (?:no |l[oa] )?(?:tienes|tenes|tiene|teneis|estas|cuentas|contas|cuenta|debes|debe)",
+    r"ya no (?:forma|esta)",
 )
 DUE = _phrases(
     r"arriv\w+|com(?:es|ing)|delivered|see you|expect|is (?:on|for)",
@@ -144,13 +146,14 @@ _ENQUIRY = _phrases(
 HEDGES = _phrases(
     "can|could|will|would|shall|should|may|might|must|let|going to|wants?|needs?|like|prefer",
     "sorry|unfortunately|afraid|understand|happy|glad|help|about|sounds|please|tell|choose|pick",
-    "but|still|yet|only|currently|try|tried|failed|pending|waiting|awaiting|asked to|confirm",
-    "declined|rejected|refused|denied|unknown|unclear|error|there (?:is|are)",
+    "but|still|yet|only|try|tried|failed|pending|waiting|awaiting|confirm",
+    "declined|rejected|refused|denied|unknown|unclear|error|there (?:is|are)|too",
+    "asked (?:to|me|for it)",
     "free|open|available|availability|full|sold|taken|left|options?|possible|eligible|allowed",
     "works|costs?|fees?|price|extra|takes|requires?",
     r"pued\w+|pod\w+|quier\w+|quer\w+|necesit\w+|prefi?er\w+|voy|vamos|debe\w*|\w+ria|\w+[aei]re",
     r"siento|perdon|disculp\w+|lament\w+|entiendo|comprendo|gusto|alegr\w+|ayud\w+|favor",
-    r"pero|todavia|aun|solo|sigue\w*|actual\w*|intent\w+|fall\w+|pendiente|falta\w*|espera\w*",
+    r"pero|todavia|aun|solo|sigue\w*|intent\w+|fall\w+|pendiente|falta\w*|espera\w*",
     r"pediste|rechaz\w+|dime|diga\w*|decime|hay|libres?|disponib\w+|huecos?|lugar|opcion\w*",
     r"posible|permit\w+|cuesta\w*|costo|coste|precio|cargo|tarda\w*|requiere\w*",
 )
@@ -158,7 +161,8 @@ HEDGES = _phrases(
 
 def is_request(message: str) -> bool:
     """Whether a message, without accents, asks for something to be done rather than told."""
-    question = "?" in message and not _POLITE_ORDER.search(message) and not _TERSE.search(message)
+    polite = _POLITE_ORDER.search(message) and asks_for_action(_WORDS.findall(message))
+    question = "?" in message and not polite and not _TERSE.search(message)
     return not question and not _ENQUIRY.search(message)
 
 

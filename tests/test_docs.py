@@ -1,0 +1,63 @@
+"""The manual's code runs, its excerpts are real, and its links lead somewhere."""
+
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Where a page says "local", a script stands in for the embedded model.
+PRELUDE = """
+import recado.assistant
+from recado.testing import Scripted, call
+
+script = Scripted(call("reschedule", delivery="D-1", day="tomorrow"))
+recado.assistant.model_for = lambda model: script if model == "local" else model
+"""
+
+
+def blocks(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def is_excerpt(block):
+    return block.startswith("# examples/")
+
+
+def run(page, folder):
+    (folder / "page.py").write_text("\n".join([PRELUDE, *blocks(page)]), "utf-8")
+    command = [sys.executable, "-W", "error", "page.py"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_the_readmes_example_is_short_and_moves_the_delivery(tmp_path):
+    [example] = blocks(PAGES[0])
+    assert len(example.splitlines()) < 30
+    assert re.fullmatch(r"Move the chair to (.+)\?\nMoved to \1\.\n", run(PAGES[0], tmp_path))
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES[1:] if blocks(p)], ids=lambda page: page.name)
+def test_a_pages_code_runs_or_is_an_excerpt_of_an_example(page, tmp_path):
+    if not any(map(is_excerpt, blocks(page))):
+        run(page, tmp_path)
+        return
+    for block in blocks(page):
+        name, _, excerpt = block.partition("\n")
+        source = (ROOT / name.removeprefix("# ")).read_text("utf-8")
+        assert any(textwrap.indent(excerpt, " " * depth) in source for depth in (0, 4, 8))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
