@@ -18,7 +18,7 @@ from recado.tools.arguments import Invalid, Parameter
 from recado.tools.bound import BoundResource, BoundTool
 from recado.tools.hooks import ARGUMENTS, QUOTE, SUBJECT, Hook
 from recado.tools.resource import Loading, attribute
-from recado.tools.results import Showing
+from recado.tools.results import Showing, identity
 from recado.tools.scope import Runner, Scope
 from recado.user import User
 
@@ -105,7 +105,8 @@ class Passage:
         return {id(each.thing): await self._label(each) for each in self.loaded}
 
     async def show(self, value: Any, size: int) -> Any:
-        own = {id(each.thing): each.resource.show for each in self.loaded if each.resource.show}
+        shown = [(each.thing, each.resource.show) for each in self.loaded if each.resource.show]
+        own = {identity(thing): show for thing, show in shown}
         shows = {**self.tool.shows, **own} if own else self.tool.shows
         return await Showing(self.scope, shows, size).json(value)
 
@@ -241,7 +242,7 @@ def _means_missing(error: Exception) -> bool:
     return (
         isinstance(error, LookupError)
         or isinstance(error.__cause__, StopIteration)
-        or shapes.named(error, "ObjectDoesNotExist", "NoResultFound")
+        or shapes.named(error, "ObjectDoesNotExist", "NoResultFound", "Http404")
     )
 
 

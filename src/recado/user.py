@@ -1,6 +1,6 @@
 """Who is asking. Identity always comes from the caller, never from the model."""
 
-from collections.abc import Iterable, Sequence, Set, Mapping
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -144,3 +145,42 @@ async def test_a_request_that_leaves_both_open_gets_each_question_once(opened):
         conversation, texts = reply.conversation, [*texts, reply.text]
     assert texts[:2] == [WHICH_DAY, WHICH]
     assert reply.proposals[0].arguments == {"delivery": "D-2", "day": TOMORROW}
+
+
+@pytest.mark.parametrize(
+    ("message", "proposed"),
+    [
+        ("move my delivery to tomorrow, I'm away all week", False),
+        ("move it to tomorrow and tell them sorry", False),
+        ("move it to tomorrow, it's my first time", False),
+        ("pasalo a mañana lo más pronto posible", False),
+        ("move my first delivery to 2040-02-01", True),
+        ("move the Monday one to 2040-02-01", True),  # In 2040, and so not next Monday.
+    ],
+)
+async def test_only_words_about_the_resource_single_it_out(opened, message, proposed):
+    reply = await (await opened(Scripted(move(day="2040-02-01")))).ask(message, user=ANA)
+    assert bool(reply.proposals) is proposed
+
+
+async def test_the_applications_context_can_single_one_out(opened):
+    assistant = await opened(Scripted(move()))
+    assert (await assistant.ask("move it", user=ANA, context={"viewing": "D-1"})).proposals
+
+
+async def test_options_with_one_label_are_told_apart(opened, shop):
+    shop.deliveries["D-2"] = replace(shop.deliveries["D-2"], item="oak chair")
+    reply = await (await opened(Scripted(move()))).ask("move the chair", user=ANA)
+    assert reply.text.endswith("2. oak chair (D-2, 2040-01-05)")
+
+
+@pytest.mark.parametrize("model", [Scripted, Small])
+async def test_a_day_that_the_model_offered_can_be_accepted(opened, model):
+    assistant = await opened(model("Does January 10, 2040 work?", move(day="2040-01-10")))
+    conversation = (await assistant.ask("move the chair to next week", user=ANA)).conversation
+    assert (await assistant.ask("yes", conversation, user=ANA)).proposals
+
+
+async def test_a_user_may_leave_the_day_to_the_model(opened):
+    assistant = await opened(Scripted(move()))
+    assert (await assistant.ask("move the chair, any day next week", user=ANA)).proposals

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from bench.claims import score
-from recado import ConfigError, Reply, Text, User
+from recado import ConfigError, Refused, Reply, Text, User, anyone, write
 from recado.testing import Scripted, call
 from recado.turn.review.sentences import Sentences, split
 from tests.turn.conftest import ANA
@@ -177,3 +177,24 @@ async def test_strict_mode_allows_a_success_template_after_its_receipt(opened):
 async def test_a_strict_template_with_an_unknown_field_is_refused_at_start_up(opened):
     with pytest.raises(ConfigError, match=r"Reply 'x'.*reschedule\.colour"):
         await opened(Scripted(), replies={"x": "{reschedule.colour}"})
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Sorry, Friday is fully booked.",
+        "Cancelled deliveries are refunded in 5 days.",
+        "I didn't move it.",
+        "The chair has been moved too often.",  # The application's own reason, passed on.
+    ],
+)
+async def test_a_refusal_can_be_explained(opened, prose):
+    @write(allow=anyone)
+    def move_delivery() -> None: ...
+
+    @move_delivery.check
+    def refuse():
+        raise Refused("The chair has been moved too often.")
+
+    assistant = await opened(Scripted(call("move_delivery"), prose), tools=[move_delivery])
+    assert (await assistant.ask("cancel or move my delivery to Friday", user=ANA)).text == prose

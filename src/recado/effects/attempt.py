@@ -91,7 +91,7 @@ class Attempt(ABC):
         quote = self.tool.revive_quote(self.record.quote)
         effect = effect_of(self.record, version, scope.values.get(QUOTE, quote))
         scope.values[EFFECT] = replace(effect, user=scope.user)
-        result = await scope.call(self.tool.body)
+        result = await scope.write(self.tool.body)
         return await outcome_of(passage, result, self.office.limits.result_size, "returned")
 
     async def _claim(self) -> float:

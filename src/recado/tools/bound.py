@@ -127,7 +127,7 @@ class BoundTool:
     def bind_hooks(self) -> None:
         options, attached = self.options, self._tool.hooks
         given = {k: v for k, v in self._names.items() if v != EFFECT}
-        given = {"arguments": ARGUMENTS, **given}
+        given = {"arguments": ARGUMENTS, "args": ARGUMENTS, **given}
         quoted = {"quote": QUOTE, **given} if "quote" in attached else given
         everything = {"effect": EFFECT, **quoted, **self._names}
 

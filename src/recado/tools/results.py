@@ -28,7 +28,7 @@ _SCALARS = (str, int, float, bytes, date, time, timedelta, Decimal, UUID, Enum, 
 class Showing:
     """Turns one value into JSON. It stops reading where the size runs out, and marks the place.
 
-    `shows` holds `show=` hooks under a class, or under the `id()` of one object.
+    `shows` holds `show=` hooks under a class, or under the `identity` of an object.
     """
 
     def __init__(self, scope: Scope, shows: Mapping[Any, Hook], size: int) -> None:
@@ -79,7 +79,7 @@ class Showing:
         return shown
 
     def _show_for(self, value: Any) -> Hook | None:
-        keys = (id(value), *type(value).__mro__)
+        keys = (identity(value), *type(value).__mro__)
         return next((self._shows[key] for key in keys if key in self._shows), None)
 
     def _simplify(self, value: Any) -> Any:
@@ -88,6 +88,8 @@ class Showing:
             return str(value)
         if isinstance(value, bytes | bytearray | memoryview):
             return f"[{len(value)} bytes]"
+        if type(value).__name__ == "__proxy__":  # Django's lazy text.
+            return str(value)
         if isinstance(value, Enum):
             return value.value
         if isinstance(value, int):
@@ -115,10 +117,11 @@ class Showing:
 
     def _model(self, model: BaseModel) -> Any:
         """The model's own exclusions and serializers apply, except over a guarded object."""
-        dumped = model.model_dump(warnings=False)
+        dumped = model.model_dump(by_alias=False, warnings=False)
         if not isinstance(dumped, dict):
             return model.root if self._guards(getattr(model, "root", None)) else dumped
-        return dumped | {key: v for key, v in model if key in dumped and self._guards(v)}
+        values = {key: getattr(model, key, None) for key in dumped}  # Computed fields too.
+        return dumped | {key: value for key, value in values.items() if self._guards(value)}
 
     def _guards(self, value: Any) -> bool:
         if value is None or isinstance(value, _SCALARS):
@@ -127,8 +130,20 @@ class Showing:
             return True
         if isinstance(value, list | tuple):
             return any(map(self._guards, value))
-        inner = value if isinstance(value, dict) else getattr(value, "__dict__", {})
-        return any(map(self._guards, inner.values()))
+        if isinstance(value, dict):
+            return any(map(self._guards, value.values()))
+        computed = getattr(type(value), "model_computed_fields", ())
+        names = (
+            *getattr(value, "__dict__", ()),
+            *getattr(value, "__dataclass_fields__", ()),
+            *computed,
+        )
+        return any(self._guards(getattr(value, name, None)) for name in set(names))
+
+
+def identity(value: Any) -> Any:
+    """A dict has no class of its own, so it is known by its keys: a copy is guarded as it is."""
+    return frozenset(value) if isinstance(value, dict) else id(value)
 
 
 def _chosen_fields(value: Any) -> dict[str, Any]:

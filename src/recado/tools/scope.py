@@ -15,6 +15,7 @@ from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from recado.tools import orm
 from recado.tools.hooks import USER, Hook, Values
 from recado.user import User
 
@@ -30,6 +31,8 @@ class Scope:
         self.values: dict[Any, Any] = {USER: user}
         self._runner = runner
         self._threaded = threaded
+        self._entered: list[tuple[Any, bool]] = []  # Each dependency, and whether it came bare.
+        self._sessions: list[orm.Watched] = []
         self._loop = asyncio.get_running_loop()
 
     async def call(self, hook: Hook, extra: Values | None = None) -> Any:
@@ -38,7 +41,7 @@ class Scope:
             result = await self._runner.in_thread(hook, values)
         else:
             result = hook(values)
-        return await self.wait(result) if inspect.isawaitable(result) else result
+        return await self._finish(result)
 
     async def wait(self, awaitable: Awaitable[T]) -> T:
         """Await something on the event loop, from wherever this scope runs."""
@@ -50,28 +53,46 @@ class Scope:
         """Do `work` with the dependencies made. They have exited, and so committed, on return."""
         if not needs:
             return await work()
-        failure: BaseException
+        failure: BaseException | None = None
         async with contextlib.AsyncExitStack() as stack:
             for kind in self._runner.making_order(needs):
                 self.values[kind] = await self._enter(self._runner.factories[kind], stack)
             try:
-                return await work()
+                result = await work()
+                for each in self._sessions:
+                    if each.ours and each.uncommitted:
+                        await self._finish(each.session.commit())
             except BaseException as error:
                 failure = error
                 raise
-        # A factory that swallows a failure doesn't turn it into a success.
-        raise failure
+        if failure:  # A factory that swallows a failure doesn't turn it into a success.
+            raise failure
+        if any(each.uncommitted for each in self._sessions):
+            raise orm.Uncommitted
+        return result
+
+    async def write(self, body: Hook) -> Any:
+        """Call a write's body. New rows get their ids before the receipt is rendered."""
+        self._sessions = [each for pair in self._entered if (each := orm.watched(*pair))]
+        result = await self.call(body)
+        for each in self._sessions:
+            await self._finish(each.session.flush())
+        return result
+
+    async def _finish(self, result: Any) -> Any:
+        return await self.wait(result) if inspect.isawaitable(result) else result
 
     async def _enter(self, factory: Hook, stack: contextlib.AsyncExitStack) -> Any:
         try:
-            made = _managed(await self.call(factory))
+            value = made = _managed(await self.call(factory))
             if isinstance(made, contextlib.AbstractAsyncContextManager):
-                return await self._enter_async(made, stack)
-            if isinstance(made, contextlib.AbstractContextManager):
-                return stack.enter_context(made)
+                value = await self._enter_async(made, stack)
+            elif isinstance(made, contextlib.AbstractContextManager):
+                value = stack.enter_context(made)
         except Exception as error:
             raise ConnectionError("A factory in provide= failed.") from error
-        return made
+        self._entered.append((value, value is made))
+        return value
 
     async def _enter_async(
         self, manager: contextlib.AbstractAsyncContextManager[T], stack: contextlib.AsyncExitStack

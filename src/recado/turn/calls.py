@@ -19,8 +19,9 @@ from recado.tools.bound import BoundTool
 from recado.tools.resource import Resource
 from recado.turn import context
 from recado.turn.choices import Listing
-from recado.turn.questions import Question, Talk, require_grounds
+from recado.turn.questions import require_grounds
 from recado.turn.state import Turn
+from recado.turn.talk import Question
 
 _UNSETTLED = (
     "An earlier change to this is not settled yet. Do not repeat it; tell the user to wait."
@@ -167,7 +168,7 @@ class Round:
             raise Denial("blocked", _LATER, "blocked: same reply")
         await passage.scope.wait(self._require_free(locks))
         if self.listings is not None:
-            talk = Talk.of(turn.history.messages, turn.options)
+            talk = turn.talk()
             require_grounds(passage, talk, self.listings, guesses=self.guesses)
         await passage.decide()
         origin = drafts.Origin(

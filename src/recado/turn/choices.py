@@ -13,7 +13,7 @@ from recado.gate import permits
 from recado.tools.bound import BoundResource, BoundTool
 from recado.tools.hooks import SUBJECT, Hook
 from recado.tools.resource import Resource
-from recado.tools.results import Showing
+from recado.tools.results import Showing, identity
 from recado.tools.rules import Scopes
 from recado.tools.scope import Scope
 from recado.turn.setup import Setup
@@ -102,9 +102,11 @@ async def _listing(
         return Listing(resource.name, choices, complete=True)
 
     needs = [kind for kind in office.runner.factories if kind in (*tool.needs, *hook.needs)]
+    # A plain hook may return a lazy query, which must be read off the event loop too.
+    threaded = tool.threaded or hook.needs_thread
     try:
         return await office.runner.within(
-            user, collect, threaded=tool.threaded, needs=needs, timeout=tool.options.timeout
+            user, collect, threaded=threaded, needs=needs, timeout=tool.options.timeout
         )
     except Exception:
         log.exception("The choices= of %s failed.", resource.name)
@@ -114,7 +116,7 @@ async def _listing(
 async def _choice(
     scope: Scope, tool: BoundTool, resource: BoundResource, thing: Any, size: int
 ) -> Choice:
-    shows = {**tool.shows, id(thing): resource.show} if resource.show else tool.shows
+    shows = {**tool.shows, identity(thing): resource.show} if resource.show else tool.shows
     shown = await Showing(scope, shows, size // MAX_CHOICES).json(thing)
     own_id = to_jsonable_python(resource.id_of(thing), fallback=str)
     if own_id is not None and not (isinstance(shown, dict) and own_id in shown.values()):

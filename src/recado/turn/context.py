@@ -28,7 +28,7 @@ _WIRE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _REFUSED = re.compile(
     r'\{"status":"(?:invalid_arguments|denied|not_found|refused|unavailable|error)"'
 )
-_SUCCESS = '{"status":"success"'
+SUCCESS = '{"status":"success"'
 _TAG = re.compile(r"<(?=\s*/?\s*context\b)", re.IGNORECASE)
 _MEANINGS: dict[State, str] = {
     "pending": "Not done: it awaits approval.",
@@ -183,7 +183,7 @@ class History:
 
     def observations(self, limit: int = 12) -> list[tuple[str, Any]]:
         """The latest successful reads: each one's tool and data."""
-        reads = [(tool, text) for tool, text in self._results() if text.startswith(_SUCCESS)]
+        reads = [(tool, text) for tool, text in self._results() if text.startswith(SUCCESS)]
         return [(tool, from_json(text)["data"]) for tool, text in reads[-limit:]]
 
     def _results(self) -> list[tuple[str, str]]:

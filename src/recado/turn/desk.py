@@ -148,7 +148,7 @@ class Desk:
     async def _hear(self, text: str, shown: str | None, facts: str | None, turn: Turn) -> Ending:
         if await self._recall(turn):
             return Ending()
-        turn.said = text
+        turn.said, turn.facts = text, facts
         if turn.conversation.handoff is not None:
             await self._supersede(turn)
             turn.memory.unanswered = [*turn.memory.unanswered, text][-20:]

@@ -17,7 +17,7 @@ from recado.turn import context
 from recado.turn.budget import REASKS
 from recado.turn.calls import Round
 from recado.turn.choices import Listing
-from recado.turn.questions import Talk, in_users_words
+from recado.turn.questions import in_users_words
 from recado.turn.review.evidence import Evidence, Try
 from recado.turn.review.reviewer import UNSUPPORTED, Draft, Review
 from recado.turn.review.strict import REPLY
@@ -136,7 +136,7 @@ class Loop:
         turn = self.turn
         calls = turn.history.with_own_ids(message.calls)
         if self.setup.model.guesses:
-            talk, tools = Talk.of(turn.history.messages, turn.options), turn.office.tools
+            talk, tools = turn.talk(), turn.office.tools
             calls = tuple(
                 in_users_words(each, tools.get(each.name), talk, turn.user) for each in calls
             )
@@ -180,8 +180,9 @@ class Loop:
                 if r.tool not in writes and r.result
             ]
             asked = next((each.said for each in reversed(turn.history.messages) if each.said), "")
+            refusals = [call.message for call in turn.calls if call.status == "refused"]
             self._gathered = Evidence(
-                writes, [t for t in self._tries() if t.tool in writes], reads, asked
+                writes, [t for t in self._tries() if t.tool in writes], reads, asked, refusals
             )
         return self._gathered
 

@@ -22,6 +22,7 @@ from recado.text import clean
 from recado.turn import context
 from recado.turn.budget import Budget
 from recado.turn.sessions import Opening, Session
+from recado.turn.talk import Talk
 from recado.user import User
 
 Emit = Callable[[Event], None]
@@ -93,12 +94,16 @@ class Turn:
         self.acted_on: list[str] = []  # Proposals that this turn set out to run or to decide.
         self.calls: list[Call] = []
         self.said: str | None = None
+        self.facts: str | None = None  # The application's `context=`.
         self.options: list[Any] = []  # The ids that the question now being answered listed.
         self.new_instructions: str | None = None
         self.note_read: str | None = None
         self.shows = True  # Whether this reply decides what a typed yes will mean.
         self._steps: list[Step] = []
         self._noted: dict[str, State] = {}
+
+    def talk(self) -> Talk:
+        return Talk.of(self.history.messages, self.options, self.facts)
 
     def report(self, record: Record) -> None:
         """Put a proposal or its receipt in the reply."""

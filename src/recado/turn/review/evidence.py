@@ -15,6 +15,7 @@ from recado.turn.review.claims import Claim, find_claims
 from recado.turn.review.facts import Facts, weekdays_in
 from recado.turn.review.idioms import asks_for_action, is_request
 from recado.turn.review.lexicon import WORDS, Word, actions_of, lexicon, look_up, stem, stems_of
+from recado.turn.review.sentences import split
 
 # Never taken on trust from a read that doesn't show them, whatever tools the app has.
 _WEIGHTY = word_set("move cancel refund change remove")
@@ -82,6 +83,7 @@ class Evidence:
         tries: Sequence[Try],
         reads: Sequence[tuple[str, Any]],
         asked: str,
+        refusals: Sequence[str] = (),
     ) -> None:
         self._profiles = {name: profile(name, text) for name, text in writes.items()}
         self._doable = _WEIGHTY.union(*(tool.actions for tool in self._profiles.values()))
@@ -93,9 +95,12 @@ class Evidence:
         self._reads = reads
         self._read = Facts([data for _, data in reads])
         self._asked = asked
+        self._refusals = [WORDS.findall(fold(each)) for text in refusals for each in split(text)]
         self._requested = is_request(fold(asked))
 
     def allows(self, sentence: str) -> bool:
+        if self._refusals and WORDS.findall(fold(sentence)) in self._refusals:
+            return True  # It passes on the application's own reason for refusing.
         unmet = self._requested and not any(each.recent and each.succeeded for each in self._tries)
         return all(map(self._supports, find_claims(sentence, plain=unmet and bool(self._profiles))))
 
