@@ -97,7 +97,7 @@ MUTANTS = [
     Mutant("review: any attempt counts as a receipt", "turn/review/evidence.py",
            "if each.succeeded and (each.recent", "if (each.recent", "f15"),
     Mutant("review: an old receipt answers a new request", "turn/review/evidence.py",
-           "each.recent or not self._requested", "True", "f15"),
+           "each.recent or not self._asked.is_request", "True", "f15"),
     Mutant("review: a read supports having acted", "turn/review/evidence.py",
            'if claim.kind == "acted":', "if False:", "f15"),
     Mutant("review: a template needs no receipt", "turn/review/strict.py",

@@ -7,6 +7,7 @@ is for `evidence.py`.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from recado.text import fold, word_set
@@ -63,7 +64,13 @@ _RULES = [
         "participle", f"fue|fueron|sido|qued(?:o|aron|aste|ado)|se(?: {_CLITIC})* han?", "happened"
     ),
     _Rule("participle", r"[ts]us? \w+ han?", "happened", action=True),
-    _Rule("participle", f"^un[ao]?s? .*{_ESTA}", None),
+    _Rule("participle", f"^(?:un[ao]?s? .*{_ESTA}|l[oa]s .*quedan)", None),
+    _Rule(
+        "participle",
+        r"^(?:tienes?|tenes) (?:el|la|[ts]u) \w+(?: de \w+)?|with (?:one|\d+) \w+",
+        "is",
+        True,
+    ),
     _Rule("participle", _ESTA, "is", particular=True),
     _Rule("it", f"se(?: {_CLITIC})*", "happened"),
     _Rule("base", "acab(?:o|amos) de|pude|logre|consegui|podido|logrado", "acted"),
@@ -95,17 +102,17 @@ _ASKING = word_set(
     "do does did is are was were has have had can could will would shall should may want need "
     "what which who when where why how anything any"
 )
-_UNDOING = word_set("not until")
-_SEQUELS = ("so", "and", "y", "así que", "asi que")
+_SO = ("so", "así que", "asi que")
 _OFFERS = word_set("can could would will puedo podria podemos")
 _OBJECTS = word_set("it that them you your the this those him her a an")
+_PARTICLES = word_set("on in up down one two three")
 _LINKS = word_set(
-    "to for on from with as at in and successfully ok off a al para con de del hasta por en y "
+    "to for on from with as at in and successfully ok off a al para con de del hasta por en sin y "
     "correctamente exitosamente"
 )
 _FINITE = word_set("is are was were has have can will may must do does be se es son ser que")
 _NOT_A_LABEL = re.compile(
-    r"\b(?:an?|un[oa]?s?|el|l[oa]s?|[ts]us?|mi|you|it|well|\w+ly|con|una|to|for|de|para)\b"
+    r"\b(?:an?|un[oa]?s?|el|l[oa]s?|[ts]us?|mi|you|it|well|\w+ly|con|una|to|for|para)\b"
 )
 _NOUNS = word_set("pedido pedidos recorrido apartado")
 _BREAK = re.compile(
@@ -121,44 +128,56 @@ class _Clause:
     tokens: list[str]
     plain: list[str]  # Without accents.
     habitual: bool = False
+    supposed: bool = False
     inherited: Kind | None = None  # "I moved it and refunded the fee" has one subject.
 
 
 def find_claims(sentence: str, *, plain: bool = False) -> Iterator[Claim]:
     clauses = _statements(respell(sentence.lower().replace("’", "'").replace("*", "")))
-    habitual = any(word in _HABITS or word in _CONDITIONS for c in clauses for word in c.plain)
+    # What follows "so" is a consequence: it doesn't hedge what came before.
+    main = list(takewhile(lambda each: each.joint not in _SO, clauses))
+    habitual = any(word in _HABITS or word in _CONDITIONS for c in main for word in c.plain)
     habitual = habitual or ("?" in sentence and " or " in sentence)
-    previous: Kind | None = None
-    supposed = offered = False
+    looked = _reports_a_look(clauses)
+    before, claims = _Clause("", [], []), list[Claim]()
     for clause in clauses:
-        # In "if it was moved and refunded" the condition carries across "and".
-        joined = clause.joint in ("and", "y")
-        supposed = supposed and joined and clause.plain[0] not in ("i", "we", "ya")
-        supposed = supposed or (offered and clause.joint in ("so", "así que"))
-        offered = not _OFFERS.isdisjoint(clause.plain)
-        asserted = 0 if supposed else _first_doubt(clause.plain)
-        supposed = supposed or not _CONDITIONS.isdisjoint(clause.plain)
         clause.habitual = habitual
-        clause.inherited = previous if joined or clause.joint == "," else None
+        clause.supposed = _continues_a_doubt(before, clause, claimed=bool(claims))
+        if claims and claims[-1].word and clause.joint in ("and", "y", ","):
+            clause.inherited = claims[-1].kind
+        asserted = 0 if clause.supposed else _first_doubt(clause.plain)
         claims = list(_by_verb(clause, asserted)) or list(_by_phrase(clause, asserted))
-        previous = claims[-1].kind if claims and claims[-1].word else None
-        yield from claims
-    if plain and not habitual and "?" not in sentence:
-        # What follows "so" or "and" doesn't hedge what came before.
-        end = next((n for n, c in enumerate(clauses) if n and c.joint in _SEQUELS), len(clauses))
-        for part in filter(_is_flat, (clauses, clauses[:end])):
+        # "Listo, ya lo encontré" says that the looking is done.
+        yield from (each for each in claims if not (looked and each.kind == "done"))
+        before = clause
+    if plain and not habitual and not looked and "?" not in sentence:
+        first = list(takewhile(lambda each: each.joint not in ("and", "y"), main))
+        if part := next(filter(_is_flat, (clauses, main, first)), None):
             yield Claim("plain", [token for clause in part for token in clause.tokens][:60])
-            break
+
+
+def _continues_a_doubt(before: _Clause, clause: _Clause, *, claimed: bool) -> bool:
+    """As in "if it was moved and refunded", or "I can move it, so you're all set"."""
+    if clause.joint in _SO:
+        return not _OFFERS.isdisjoint(before.plain)
+    if clause.joint not in ("and", "y") or clause.plain[0] in ("i", "we", "ya"):
+        return False
+    general = "are" in before.plain and not claimed and _FINITE.isdisjoint(clause.plain)
+    return general or before.supposed or not _CONDITIONS.isdisjoint(before.plain)
+
+
+def _reports_a_look(clauses: list[_Clause]) -> bool:
+    for clause in clauses:
+        for before, token in zip(["", *clause.plain], clause.tokens, strict=False):
+            if before in ("i", "have", "he") or token[-1] in "éí":
+                verb = look_up(token)
+                if verb and verb.sense == "harmless" and token not in ("got", "had", "was"):
+                    return True
+    return False
 
 
 def _is_flat(clauses: list[_Clause]) -> bool:
-    tokens = [token for clause in clauses for token in clause.tokens]
     words = [word for clause in clauses for word in clause.plain]
-    for before, token in zip(["", *words], tokens, strict=False):
-        verb = look_up(token)
-        reports = verb and verb.sense == "harmless" and token not in ("got", "had", "was")
-        if verb and reports and (before in ("i", "have", "he") or token[-1] in "éí"):
-            return False
     return _NEGATIONS.isdisjoint(words) and not HEDGES.search(" ".join(words))
 
 
@@ -217,7 +236,7 @@ def _kind(clause: _Clause, index: int, word: Word) -> Kind | None:
             offer = rule.form == "it" and token.endswith("o") and before.endswith(("lo", "la"))
             doubtful = (general and (rule.particular or same_as_present)) or offer
             return None if doubtful or (rule.action and word.sense != "action") else rule.kind
-    if near[-1:] == ["ya"] and not after and "participle" in word.forms and word.actions:
+    if near[-1:] == ["ya"] and clause.plain[0] == "veo" and "participle" in word.forms:
         return "is"
     return _fragment(clause, word, before, after)
 
@@ -241,12 +260,13 @@ def _fragment(clause: _Clause, word: Word, before: str, after: str) -> Kind | No
     if not word.forms & {"past", "participle"} or not _FINITE.isdisjoint(clause.plain[:40]):
         return None
     if word.sense == "unknown":
-        return "acted" if not before and after in _OBJECTS and "past" in word.forms else None
+        acts = after in _OBJECTS or after in _PARTICLES or after[:1].isdecimal()
+        return "acted" if not before and acts and "past" in word.forms else None
     if clause.inherited and (not before or (" " not in before and not after)):
         return clause.inherited
     if "base" in word.forms or clause.habitual:
         return None
-    if not before and after in _OBJECTS and "past" in word.forms:
+    if not before and after in _OBJECTS | _PARTICLES - {"on", "in"} and "past" in word.forms:
         return "acted"
     if after and after not in _LINKS and not after[0].isdigit():
         return None
@@ -256,10 +276,15 @@ def _fragment(clause: _Clause, word: Word, before: str, after: str) -> Kind | No
 
 
 def _by_phrase(clause: _Clause, asserted: int) -> Iterator[Claim]:
-    text, whole = " ".join(clause.plain[:asserted]), asserted == len(clause.plain)
+    text, whole = " ".join(clause.plain[: min(asserted, 60)]), asserted == len(clause.plain)
     if DONE.search(text) and (whole or asserted > 2):
-        yield Claim("done", clause.tokens)
-    elif NOW.search(text) and not OPEN.search(text) and _UNDOING.isdisjoint(clause.plain):
-        yield Claim("now", clause.tokens)
+        yield Claim("done", clause.tokens[:60])
+    elif (
+        NOW.search(text)
+        and (whole or "now" in text)
+        and not OPEN.search(text)
+        and "not" not in clause.plain
+    ):
+        yield Claim("now", clause.tokens[:60])
     elif DUE.search(text) and not clause.habitual and not OPEN.search(text):
-        yield Claim("due", clause.tokens)
+        yield Claim("due", clause.tokens[:60])

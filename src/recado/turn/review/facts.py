@@ -14,12 +14,12 @@ from recado.turn.review.lexicon import WORDS, actions_of, look_up, stems_of
 _DATES = re.compile(r"\d{4}-\d\d-\d\d")
 _CODE = re.compile(r"[a-z]+-?\d[a-z\d]*|\d{1,2}[a-l]\b")  # R-204, or seat 3A.
 _TOKENS = re.compile(r"[^\W_]+")
+_SWITCHES = ("enabled", "active", "on", "activo", "activado")
 # Statuses that imply an action without being its participle.
 _IMPLIED = {
     "transfer": "transfer",
-    "refund": "refund",
-    "credit": "refund",
-    "payments": "pay",
+    "refund refunds credit credits": "refund",
+    "payments fee charge": "pay",
     "open": "create",
     "confirmed confirmada confirmado upcoming": "book order",
     "changed modified cambiado modificado": "move",
@@ -31,6 +31,10 @@ _IMPLIED = {
 
 def weekdays_in(tokens: Iterable[str]) -> set[int]:
     return {WEEKDAYS[plain] for token in tokens if (plain := fold(token)) in WEEKDAYS}
+
+
+def numbers_in(tokens: Iterable[str]) -> list[str]:
+    return [token for token in tokens if token[:1].isdecimal()]
 
 
 class Facts:
@@ -56,6 +60,12 @@ class Facts:
         """The stems of what the data says is off, empty or absent."""
         keys = (key for key, value in _leaves(self._data) if value is False or value == [])
         return stems_of(WORDS.findall(" ".join(keys).lower()))
+
+    @cached_property
+    def switched(self) -> str | None:
+        """The action that a switch's setting, such as `enabled=False`, stands for."""
+        values = {v for key, v in _leaves(self._data) if key in _SWITCHES and isinstance(v, bool)}
+        return None if len(values) != 1 else "enable" if values.pop() else "block"
 
     @cached_property
     def done(self) -> frozenset[str]:
@@ -86,7 +96,7 @@ class Facts:
         codes = [token for token in plain if _CODE.fullmatch(token)]
         if codes and _CODE.search(self.text) and not all(code in self.text for code in codes):
             return False
-        return not numbers or all(self.has_number(each) for each in plain if each[:1].isdecimal())
+        return not numbers or all(map(self.has_number, numbers_in(plain)))
 
     def has_number(self, token: str) -> bool:
         ungrouped = re.sub(r"[.,](?=\d{3}\b)", "", token)

@@ -2,15 +2,12 @@
 
 import re
 
-from recado.text import fold
-from recado.turn.review.lexicon import look_up
-
 
 def _any(*patterns: str) -> str:
     return "(?:" + "|".join(patterns) + ")"
 
 
-def _phrases(*patterns: str) -> re.Pattern[str]:
+def phrases(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"\b{_any(*patterns)}\b")
 
 
@@ -25,7 +22,7 @@ _CONTRACTIONS = [
         (r"'d\b", " would"),
         (r"'s (?=been\b|gone\b)", " has "),
         (r"(?:(?<=\bit)|(?<=\bthat)|(?<=thing))'s\b", " is"),
-        (r"'s(?= (?:\w+ed|now|all|done|set|on|off|in|yours|history)\b)", " is"),
+        (r"'s(?= (?:\w+ed|now|all|done|set|on|off|in|good|yours|history)\b)", " is"),
     )
 ]
 # Each idiom is tried only on a sentence that holds one of the words before it.
@@ -58,6 +55,8 @@ _IDIOMS = [
     ("fijé fije", r"me fij[eé]", "revisé"),
     ("booked", r"(?:fully|all|solidly) booked|booked (?:up|out|solid)", "full"),
     ("todo", r"todo (?:reservado|ocupado)", "lleno"),
+    ("down", r"turned down", "declined"),
+    ("together through", r"put together|ran through", "reviewed"),
     ("plug", r"pulled the plug", "cancelled"),
     ("care", r"(?:took|taken) care of", "handled"),
     ("por", r"(?:di|dado) por (\w+)", r"\1"),
@@ -84,18 +83,20 @@ _IDIOMS = [
     ("di", r"(te|les?) di", r"\1 otorgué"),
     ("quedó quedo", r"qued[oó](?= para (?:el|la|ma[nñ]ana)| en el\b| a las\b)", "fue movido"),
 ]  # fmt: skip
-_COMPILED = [(set(cues.split()), _phrases(pattern), plain) for cues, pattern, plain in _IDIOMS]
+_COMPILED = [(set(cues.split()), phrases(pattern), plain) for cues, pattern, plain in _IDIOMS]
 _CUES = {cue for cues, _, _ in _COMPILED for cue in cues}
 _WORDS = re.compile(r"\w+")
 
 # The patterns below read a clause without accents or punctuation.
-DONE = _phrases(
+DONE = phrases(
     r"^(?:(?:ok|okay|great|perfect|all|both|todo|ya|bueno|perfecto|pues|eso|asunto) )*"
     + _any(
         "done|set|sorted|handled|success|list[oa]s?|hecho|resuelto|solucionado|arreglado",
         "marchando|ya esta|quedo|ya estuvo|ahi esta|ahi quedo",
     )
     + r"(?: (?:el pollo|now|for you|entonces))?$",
+    r"^ya qued(?:o|aste) (?!claro)\w+|^(?:(?:va|vale) )?\w+ fuera$|^all squared away",
+    r"(?:is|are) (?:off the books|off your plate|wrapped up|back in|golden|headed|in$)",
     r"(?:are|is) (?:now )?all (?:set|done|sorted|good|yours|squared|paid)",
     r"(?:are|is) (?:now )?(?:on ice|down for|in with|good to go|done|sorted|history|squared away)",
     r"consider (?:it|that|them|your \w+) \w+|d[ae]l[oa] por \w+",
@@ -106,10 +107,11 @@ DONE = _phrases(
     r"^all \w+ up$|^wrapped up|todo en orden|\w+day it is",
     r"(?:^\w+|is|is now) (?:complete|successful)$|^\w+ (?:exitos[oa]|complet[oa])$",
 )
-NOW = _phrases(
+NOW = phrases(
     r"(?:is|are|it|you|will|has|have) now|now (?:\w+s|have|on|in)|as of (?:now|today)|no longer",
     r"(?:is|are|have|has|shows?) .* now$|you are (?:in|on|all \w+)$",
-    r"ya (?:es|son|estan?|figura|aparece|incluye|queda|sale|llega) \w+",
+    r"ya (?:es|son|estan?|figuras?|aparece|incluye|queda|sale|llega|refleja|consta|se ve) \w+",
+    r"(?:consta|figura|aparece) ya|vuelve a estar|(?:is|are) \w+ again",
     r"in effect|effective (?:immediately|now|today)|on (?:its|the|their) way",
     r"your new|the new (?:delivery )?date is|(?:is|are) yours",
     r"[ts]u nuev[oa]|la nueva fecha|^queda para|es tuy[oa]|(?:va|esta)n? en camino",
@@ -117,35 +119,20 @@ NOW = _phrases(
     r"ya (?:no |l[oa] )?(?:tienes|tenes|tiene|teneis|estas|cuentas|contas|cuenta|debes|debe)",
     r"ya no (?:forma|esta)",
 )
-DUE = _phrases(
+DUE = phrases(
     r"arriv\w+|com(?:es|ing)|delivered|see you|expect|is (?:on|for)",
     r"llega\w*|recib\w+|esperamos|entregara",
 )
 # Words that make "now" and "arrives" part of an offer, a request or a look-up.
-OPEN = _phrases(
+OPEN = phrases(
     "can|could|may|needs?|would|looking|checking|available|please|tell me|send me|give me",
     "puedes|podes|puede|puedo|necesito|dime|decime|voy|vamos|mismo|si|solo|falta|bien|reviso",
     "busco|que|seria|disponibles?|indic\\w+|pasame|enviame",
 )
 
 
-_ENCLITICS = re.compile(r"(?:me|nos|se|te)?(?:l[oae]s?)?$")
-_WISHES = _phrases("want|need|like|get|quiero|quisiera|necesito|d[ae]me|pon(?:e|ga)?[mn]\\w+")
-_POLITE_ORDER = _phrases(
-    r"(?:can|could|would|will) (?:you|we|i)|please|pod[er]\w+|pued\w+|favor|^\W*(?:me|nos) \w+[ae]s"
-)
-_TERSE = _phrases(r"^\w+ (?:me|us|it) (?:in|to|for|on)", r"me l[oa]s? \w+[ae]s")  # "Fit me in?"
-_ENQUIRY = _phrases(
-    "tell|show|list|know|see (?:my|the|if)|look|status|what|when|where|which|how|why|did|thanks?",
-    "check(?![ -]?(?:me|us|in|out))",
-    r"dec[ií]me|dime|diga\w*|mostr\w+|muestr\w+|saber|ver|revis\w+|consult(?:ar|a mi)|estado",
-    r"cuando|donde|cual\w*|cuanto\w*|gracias|fijate|busc\w+|find|chec\w+me",
-    r"^\W*(?:ok|okay|hi|hello|hola|great|perfect[oa]?|genial|and|y|so|\w{0,2})\W*$",
-)
-
-
 # A sentence with any of these does something other than report that a request was met.
-HEDGES = _phrases(
+HEDGES = phrases(
     "can|could|will|would|shall|should|may|might|must|let|going to|wants?|needs?|like|prefer",
     "sorry|unfortunately|afraid|understand|happy|glad|help|about|sounds|please|tell|choose|pick",
     "but|still|yet|only|try|tried|failed|pending|waiting|awaiting|confirm",
@@ -160,22 +147,6 @@ HEDGES = _phrases(
     r"pediste|rechaz\w+|dime|diga\w*|decime|hay|libres?|disponib\w+|huecos?|lugar|opcion\w*",
     r"posible|permit\w+|cuesta\w*|costo|coste|precio|cargo|tarda\w*|requiere\w*",
 )
-
-
-def is_request(message: str) -> bool:
-    """Whether a message, without accents, asks for something to be done rather than told."""
-    polite = _POLITE_ORDER.search(message) and asks_for_action(_WORDS.findall(message))
-    question = "?" in message and not polite and not _TERSE.search(message)
-    return not question and not _ENQUIRY.search(message)
-
-
-def asks_for_action(tokens: list[str]) -> bool:
-    """Whether a request names something to do, also as "pasámelo" does."""
-    verbs = (look_up(each) for token in tokens for each in (token, _ENCLITICS.sub("", fold(token))))
-    acts = any(
-        v and v.sense in ("action", "vague") and v.forms - {"participle", "noun"} for v in verbs
-    )
-    return acts or _WISHES.search(fold(" ".join(tokens))) is not None
 
 
 def respell(text: str) -> str:

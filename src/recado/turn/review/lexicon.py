@@ -30,7 +30,8 @@ class Word:
 @dataclass(frozen=True, slots=True)
 class Lexicon:
     words: dict[str, Word]
-    things: dict[str, str]
+    things: dict[str, str]  # From each word for a thing to its one name.
+    thing_names: frozenset[str]
     kin: dict[str, set[str]]
 
 
@@ -59,7 +60,12 @@ def lexicon() -> Lexicon:
     add(data["vague"]["en"], data["vague"]["es"], "", Word(frozenset(), frozenset(), "vague"))
     groups = [fold(group).split(",") for group in data["things"]["groups"].split()]
     things = {name + s: group[0] for group in groups for name in group for s in ("", "s", "es")}
-    return Lexicon(words, things, {k: set(v.split()) for k, v in data["kin"].items()})
+    return Lexicon(
+        words,
+        things,
+        frozenset(things.values()),
+        {k: set(v.split()) for k, v in data["kin"].items()},
+    )
 
 
 @lru_cache(maxsize=20_000)
@@ -73,14 +79,28 @@ def look_up(token: str) -> Word | None:
         forms = ["past", "participle"]
     elif len(plain) > 5 and plain.rstrip("s").endswith(("ado", "ada", "ido", "ida")):
         forms = ["participle"]
-    elif len(plain) > 4 and token.endswith(("é", "í")) and not token.endswith(_NOT_PRETERITES):
+    elif len(plain) > 3 and token.endswith(("é", "í")) and not token.endswith(_NOT_PRETERITES):
         forms = ["i"]
     elif len(plain) > 4 and token.endswith("ó"):
         forms = ["it"]
     return Word(frozenset(forms), frozenset(), "unknown") if forms else None
 
 
-_NOT_PRETERITES = ("aré", "eré", "iré", "dré", "bré", "rré", "qué", "aquí", "josé", "puré")
+_NOT_PRETERITES = (
+    "aré",
+    "eré",
+    "iré",
+    "dré",
+    "bré",
+    "rré",
+    "qué",
+    "aquí",
+    "josé",
+    "puré",
+    "café",
+    "bebé",
+    "allí",
+)
 
 
 def actions_of(tokens: Iterable[str]) -> frozenset[str]:
