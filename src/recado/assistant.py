@@ -108,7 +108,7 @@ class Assistant:
                 if opened.desk is None:
                     office = Office(
                         store_for(self._store),
-                        Ledger(self._hooks.keys()),
+                        Ledger(self._hooks.keys(), self._limits.seconds),
                         self._toolbox.tools,
                         Runner(self._toolbox.factories),
                         self._limits,

@@ -145,7 +145,8 @@ class Passage:
         own_id = attribute(thing, "id", "pk")
         key = f"{resource.name}:{_spell(wanted if own_id is None else own_id)}"
         # An item that is loaded through its order may be numbered within that order only.
-        parents = [self.scope.values.get(source) for source in resource.load.sources]
+        sources = () if resource.stands_alone else resource.load.sources
+        parents = [self.scope.values.get(source) for source in sources]
         above = [each.key for each in self.loaded if any(each.thing is p for p in parents)]
         self.loaded.append(Loaded(resource, wanted, thing, "/".join([*above, key])))
         return thing

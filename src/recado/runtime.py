@@ -28,10 +28,10 @@ async def running(office: Office, setup: Setup, hooks: Mapping[str, Hook]) -> As
         stack.push_async_callback(office.store.close)
         await setup.model.open(_typical_request(office, setup))
         stack.push_async_callback(setup.model.close)
-        stack.push_async_callback(office.drain)
 
         post = Post(office, hooks)
         desk = Desk(office, setup, post)
+        stack.push_async_callback(desk.close)
         upkeep = asyncio.create_task(
             _keep_up(desk.sessions.renew, Recovery(office).sweep, post.flush)
         )

@@ -116,8 +116,7 @@ def test_closing_does_not_leave_another_thread_waiting(model, store, pool):
     with Assistant(model, store=store).sync as sync:
         turn = pool.submit(sync.ask, "Hi", user=ANA)
         assert stalled.wait(PATIENCE)
-    with pytest.raises(StoreError, match="closed"):
-        turn.result(PATIENCE)
+    assert turn.result(PATIENCE).stop_reason == "closed"
 
 
 def test_closing_lets_a_claimed_effect_finish(model, store, pool):

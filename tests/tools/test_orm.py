@@ -5,7 +5,7 @@ from typing import Annotated
 
 import pytest
 from pydantic import BaseModel, ConfigDict, Field, computed_field
-from sqlalchemy import create_engine, func, select, text
+from sqlalchemy import create_engine, func, insert, select, text
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column, sessionmaker
 
 from recado import Assistant, Resource, User, anyone, read, write
@@ -40,6 +40,18 @@ def book_and_commit(session: Session) -> None:
     session.commit()
 
 
+@write(allow=anyone, auto=True)
+def book_on_the_connection(session: Session) -> None:
+    session.connection().execute(insert(Visit))
+
+
+@write(allow=anyone, auto=True)
+def book_in_a_savepoint(session: Session) -> None:
+    session.add(Visit(id=1))  # Before the savepoint, since SQLite's driver begins only on a write.
+    with session.begin_nested():
+        session.get(Visit, 1).id = 2
+
+
 @pytest.fixture
 def sessions(tmp_path):
     engine = create_engine(f"sqlite:///{tmp_path / 'app.db'}")
@@ -54,7 +66,12 @@ def sessions(tmp_path):
         ("begin", book, "succeeded", 1),
         ("bare", book, "succeeded", 1),
         ("bare", book_in_sql, "succeeded", 1),
+        ("bare", book_on_the_connection, "succeeded", 1),
+        ("bare", book_in_a_savepoint, "succeeded", 1),
+        ("begin", book_in_a_savepoint, "succeeded", 1),
         ("closing", book, "uncertain", 0),
+        ("closing", book_on_the_connection, "uncertain", 0),
+        ("closing", book_in_a_savepoint, "uncertain", 0),
         ("closing", book_in_sql, "uncertain", 0),
         ("closing", book_and_commit, "succeeded", 1),
     ],

@@ -52,10 +52,11 @@ class Attempt(ABC):
 
     async def run(self, user: User) -> Record:
         """Raises only if the tool's body was never started."""
-        scope = Scope(self.office.runner, user, threaded=self.tool.threaded)
+        scope = Scope(self.office.runner, user, threaded=self.tool.threaded, writes=True)
         try:
             async with asyncio.timeout(self.tool.options.timeout) as self._timer:
-                return await scope.run(lambda: self._work(scope))
+                work = scope.run(lambda: self._work(scope))
+                return await (self.office.follow(work) if self.tool.threaded else work)
         except TimeoutError:
             if not self.started:
                 raise

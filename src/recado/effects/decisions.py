@@ -83,7 +83,7 @@ async def amend(office: Office, user: User, id: str, changes: dict[str, Any]) ->
         if current.state != "pending":
             raise _lost_to(current)
         office.ledger.move(tx, current, Outcome("superseded", cause="amended"), user.id, told=True)
-        return office.ledger.replace(tx, old, new)
+        return office.ledger.replace(tx, old, new, shown=True)
 
     try:
         new = await office.with_approver(await through(office.runner, tool, user, redraft))

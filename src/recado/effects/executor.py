@@ -149,9 +149,8 @@ class _Execution:
             if before.state != "pending":
                 return Verdict(before)
             record = office.ledger.move(tx, before, outcome, self.actor, told=self.watched)
-            return Verdict(
-                record, requoted=requoted and office.ledger.replace(tx, record, requoted)
-            )
+            new = requoted and office.ledger.replace(tx, record, requoted, shown=self.watched)
+            return Verdict(record, requoted=new)
 
         return await office.store.write(end, synced=True)
 

@@ -14,6 +14,7 @@ FIRST_CHECK_SECONDS = 1.0
 @dataclass(frozen=True, slots=True)
 class Ledger:
     hooks: Collection[str]  # Which of "notify" and "escalate" the application listens to.
+    turn_seconds: float
 
     def add(self, tx: Tx, record: Record, cause: str = "", *, automatic: bool = False) -> Record:
         record = proposals.insert(tx, record, cause)
@@ -21,9 +22,9 @@ class Ledger:
             self._notify(tx, record)
         return record
 
-    def replace(self, tx: Tx, old: Record, new: Record) -> Record:
-        """Add a proposal in another's place, so that a typed yes means the new one."""
-        conversations.show(tx, new.conversation, [new.id])
+    def replace(self, tx: Tx, old: Record, new: Record, *, shown: bool) -> Record:
+        """Add a proposal in another's place. A typed yes means it only if the requester sees it."""
+        conversations.show(tx, new.conversation, [new.id] if shown else [])
         return self.add(tx, new, f"replaces {old.id}")
 
     def move(
@@ -52,7 +53,11 @@ class Ledger:
         audit.add_for(tx, record, outcome.state, actor, outcome.cause)
         if "notify" in self.hooks and (not record.confirmable or record.attempt):
             outbox.outdate(tx, "notify", record.id)  # Old news must never arrive after new.
-        if outcome.state != "executing" and not told:
+        if told and outcome.state == "succeeded" and record.call:
+            # The model goes on before the reply is sent, and that turn may never end.
+            told = False
+            self._notify(tx, record, after=self.turn_seconds + FIRST_CHECK_SECONDS)
+        elif outcome.state != "executing" and not told:
             # Nobody needs telling that a question which they left unanswered has lapsed.
             told = (outcome.state == "expired" and record.confirmable) or self._notify(tx, record)
         if told:
@@ -60,6 +65,15 @@ class Ledger:
         if outcome.handoff is not None:
             self.hand_off(tx, record.requester, record.conversation, outcome.handoff)
         return proposals.reload(tx, record) if told else record
+
+    def tell(self, tx: Tx, record: Record, *, by_notice: bool = False) -> None:
+        """A reply is about to carry this receipt or, with `by_notice`, never will."""
+        if record.told == record.state:
+            return
+        if record.state == "succeeded" and "notify" in self.hooks:
+            outbox.outdate(tx, "notify", record.id)
+        if not by_notice or (record.state == "succeeded" and self._notify(tx, record)):
+            proposals.mark_told(tx, record.id, record.state)
 
     def decide(
         self, tx: Tx, record: Record, outcome: Outcome, actor: str | None, *, told: bool
@@ -124,7 +138,8 @@ class Ledger:
             body = {"reason": reason, "user": user, **evidence}
             outbox.add(tx, "escalate", user.tenant, conversation, proposal, **body)
 
-    def _notify(self, tx: Tx, record: Record) -> bool:
+    def _notify(self, tx: Tx, record: Record, after: float = 0) -> bool:
         if "notify" in self.hooks:
-            outbox.add(tx, "notify", record.requester.tenant, record.conversation, record.id)
+            tenant = record.requester.tenant
+            outbox.add(tx, "notify", tenant, record.conversation, record.id, after=after)
         return "notify" in self.hooks

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine, Mapping
+from collections.abc import Awaitable, Coroutine, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -19,6 +19,7 @@ from recado.user import User
 
 log = logging.getLogger("recado")
 T = TypeVar("T")
+LATE_SECONDS = 2.0  # How long closing waits for a thread that has outlasted its timeout.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,7 @@ class Office:
     limits: Limits
     refresh_user: Hook | None
     tasks: set[asyncio.Task[Any]] = field(default_factory=set)
+    threads: set[asyncio.Future[Any]] = field(default_factory=set)  # Of writes, even timed out.
     closing: asyncio.Event = field(default_factory=asyncio.Event)
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -38,6 +40,14 @@ class Office:
         self.tasks.add(task)
         task.add_done_callback(self._forget)
         return task
+
+    def follow(self, thread: Awaitable[T]) -> Awaitable[T]:
+        """Wait for a thread in such a way that closing still knows of it after a timeout."""
+        future = asyncio.ensure_future(thread)
+        self.threads.add(future)
+        future.add_done_callback(self.threads.discard)
+        future.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return asyncio.shield(future)
 
     def _forget(self, task: asyncio.Task[Any]) -> None:
         self.tasks.discard(task)
@@ -48,6 +58,9 @@ class Office:
         self.closing.set()
         while self.tasks:
             await asyncio.wait(self.tasks)
+        if threads := set(self.threads):
+            self.threads.clear()
+            await asyncio.wait(threads, timeout=LATE_SECONDS)
 
     def proposal(self, record: Record) -> Proposal:
         return receipts.proposal(record, self.tools.get(record.tool))

@@ -10,7 +10,7 @@ from typing import Any
 
 from recado.effects.attempt import GRACE_SECONDS, Attempt, effect_of, outcome_of, refused
 from recado.effects.office import Office
-from recado.errors import Refused
+from recado.errors import Handoff, Refused
 from recado.gate import Denial, Passage
 from recado.proposals import UNSETTLED, Outcome, Record, State
 from recado.store import Tx, audit, proposals
@@ -102,7 +102,7 @@ class Recovery:
             )
         except Exception as error:
             # `refuses=` speaks of the write. Here only the hook's own word is proof.
-            if isinstance(error, Refused):
+            if isinstance(error, Refused) and not isinstance(error, Handoff):
                 return refused(error)
             log.warning("Reconciling proposal %s failed.", record.id, exc_info=error)
             return None

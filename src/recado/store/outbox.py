@@ -37,10 +37,16 @@ _OUTDATE = Statement(table.delete().where(*matching(table, "hook", "proposal")))
 
 
 def add(
-    tx: Tx, hook: str, tenant: str, conversation: str, proposal: str | None, **body: Any
+    tx: Tx,
+    hook: str,
+    tenant: str,
+    conversation: str,
+    proposal: str | None,
+    after: float = 0,
+    **body: Any,
 ) -> None:
     values = {"hook": hook, "tenant": tenant, "conversation": conversation, "proposal": proposal}
-    tx.run(_ADD, id=new_id("n"), **values, tries=0, due_at=tx.now, body=dump(body))
+    tx.run(_ADD, id=new_id("n"), **values, tries=0, due_at=tx.now + after, body=dump(body))
 
 
 def outdate(tx: Tx, hook: str, proposal: str) -> None:

@@ -33,6 +33,8 @@ class BoundResource:
         def hook(function: Function, role: str, *leading: str, blocks: bool = False) -> Hook:
             names = earlier if role in ("load=", "allow=") else {}
             role = f"{self.name}'s {role}"
+            # Any attribute of a Django model may run a query, which Django forbids on the loop.
+            blocks = blocks or hasattr(getattr(kind, "_meta", None), "db_table")
             return Hook(
                 function, role, leading=leading, names=names, provided=provided, blocks=blocks
             )
@@ -50,6 +52,7 @@ class BoundResource:
         self.label = optional(resource.label, "label=")
         self.show = optional(resource.show, "show=")
         self.choices = resource.choices and hook(resource.choices, "choices=", USER, blocks=True)
+        self.stands_alone = self.load.sources <= {SUBJECT, USER, *provided}
         self._id_name = self.load.subject.name if self.load.subject else "id"
 
         if SUBJECT not in self.allow.sources and not isinstance(resource.allow, Scopes):

@@ -1,9 +1,14 @@
 """SQLAlchemy sessions from `provide=`. One that is merely closed rolls back without a sound."""
 
+import re
 import sys
 from typing import Any
 
 from sqlalchemy import event
+
+_WRITES = re.compile(
+    r"\s*(?:with\b.*?)?\b(?<!for )(?:insert|update|delete|merge|replace|call)\b(?!\()", re.I | re.S
+)
 
 
 class Uncommitted(Exception):
@@ -21,22 +26,28 @@ class Watched:
         self.session = session
         self.ours = ours  # No factory stands around it, so committing falls to us.
         self.uncommitted = False
-        event.listen(inner, "after_flush", self._wrote)
-        event.listen(inner, "do_orm_execute", self._ran)
-        event.listen(inner, "after_commit", self._kept)
+        if inner is not session:
+            inner.expire_on_commit = False  # An async session can't reload what a receipt names.
+        event.listen(inner, "after_begin", self._began)
+        event.listen(inner, "after_commit", self._committed)
+        # The factory may have begun already, and then only these two tell of a write.
+        if inner.in_transaction():
+            event.listen(inner, "after_flush", self._flushed)
+            event.listen(inner, "do_orm_execute", lambda it: self._note(str(it.statement)))
 
-    def _wrote(self, *_: Any) -> None:
+    def _began(self, session: Any, transaction: Any, connection: Any) -> None:
+        event.listen(connection, "after_cursor_execute", lambda _, __, sql, *rest: self._note(sql))
+
+    def _note(self, sql: str) -> None:
+        self.uncommitted |= _WRITES.match(sql) is not None
+
+    def _flushed(self, *_: Any) -> None:
         self.uncommitted = True
 
-    def _ran(self, execution: Any) -> None:
-        statement = execution.statement
-        verb = getattr(statement, "text", "").lstrip()[:6].lower()
-        self.uncommitted |= statement.is_dml or verb in ("insert", "update", "delete")
-
-    def _kept(self, *_: Any) -> None:
-        self.uncommitted = False
+    def _committed(self, session: Any) -> None:
+        self.uncommitted &= session.in_nested_transaction()  # A savepoint commits nothing.
 
 
-def watched(value: Any, ours: bool) -> Watched | None:
+def watched(value: Any, *, ours: bool) -> Watched | None:
     orm, inner = sys.modules.get("sqlalchemy.orm"), getattr(value, "sync_session", value)
     return Watched(value, inner, ours=ours) if orm and isinstance(inner, orm.Session) else None

@@ -26,12 +26,14 @@ MAX_THREADS = 256
 class Scope:
     """The user and the dependencies of one call."""
 
-    def __init__(self, runner: "Runner", user: User, *, threaded: bool) -> None:
+    def __init__(
+        self, runner: "Runner", user: User, *, threaded: bool, writes: bool = False
+    ) -> None:
         self.user = user
         self.values: dict[Any, Any] = {USER: user}
         self._runner = runner
         self._threaded = threaded
-        self._entered: list[tuple[Any, bool]] = []  # Each dependency, and whether it came bare.
+        self._writes = writes
         self._sessions: list[orm.Watched] = []
         self._loop = asyncio.get_running_loop()
 
@@ -60,7 +62,7 @@ class Scope:
             try:
                 result = await work()
                 for each in self._sessions:
-                    if each.ours and each.uncommitted:
+                    if each.ours:
                         await self._finish(each.session.commit())
             except BaseException as error:
                 failure = error
@@ -73,7 +75,6 @@ class Scope:
 
     async def write(self, body: Hook) -> Any:
         """Call a write's body. New rows get their ids before the receipt is rendered."""
-        self._sessions = [each for pair in self._entered if (each := orm.watched(*pair))]
         result = await self.call(body)
         for each in self._sessions:
             await self._finish(each.session.flush())
@@ -91,7 +92,8 @@ class Scope:
                 value = stack.enter_context(made)
         except Exception as error:
             raise ConnectionError("A factory in provide= failed.") from error
-        self._entered.append((value, value is made))
+        if self._writes and (session := orm.watched(value, ours=value is made)):
+            self._sessions.append(session)
         return value
 
     async def _enter_async(
@@ -189,4 +191,4 @@ def _tidily(function: Callable[..., T], *args: Any) -> T:
     finally:
         # Django opens a connection for each thread, and closes it only at the end of a request.
         if "django.db" in sys.modules and sys.modules["django.conf"].settings.configured:
-            sys.modules["django.db"].close_old_connections()
+            sys.modules["django.db"].connections.close_all()

@@ -44,7 +44,12 @@ class Toolbox:
                     raise ConfigError("another tool has that name. Pass name= to one of them.")
                 self.tools[tool.options.name] = BoundTool(tool, self.factories, refuses)
 
-        shared = _shows(each for tool in self.tools.values() for each in tool.resources.values())
+        resources = [each for tool in self.tools.values() for each in tool.resources.values()]
+        # If any tool finds a class by its id alone, that id names one object for every tool.
+        alone = {each.name for each in resources if each.stands_alone}
+        for each in resources:
+            each.stands_alone = each.name in alone
+        shared = _shows(resources)
         for bound in self.tools.values():
             with blaming(f"Tool {bound.name!r}"):
                 bound.shows = shared | _shows(bound.resources.values())

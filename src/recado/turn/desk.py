@@ -1,6 +1,8 @@
 """The ways into a turn: a message, a fixed call, and going on after an approval."""
 
 import asyncio
+import contextlib
+import json
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -46,6 +48,7 @@ class Desk:
         self.setup = setup
         self.post = post
         self.sessions = Sessions(office)
+        self._closing = False
 
     async def ask(
         self,
@@ -63,7 +66,7 @@ class Desk:
 
     async def call(self, tool: str, arguments: Any, user: User, key: str | None) -> Reply:
         call = ToolCall("call", clean(str(tool))[:200], as_json(arguments))
-        opening = Opening(user, None, digest(call.name, call.arguments), key)
+        opening = Opening(user, None, digest(call.name, json.loads(call.arguments)), key)
         return await self._turn(opening, ignore, partial(self._call, call))
 
     async def approve(self, id: str, user: User, emit: Emit = ignore) -> Reply:
@@ -75,7 +78,9 @@ class Desk:
                     Opening(user, record.conversation, None), emit, partial(self._resume, record)
                 )
             except (Conflict, NotFound, StoreError):
-                pass  # The conversation is busy, and will hear of this. The receipt stands.
+                # The conversation is busy, and its model will hear of this. The receipt stands.
+                with contextlib.suppress(StoreError):
+                    await self.office.store.write(partial(self.office.ledger.tell, record=record))
         ending = _ending_of(verdict, user)
         records = [record, verdict.requoted] if verdict.requoted else [record]
         if ending.stop_reason or verdict.requoted or user != record.requester:
@@ -83,6 +88,13 @@ class Desk:
         return compose(
             self.office, record.conversation, records, ending.text, stop_reason=ending.stop_reason
         )
+
+    async def close(self) -> None:
+        """Let claimed effects finish; then stop the turns that still run, and store them."""
+        await self.office.drain()
+        self._closing = True
+        await self.sessions.stop()
+        await self.office.drain()
 
     async def deliver(self) -> None:
         """Hand over what is in the outbox now. Recovery does it otherwise."""
@@ -123,12 +135,16 @@ class Desk:
 
     async def _within_time(self, turn: Turn, work: Callable[[Turn], Awaitable[Ending]]) -> Ending:
         try:
-            async with asyncio.timeout(self.office.limits.seconds) as timer:
-                return await work(turn)
+            async with asyncio.timeout(0 if self._closing else self.office.limits.seconds) as timer:
+                turn.session.timer = timer
+                try:
+                    return await work(turn)
+                finally:
+                    turn.session.timer = None
         except TimeoutError:
             if not timer.expired():
                 raise
-            reason = "seconds"
+            reason = "closed" if self._closing else "seconds"
         except Exception:
             if not any(record.state != "pending" for record in turn.reported.values()):
                 raise
@@ -154,6 +170,8 @@ class Desk:
             turn.memory.unanswered = [*turn.memory.unanswered, text][-20:]
             return Ending(stop_reason="handoff")
         after_yes, turn.memory.just_approved = turn.memory.just_approved, False
+        # The yes that set that flag may be this one, cut short before it approved anything.
+        after_yes = after_yes and not turn.session.repeats
         answer = plain_answer(text)
         if answer is not None and (
             ending := await self._decide(turn, answer, shown, after_yes=after_yes)

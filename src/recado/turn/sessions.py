@@ -46,6 +46,7 @@ class Session:
     pages: Pages = field(default_factory=list)  # From `memory.first_page` on.
     records: list[Record] = field(default_factory=list)
     repeats: list[str] = field(default_factory=list)  # What this same request did before a crash.
+    timer: asyncio.Timeout | None = None  # The turn's deadline, while it works.
     leaving: asyncio.Event | None = None  # Set once a cancelled turn has let go.
 
 
@@ -209,6 +210,15 @@ class Sessions:
             self._open[session.conversation.id] = session
             release = partial(conversations.release, conversation=session.conversation)
             await self.end(session, release, sum(m.size for page in session.pages for m in page))
+
+    async def stop(self) -> None:
+        """Bring every turn's deadline forward to now, and wait for their leases to be released."""
+        for session in self._open.values():
+            if session.timer and not session.timer.expired():
+                session.timer.reschedule(0)
+        patience = time.monotonic() + LEASE_SECONDS
+        while self._open and time.monotonic() < patience:
+            await asyncio.sleep(0.01)
 
     async def renew(self) -> None:
         """Keep the leases of running turns, all in one transaction."""

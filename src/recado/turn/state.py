@@ -164,6 +164,8 @@ class Turn:
         return record
 
     def reply(self, ending: Ending) -> Reply:
+        if ending.stop_reason == "handoff":
+            self.drafts = []  # Nobody would be there to take the answer.
         records = [*self.reported.values(), *self.drafts]
         more = {"calls": self.calls, "usage": self.budget.usage, "stop_reason": ending.stop_reason}
         return compose(self.office, self.conversation.id, records, ending.text, **more)
@@ -183,8 +185,7 @@ class Turn:
             stored = {each.id: self.office.proposal(ledger.add(tx, each)) for each in self.drafts}
             final = replace(reply, proposals=[stored.get(p.id, p) for p in reply.proposals])
             for record in self.reported.values():
-                if record.told != record.state:
-                    proposals.mark_told(tx, record.id, record.state)
+                ledger.tell(tx, record)
             if ending.handoff is not None:
                 ledger.hand_off(tx, user, self.conversation.id, ending.handoff, calls=self.calls)
             elif ending.stop_reason not in (None, "handoff"):
@@ -200,7 +201,14 @@ class Turn:
     def abandoning(self) -> Callable[[Tx], None]:
         """The last transaction of a turn whose caller has gone. Nobody saw its drafts."""
         self.audit("turn", "cancelled")
-        return self._saving(None, None, keep_lease=False)
+        save = self._saving(None, None, keep_lease=False)
+
+        def abandon(tx: Tx) -> None:
+            save(tx)
+            for record in self.reported.values():
+                self.office.ledger.tell(tx, record, by_notice=True)
+
+        return abandon
 
     def _saving(
         self, replied: str | None, shown: list[str] | None, *, keep_lease: bool
