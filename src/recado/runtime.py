@@ -11,7 +11,7 @@ from recado.effects.recovery import Recovery
 from recado.errors import StoreError
 from recado.models.protocol import Request
 from recado.tools.hooks import Hook
-from recado.turn.context import GROUND_RULES
+from recado.turn.context import system_prompt
 from recado.turn.desk import Desk
 from recado.turn.setup import Setup
 
@@ -58,4 +58,4 @@ async def _keep_up(*chores: Callable[[], Awaitable[None]]) -> None:
 def _typical_request(office: Office, setup: Setup) -> Request:
     instructions = setup.instructions if isinstance(setup.instructions, str) else ""
     specs = [tool.spec for tool in office.tools.values() if not tool.by_scope]
-    return Request(f"{instructions}\n\n{GROUND_RULES}".strip(), specs, [])
+    return Request(system_prompt(instructions), specs, [])

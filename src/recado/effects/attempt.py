@@ -8,6 +8,7 @@ import asyncio
 import logging
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -155,6 +156,11 @@ def refused(refusal: Refused) -> Outcome:
         cause=type(refusal).__name__,
         handoff=clean(refusal.summary) if isinstance(refusal, Handoff) else None,
     )
+
+
+def first_version(versions: Iterable[Sequence[Any]]) -> Any:
+    """What `effect.version` holds, from each resource's key and version."""
+    return next((version for _, version in versions if version is not None), None)
 
 
 def effect_of(record: Record, version: Any, quote: Any) -> Effect:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from recado.effects import drafts, receipts
-from recado.effects.attempt import Attempt, refused
+from recado.effects.attempt import Attempt, first_version, refused
 from recado.effects.office import Office
 from recado.errors import Refused, StoreError
 from recado.gate import Denial, Passage, denial_for
@@ -58,7 +58,7 @@ class FirstAttempt(Attempt):
         unversioned = any(not each.resource.version for each in passage.loaded)
         if unversioned and await receipts.summary(passage) != record.summary:
             raise _Changed("the summary changed")
-        return next((version for _, version in versions if version is not None), None)
+        return first_version(versions)
 
     async def _require_same_terms(self, passage: Passage) -> None:
         await passage.decide()

@@ -8,7 +8,14 @@ import logging
 from functools import partial
 from typing import Any
 
-from recado.effects.attempt import GRACE_SECONDS, Attempt, effect_of, outcome_of, refused
+from recado.effects.attempt import (
+    GRACE_SECONDS,
+    Attempt,
+    effect_of,
+    first_version,
+    outcome_of,
+    refused,
+)
 from recado.effects.office import Office
 from recado.errors import Handoff, Refused
 from recado.gate import Denial, Passage
@@ -80,7 +87,7 @@ class Recovery:
 
         async def ask(scope: Scope) -> Outcome:
             quote = scope.values[QUOTE] = tool.revive_quote(record.quote)
-            scope.values[EFFECT] = effect_of(record, _approved_version(record), quote)
+            scope.values[EFFECT] = effect_of(record, first_version(record.versions), quote)
             result = await scope.call(hook)
             if result is None:  # Proves nothing: the request may still arrive.
                 return Outcome("uncertain", cause="reconciled")
@@ -91,7 +98,7 @@ class Recovery:
                 passage = Passage(tool, scope)
             return await outcome_of(passage, result, office.limits.result_size, "reconciled")
 
-        needs = [kind for kind in office.runner.factories if kind in (*tool.needs, *hook.needs)]
+        needs = tool.needs_with(hook)
         try:
             return await office.runner.within(
                 record.requester,
@@ -159,7 +166,7 @@ class _Resend(Attempt):
         if passage.arguments != self.record.arguments:
             raise Denial("invalid_arguments", "")
         passage.scope.values[QUOTE] = self.tool.revive_quote(self.record.quote)
-        return _approved_version(self.record)
+        return first_version(self.record.versions)
 
     def claim(self, tx: Tx) -> Record:
         if tx.now >= self.record.expires_at:
@@ -173,7 +180,3 @@ class _Resend(Attempt):
     def conclude(self, outcome: Outcome) -> Outcome:
         accepted = outcome.state in ("succeeded", "running")
         return outcome if accepted else Outcome("uncertain", cause=outcome.cause)
-
-
-def _approved_version(record: Record) -> Any:
-    return next((version for _, version in record.versions if version is not None), None)

@@ -7,6 +7,7 @@ from typing import Any
 
 import docstring_parser
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
 
 from recado.errors import ConfigError
 from recado.messages import ToolSpec
@@ -34,7 +35,7 @@ class BoundResource:
             names = earlier if role in ("load=", "allow=") else {}
             role = f"{self.name}'s {role}"
             # Any attribute of a Django model may run a query, which Django forbids on the loop.
-            blocks = blocks or hasattr(getattr(kind, "_meta", None), "db_table")
+            blocks = blocks or shapes.is_django(kind)
             return Hook(
                 function, role, leading=leading, names=names, provided=provided, blocks=blocks
             )
@@ -77,8 +78,8 @@ class BoundResource:
         ]
 
     def id_of(self, thing: Any) -> Any:
-        """The id under which `load` finds this object, if the object tells."""
-        return attribute(thing, self._id_name, "id", "pk")
+        """The id under which `load` finds this object, as JSON, if the object tells."""
+        return to_jsonable_python(attribute(thing, self._id_name, "id", "pk"), fallback=str)
 
 
 def _related(one: type, other: Any) -> bool:
@@ -161,6 +162,11 @@ class BoundTool:
         if not self._provided:
             return []
         needed = self._needs.union(*(show.needs for show in self.shows.values()))
+        return [kind for kind in self._provided if kind in needed]
+
+    def needs_with(self, hook: Hook) -> list[type]:
+        """The same, for work that also calls a hook which no call does."""
+        needed = {*self.needs, *hook.needs}
         return [kind for kind in self._provided if kind in needed]
 
     @property

@@ -113,7 +113,11 @@ def is_class(annotation: Any) -> bool:
 
 def is_orm(kind: type) -> bool:
     """Whether this is a SQLAlchemy or Django model, whose fields the app didn't pick one by one."""
-    return hasattr(kind, "__mapper__") or hasattr(getattr(kind, "_meta", None), "db_table")
+    return hasattr(kind, "__mapper__") or is_django(kind)
+
+
+def is_django(kind: Any) -> bool:
+    return hasattr(getattr(kind, "_meta", None), "db_table")
 
 
 def fields(kind: Any) -> dict[str, Any] | None:

@@ -46,8 +46,8 @@ class Round:
     guesses: bool = False
 
     question: Question | None = None
-    handoff: str | None = None
-    handed_off: bool = False  # By a write, whose outcome has stored the hand-off already.
+    handed_off: bool = False
+    handoff: str | None = None  # The summary, unless a write's outcome has stored it already.
     denial: Denial | None = None
     waits: bool = False  # A write is pending, uncertain or running, so the model isn't asked.
     _locks: set[str] = field(default_factory=set)
@@ -177,9 +177,9 @@ class Round:
         return await drafts.draft(passage, origin, locks), await drafts.is_automatic(passage)
 
     def _refuse_repeat(self, tool: BoundTool, arguments: dict[str, Any]) -> None:
-        turn = self.turn
+        turn, same = self.turn, digest(arguments)
         for record in [*turn.records.values(), *turn.drafts]:
-            if record.tool == tool.name and digest(record.arguments) == digest(arguments):
+            if record.tool == tool.name and digest(record.arguments) == same:
                 if record in turn.drafts:
                     raise Denial(
                         "blocked", "This same call is already proposed.", "blocked: same reply"

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from recado.effects.office import Office
 from recado.gate import permits
 from recado.tools.bound import BoundResource, BoundTool
@@ -101,7 +99,7 @@ async def _listing(
             choices.append(await _choice(scope, tool, resource, thing, office.limits.result_size))
         return Listing(resource.name, choices, complete=True)
 
-    needs = [kind for kind in office.runner.factories if kind in (*tool.needs, *hook.needs)]
+    needs = tool.needs_with(hook)
     # A plain hook may return a lazy query, which must be read off the event loop too.
     threaded = tool.threaded or hook.needs_thread
     try:
@@ -118,7 +116,7 @@ async def _choice(
 ) -> Choice:
     shows = {**tool.shows, identity(thing): resource.show} if resource.show else tool.shows
     shown = await Showing(scope, shows, size // MAX_CHOICES).json(thing)
-    own_id = to_jsonable_python(resource.id_of(thing), fallback=str)
+    own_id = resource.id_of(thing)
     if own_id is not None and not (isinstance(shown, dict) and own_id in shown.values()):
         shown = {"id": own_id, **(shown if isinstance(shown, dict) else {"is": shown})}
     if resource.label:

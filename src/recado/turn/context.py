@@ -45,6 +45,10 @@ _MEANINGS: dict[State, str] = {
 }
 
 
+def system_prompt(instructions: str) -> str:
+    return f"{instructions}\n\n{GROUND_RULES}".strip()
+
+
 def result(status: str, data: Any = None, message: str = "", **more: Any) -> str:
     body = {"status": status, **more}
     if data is not None or status == "success":

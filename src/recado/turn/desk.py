@@ -69,13 +69,13 @@ class Desk:
         opening = Opening(user, None, digest(call.name, json.loads(call.arguments)), key)
         return await self._turn(opening, ignore, partial(self._call, call))
 
-    async def approve(self, id: str, user: User, emit: Emit = ignore) -> Reply:
+    async def approve(self, id: str, user: User) -> Reply:
         verdict = await decisions.approve(self.office, user, id)
         record = verdict.record
         if _goes_on(verdict, user):
             try:
                 return await self._turn(
-                    Opening(user, record.conversation, None), emit, partial(self._resume, record)
+                    Opening(user, record.conversation, None), ignore, partial(self._resume, record)
                 )
             except (Conflict, NotFound, StoreError):
                 # The conversation is busy, and its model will hear of this. The receipt stands.
@@ -158,8 +158,7 @@ class Desk:
                 turn.report(
                     replace(record, state="executing") if record.state == "pending" else record
                 )
-        turn.emit(Text(text := say(turn.user, "stopped")))
-        return Ending(text, reason)
+        return turn.end_saying("stopped", reason)
 
     async def _hear(self, text: str, shown: str | None, facts: str | None, turn: Turn) -> Ending:
         if await self._recall(turn):
@@ -233,9 +232,9 @@ class Desk:
         if echo or len(own) > 1 or len(candidates) != 1 or shown not in (None, candidates[0].id):
             for record in pending:
                 turn.report(record)
-            return _plainly(
-                turn, "several_pending" if len(own) > 1 else None if pending else "nothing_pending"
-            )
+            if len(own) > 1:
+                return turn.end_saying("several_pending")
+            return Ending() if pending else turn.end_saying("nothing_pending")
 
         record = candidates[0]
         turn.memory.just_approved = yes
@@ -330,13 +329,6 @@ def _ending_of(verdict: Verdict, user: User) -> Ending:
     if verdict.record.handoff is not None:
         return Ending(say(user, "handoff"), "handoff")
     return Ending(say(user, verdict.held_by) if verdict.held_by else "")
-
-
-def _plainly(turn: Turn, phrase: str | None) -> Ending:
-    if phrase is None:
-        return Ending()
-    turn.emit(Text(text := say(turn.user, phrase)))
-    return Ending(text)
 
 
 def _handed_back(turn: Turn) -> list[str]:

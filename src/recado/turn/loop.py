@@ -23,7 +23,6 @@ from recado.turn.review.reviewer import UNSUPPORTED, Draft, Review
 from recado.turn.review.strict import REPLY
 from recado.turn.setup import Setup
 from recado.turn.state import Ending, Turn, ignore
-from recado.words import say
 
 log = logging.getLogger("recado")
 _FLAWS = {
@@ -43,9 +42,7 @@ class Loop:
         self.setup = setup
         self.listings = listings
         self.specs = [tool.spec for tool in tools] + ([setup.replies.spec] if setup.replies else [])
-        self.instructions = (
-            f"{turn.conversation.instructions or ''}\n\n{context.GROUND_RULES}".strip()
-        )
+        self.instructions = context.system_prompt(turn.conversation.instructions or "")
         self.review = Review(
             setup.reviews_claims,
             setup.checks,
@@ -63,12 +60,12 @@ class Loop:
                 completion, draft = await self._ask_model()
             except ModelError as error:
                 log.error("Model %r failed: %s", self.setup.model.name, error)
-                return self._say("no_model", error.reason)
+                return turn.end_saying("no_model", error.reason)
             message, flaw = completion.message, completion.flaw
 
             if message.calls and not flaw:
                 if budget.out_of_tokens:
-                    return self._say("stopped", "tokens")
+                    return turn.end_saying("stopped", "tokens")
                 if ending := await self._call_tools(message, draft.text):
                     return ending
             elif draft.objection and not flaw:
@@ -85,9 +82,9 @@ class Loop:
             else:
                 budget.flaws += 1
                 if budget.flaws > REASKS:
-                    return self._say("no_model", f"reply_{flaw or 'empty'}")
+                    return turn.end_saying("no_model", f"reply_{flaw or 'empty'}")
                 history.add(*context.correction(_FLAWS[flaw or "empty"], turn.user))
-        return self._say("stopped", spent)
+        return turn.end_saying("stopped", spent)
 
     def fit_history(self) -> None:
         model, limit = self.setup.model, self.turn.office.limits.history_size
@@ -144,7 +141,7 @@ class Loop:
         round = Round(turn, self.listings, self.setup.model.guesses)
         await round.run(calls)
         if round.handed_off:
-            return replace(self._say("handoff", "handoff"), handoff=round.handoff)
+            return replace(turn.end_saying("handoff", "handoff"), handoff=round.handoff)
         if round.waits:
             return Ending()
         if round.question:
@@ -157,14 +154,11 @@ class Loop:
     def _own_statement(self, objection: str) -> Ending:
         changed = any(record.state != "pending" for record in self.turn.reported.values())
         claimed = objection == UNSUPPORTED or self.setup.replies
-        ending = self._say("no_more" if changed else "no_change" if claimed else "no_answer")
+        ending = self.turn.end_saying(
+            "no_more" if changed else "no_change" if claimed else "no_answer"
+        )
         self.turn.history.add(Message("assistant", ending.text))
         return ending
-
-    def _say(self, phrase: str, stop_reason: str | None = None) -> Ending:
-        text = say(self.turn.user, phrase)
-        self.turn.emit(Text(text))
-        return Ending(text, stop_reason)
 
     def _evidence(self) -> Evidence:
         if self._gathered is None:

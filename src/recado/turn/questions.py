@@ -9,8 +9,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 
-from pydantic_core import to_jsonable_python
-
 from recado.gate import Denial, Passage, as_json, parse
 from recado.messages import ToolCall
 from recado.text import fold
@@ -59,7 +57,7 @@ def require_grounds(
         _require_said(passage.scope.user, talk, day, guesses=guesses)
     for loaded in passage.loaded:
         if listing := listings.get(loaded.resource.declared):
-            own_id = to_jsonable_python(loaded.resource.id_of(loaded.thing), fallback=str)
+            own_id = loaded.resource.id_of(loaded.thing)
             chosen = next((each for each in listing.choices if each.id == own_id), None)
             if chosen and own_id is not None and len(listing.choices) > 1:
                 require_named(passage, talk, listing.choices, chosen)

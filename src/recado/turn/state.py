@@ -3,18 +3,18 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import datetime
+from functools import cache
 from typing import Any
 
-from pydantic_core import from_json
+from pydantic import TypeAdapter
 
 from recado.effects import receipts
 from recado.effects.office import Office
 from recado.errors import StoreError
 from recado.ids import new_id
-from recado.messages import Message, Usage
-from recado.proposals import Proposal, Receipt, Record, State
-from recado.replies import Call, Event, Reply
+from recado.messages import Message
+from recado.proposals import Record, State
+from recado.replies import Call, Event, Reply, Text
 from recado.store import Tx, audit, conversations, proposals, requests
 from recado.store.audit import Step
 from recado.store.sql import dump
@@ -23,7 +23,7 @@ from recado.turn import context
 from recado.turn.budget import Budget
 from recado.turn.sessions import Opening, Session
 from recado.turn.talk import Talk
-from recado.user import User
+from recado.words import say
 
 Emit = Callable[[Event], None]
 
@@ -39,22 +39,18 @@ class Ending:
     handoff: str | None = None
 
 
+@cache
+def _replies() -> TypeAdapter[Reply]:
+    return TypeAdapter(Reply)
+
+
 def stored_reply(office: Office, stored: str) -> Reply:
     """The reply that was kept under a request's key."""
-
-    def proposal(values: dict[str, Any]) -> Proposal:
-        values["requester"] = User(**values["requester"])
-        values["expires_at"] = datetime.fromisoformat(values["expires_at"])
-        if tool := office.tools.get(values["tool"]):
-            values["quote"] = tool.revive_quote(values["quote"])
-        return Proposal(**values)
-
-    reply = from_json(stored)
-    reply["proposals"] = [proposal(each) for each in reply["proposals"]]
-    reply["receipts"] = [Receipt(**each) for each in reply["receipts"]]
-    reply["calls"] = [Call(**each) for each in reply["calls"]]
-    reply["usage"] = Usage(**reply["usage"])
-    return Reply(**reply)
+    reply = _replies().validate_json(stored)
+    for index, each in enumerate(reply.proposals):
+        if tool := office.tools.get(each.tool):
+            reply.proposals[index] = replace(each, quote=tool.revive_quote(each.quote))
+    return reply
 
 
 def compose(
@@ -104,6 +100,11 @@ class Turn:
 
     def talk(self) -> Talk:
         return Talk.of(self.history.messages, self.options, self.facts)
+
+    def end_saying(self, phrase: str, stop_reason: str | None = None) -> Ending:
+        """End with code's own words, which a stream gets too."""
+        self.emit(Text(text := say(self.user, phrase)))
+        return Ending(text, stop_reason)
 
     def report(self, record: Record) -> None:
         """Put a proposal or its receipt in the reply."""
