@@ -18,12 +18,13 @@ async def prune(store: Store, days: float, record_days: float | None) -> dict[st
             f"Records are kept for at least {RECORD_DAYS} days, and as long as conversations."
         )
     now = await store.read(lambda tx: tx.now)
+    erase = partial(store.write, synced=True)
     gone = Counter(conversations=0, keys=0, proposals=0, events=0)
 
     cutoff = now - days * DAY
     last: str | None = ""
     while last is not None:
-        count, last = await store.write(partial(retention.conversations, cutoff=cutoff, after=last))
+        count, last = await erase(partial(retention.conversations, cutoff=cutoff, after=last))
         gone["conversations"] += count
     # A key outlives a short retention period, since a client may still retry with it.
     batches = {"keys": partial(retention.keys, cutoff=min(cutoff, now - DAY))}
@@ -32,11 +33,11 @@ async def prune(store: Store, days: float, record_days: float | None) -> dict[st
     for name, batch in batches.items():
         count = BATCH
         while count == BATCH:
-            gone[name] += (count := await store.write(batch))
+            gone[name] += (count := await erase(batch))
 
     after: int | None = 0
     while record_days is not None and after is not None:
         events = partial(retention.events, cutoff=now - record_days * DAY - 1, after=after)
-        count, after = await store.write(events)
+        count, after = await erase(events)
         gone["events"] += count
     return dict(gone)

@@ -1,12 +1,20 @@
-"""SQLite, on one connection in one thread. Each transaction goes there whole."""
+"""SQLite, on one connection.
+
+A transaction that has nothing to wait for runs where it is asked for, since handing it to a thread
+would cost more than it does. Whatever may wait goes whole to the store's thread: a sync, a
+checkpoint, or a lock that another holds.
+"""
 
 import asyncio
 import contextlib
+import itertools
 import os
+import random
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -22,7 +30,15 @@ from recado.store.tables import REVISION
 
 T = TypeVar("T")
 BUSY_SECONDS = 5.0
+CHECKPOINT_ROWS = 1000  # A changed row adds about a page to the log.
+YIELD_EVERY = 32  # Transactions, so that a run of them leaves the event loop to others too.
 _DIALECT = sqlite.dialect(paramstyle="named")
+_SETTINGS = """
+    PRAGMA synchronous = FULL;
+    PRAGMA wal_autocheckpoint = 0;
+    PRAGMA secure_delete = ON;  -- Deleted text leaves the file.
+    PRAGMA fullfsync = ON;  -- Without it macOS doesn't really sync.
+"""
 
 
 class _Tx:
@@ -43,13 +59,19 @@ class _Tx:
         self._connection.executemany(statement.compiled(_DIALECT).sql, values)
 
 
+class _Busy(StoreError):
+    """Another connection has the file locked."""
+
+
 class SQLite:
     def __init__(self, path: str) -> None:
         self._path = path if path == ":memory:" else str(Path(path).expanduser().absolute())
         self._connection: sqlite3.Connection | None = None
         self._jobs: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None] | None = None
         self._working = threading.Lock()
-        self._syncing = True
+        self._count = itertools.count()
+        self._syncing = False
+        self._logged = 0  # Rows changed since the last checkpoint.
 
     async def open(self) -> None:
         self._jobs = SimpleQueue()
@@ -58,68 +80,96 @@ class SQLite:
         ).start()
         _OPEN.add(self)
         try:
-            await self._submit(self._prepare)
+            await self._submit(self._prepare, waits=True)
         except BaseException:
             await self.close()
             raise
 
     async def close(self) -> None:
         if jobs := self._jobs:
-            closed, self._jobs = self._submit(self._disconnect), None
+            closed, self._jobs = self._submit(self._disconnect, waits=True), None
             jobs.put(None)
             await closed
 
     def read(self, work: Callable[[Tx], T]) -> asyncio.Future[T]:
-        return self._submit(lambda: self._transact(work, "BEGIN", synced=False))
+        return self._submit(partial(self._transact, work, False), waits=False)
 
     def write(self, work: Callable[[Tx], T], *, synced: bool = False) -> asyncio.Future[T]:
-        return self._submit(lambda: self._transact(work, "BEGIN IMMEDIATE", synced=synced))
+        checkpoint = self._logged >= CHECKPOINT_ROWS
+        waits = (synced or checkpoint) and self._path != ":memory:"
+        return self._submit(partial(self._write, work, synced, checkpoint), waits=waits)
 
-    def _submit(self, job: Callable[[], T]) -> asyncio.Future[T]:
+    def _submit(self, job: Callable[[], T], *, waits: bool) -> asyncio.Future[T]:
         if self._jobs is None:
             raise StoreError("The store is closed.")
-        future = asyncio.get_running_loop().create_future()
-        if self._path == ":memory:":  # It never waits, and a hand-over would cost more than it.
-            future.get_loop().call_soon(_resolve, future, *self._do(job))
-        else:
-            self._jobs.put((job, future))
+        loop = asyncio.get_running_loop()
+        future = loop.create_future()
+        if not waits and self._jobs.empty() and self._working.acquire(blocking=False):
+            try:
+                result, failure = self._do(job)
+            finally:
+                self._working.release()
+            if not isinstance(failure, _Busy):
+                if next(self._count) % YIELD_EVERY:
+                    _resolve(future, result, failure)
+                else:
+                    loop.call_soon(_resolve, future, result, failure)
+                return future
+        self._jobs.put((job, future))
         return future
 
     def _serve(self, jobs: SimpleQueue[Any]) -> None:
         for job, future in iter(jobs.get, None):
-            outcome = self._do(job)
+            deadline = time.monotonic() + BUSY_SECONDS
+            while True:
+                with self._working:
+                    result, failure = self._do(job)
+                if not isinstance(failure, _Busy) or time.monotonic() > deadline:
+                    break
+                time.sleep(random.uniform(0.0005, 0.005))
             with contextlib.suppress(RuntimeError):  # The caller's loop has closed.
-                future.get_loop().call_soon_threadsafe(_resolve, future, *outcome)
+                future.get_loop().call_soon_threadsafe(_resolve, future, result, failure)
 
     def _do(self, job: Callable[[], T]) -> tuple[T | None, Exception | None]:
-        with self._working:
-            try:
-                return job(), None
-            except sqlite3.Error as error:
-                return None, self._explain(error)
-            except DBAPIError as error:
-                return None, self._explain(error.orig or error)
-            except Exception as error:
-                return None, error
+        try:
+            return job(), None
+        except sqlite3.Error as error:
+            return None, self._explain(error)
+        except DBAPIError as error:
+            return None, self._explain(error.orig or error)
+        except Exception as error:
+            return None, error
 
-    def _transact(self, work: Callable[[Tx], T], begin: str, *, synced: bool) -> T:
-        connection, writes = self._connection or self._connect(), begin != "BEGIN"
-        if writes and synced != self._syncing:
+    def _write(self, work: Callable[[Tx], T], synced: bool, checkpoint: bool) -> T:
+        connection = self._connection or self._connect()
+        if checkpoint and self._logged >= CHECKPOINT_ROWS:
+            # Before the write and not after, since the next write syncs the log's new header.
+            connection.execute("PRAGMA wal_checkpoint").fetchall()
+            self._logged = 0
+        if synced != self._syncing:
             connection.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
             self._syncing = synced
-        with connection:
-            connection.execute(begin)
+        before = connection.total_changes
+        result = self._transact(work, True)
+        self._logged += connection.total_changes - before
+        return result
+
+    def _transact(self, work: Callable[[Tx], T], writes: bool) -> T:
+        with self._connection or self._connect() as connection:
+            connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             return work(_Tx(connection, writes=writes))
 
     def _connect(self) -> sqlite3.Connection:
-        self._connection = sqlite3.connect(
-            self._path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        connection = sqlite3.connect(
+            self._path, timeout=0, isolation_level=None, check_same_thread=False
         )
-        self._connection.execute("PRAGMA synchronous = FULL")
-        self._syncing = True
-        self._connection.execute("PRAGMA secure_delete = ON")  # Deleted text leaves the file.
-        self._connection.execute("PRAGMA fullfsync = ON")  # Without it macOS doesn't really sync.
-        return self._connection
+        try:
+            connection.executescript(_SETTINGS)
+        except BaseException:
+            connection.close()
+            raise
+        self._connection, self._syncing = connection, True
+        return connection
 
     def _disconnect(self) -> None:
         if self._connection:
@@ -132,7 +182,7 @@ class SQLite:
             # a file drops this process's locks on it, so one that exists is never opened here.
             with contextlib.suppress(OSError):
                 Path(self._path).touch(0o600, exist_ok=False)
-        connection = self._connect()
+        connection = self._connection or self._connect()
         has_version = "SELECT 1 FROM sqlite_master WHERE name = 'recado_version'"
         found = connection.execute(has_version).fetchall()
         if not found or connection.execute("SELECT * FROM recado_version").fetchall() != [
@@ -142,21 +192,9 @@ class SQLite:
 
             engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
             with MIGRATING, engine.begin() as migrating:
-                connection.execute("BEGIN IMMEDIATE")
+                connection.execute("BEGIN EXCLUSIVE")
                 migrate(migrating)
-        self._use_wal(connection)
-
-    def _use_wal(self, connection: sqlite3.Connection) -> None:
-        """This pragma doesn't wait for a lock, and processes that start together contend for it."""
-        deadline = time.monotonic() + BUSY_SECONDS
-        while True:
-            try:
-                connection.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
+        connection.execute("PRAGMA journal_mode = WAL")
 
     def _explain(self, error: BaseException) -> Exception:
         code = getattr(error, "sqlite_errorname", "")
@@ -164,7 +202,8 @@ class SQLite:
             return ConfigError(f"The store {self._path} is not a database. Name another file.")
         if code == "SQLITE_CANTOPEN":
             return StoreError(f"The store {self._path} can't be opened. Is its folder writable?")
-        return StoreError(f"The store {self._path} failed: {error}.")
+        kind = _Busy if code.startswith("SQLITE_BUSY") else StoreError
+        return kind(f"The store {self._path} failed: {error}.")
 
 
 def _resolve(future: asyncio.Future[Any], result: Any, failure: Exception | None) -> None:

@@ -157,6 +157,7 @@ class Round:
         turn, office = self.turn, self.turn.office
         if self.question or self.handed_off:
             raise Denial("blocked", "Not run: the turn ended first.")
+        await turn.session.heed_stop()
         self._refuse_repeat(tool, sent)
         record, automatic = await through(
             office.runner, tool, turn.user, partial(self._propose, call, sent)

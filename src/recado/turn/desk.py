@@ -151,8 +151,10 @@ class Desk:
 
     async def _within_time(self, turn: Turn, work: Callable[[Turn], Awaitable[Ending]]) -> Ending:
         turn.emit(Started(turn.conversation.id))
+        if self._closing:
+            return turn.end_saying("stopped", "closed")
         try:
-            async with asyncio.timeout(0 if self._closing else self.office.limits.seconds) as timer:
+            async with asyncio.timeout(self.office.limits.seconds) as timer:
                 turn.session.timer = timer
                 try:
                     return await work(turn)

@@ -105,6 +105,7 @@ class Loop:
         return Draft(review, self.turn.emit)
 
     async def _ask_model(self) -> tuple[Completion, Draft, Model]:
+        await self.turn.session.heed_stop()
         self._gathered = None
         completion, model = await self._inference.complete()
         self.turn.budget.model_calls += 1

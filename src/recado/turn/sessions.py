@@ -65,6 +65,11 @@ class Session:
         if self.timer and not self.timer.expired() and not self.is_acting:
             self.timer.reschedule(0)
 
+    async def heed_stop(self) -> None:
+        """A deadline takes effect only where a turn yields, which the store may not make it do."""
+        if self.stopping:
+            await asyncio.sleep(0)
+
     @contextlib.contextmanager
     def acting(self) -> Iterator[None]:
         self.is_acting = True
@@ -224,7 +229,10 @@ class Sessions:
 
         unsaved = session.saving if session.saving and not session.saving.done() else None
         saved = self._office.spawn(in_order(unsaved)) if unsaved else store.write(save)
-        saved.add_done_callback(partial(self._ended, session, size))
+        if saved.done():
+            self._ended(session, size, saved)
+        else:
+            saved.add_done_callback(partial(self._ended, session, size))
         try:
             return await asyncio.shield(saved)
         except asyncio.CancelledError:
