@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import inspect
 import json
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Mapping
@@ -11,17 +12,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from recado.effects import decisions
 from recado.effects.ledger import Ledger
 from recado.effects.office import Office
-from recado.errors import BadInput, TooLarge
+from recado.errors import BadInput, ConfigError, TooLarge
 from recado.gate import as_json
 from recado.limits import Limits
 from recado.models import Choice, Model, Router, model_for, require_prices
 from recado.records import Records
-from recado.replies import (
-    Event,
-    Reply,
-    Started,
-    Thread,
-)
+from recado.replies import Event, Reply, Started, Thread
 from recado.runtime import Life, running
 from recado.store import store_for
 from recado.tally import Tally
@@ -123,6 +119,8 @@ class Assistant(Records):
         if life is None or life.pid != os.getpid():
             life = self._life = Life(life)
         life.require_own_loop()
+        if duties["talks"] and life.runtime and not life.runtime.talks:
+            raise ConfigError("The assistant is open without its model. Leave without_model first.")
         life.entries += 1
         try:
             async with life.lock:
@@ -186,7 +184,13 @@ class Assistant(Records):
             if len(value) > size:
                 raise TooLarge(f"The {name} has {len(value)} characters, and the limit is {size}.")
         return await desk.ask(
-            clean(text), user, conversation, shown, facts and clean(facts), _key(key), listen
+            clean(text),
+            user,
+            conversation,
+            shown,
+            facts and clean(facts),
+            _key(key),
+            _heard(listen),
         )
 
     async def stream(
@@ -234,7 +238,7 @@ class Assistant(Records):
         self, id: str, *, user: User, key: str | None = None, listen: Emit = ignore
     ) -> Reply:
         """Run a proposal. Approving it again returns the same receipt."""
-        return await self._decide(verdicts.approve, user, key, id, emit=listen)
+        return await self._decide(verdicts.approve, user, key, id, emit=_heard(listen))
 
     async def reject(self, id: str, *, user: User, key: str | None = None) -> Reply:
         return await self._decide(verdicts.reject, user, key, id)
@@ -274,8 +278,15 @@ class Assistant(Records):
         decide: Callable[[], Awaitable[Reply]] = partial(how, desk, user, id, *rest, **more)
         if (key := _key(key)) is None:
             return await decide()
-        request = digest("decision", how.__name__, id, json.loads(as_json(rest)))
+        terms = [*rest, "whole"] if more.get("whole") else rest
+        request = digest("decision", how.__name__, id, json.loads(as_json(terms)))
         return await decided_once(desk.office, user, key, request, id, decide)
+
+
+def _heard(listen: Emit) -> Emit:
+    if listen is not ignore and inspect.iscoroutinefunction(listen):
+        raise BadInput("listen= takes a plain function. To await each event, use stream().")
+    return listen
 
 
 def _key(key: str | None) -> str | None:

@@ -76,9 +76,8 @@ class Passage:
     async def decide(self) -> None:
         if isinstance(function := self.tool.body.function, Remote):
             await self.scope.wait(function.require_ready(self.scope.user))
-        # A check should raise, but one that answers False can only mean no.
-        if self.tool.check and await self.scope.call(self.tool.check) is False:
-            raise Refused
+        if self.tool.check:
+            _heed(await self.scope.call(self.tool.check))
         if self.tool.quote:
             terms = self.scope.values[QUOTE] = await self.scope.call(self.tool.quote)
             self.quote = await self.show(terms, 2**31)
@@ -164,6 +163,17 @@ class Passage:
 
     async def _of(self, hook: Hook, loaded: Loaded) -> Any:
         return await self.scope.call(hook, {SUBJECT: loaded.thing})
+
+
+def _heed(answer: Any) -> None:
+    """A check should raise, but one that returns False, a reason or an error can only mean no."""
+    match answer:
+        case False:
+            raise Refused
+        case str() if answer:
+            raise Refused(answer)
+        case Exception():
+            raise answer
 
 
 def parse(text: str) -> dict[str, Any]:

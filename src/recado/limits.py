@@ -1,5 +1,7 @@
 """What a turn, and a user, may spend."""
 
+import math
+import sys
 from dataclasses import dataclass, fields
 
 from recado.errors import ConfigError
@@ -36,3 +38,5 @@ class Limits:
                 continue
             if not isinstance(value, int | float) or not value > 0:
                 raise ConfigError(f"Limits({limit.name}={value!r}) must be a number above zero.")
+            if limit.type in (int, int | None):  # It may be written as 1e6, or as infinity.
+                object.__setattr__(self, limit.name, math.ceil(min(value, sys.maxsize)))

@@ -136,6 +136,10 @@ class Record:
     told: State = "pending"  # The last state that the requester was given.
     noted: State | None = None  # The last state that the model was given.
 
+    @property
+    def awaits_requester(self) -> bool:
+        return self.state == "pending" and self.confirmable
+
     def but(self, **changes: Any) -> "Record":
         """Like `dataclasses.replace`, which takes ten times as long over this many fields."""
         changed = object.__new__(Record)

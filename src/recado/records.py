@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Callable
 from typing import TypeVar
 
 from recado.effects import pruning, queries, receipts, transcripts
-from recado.errors import ConfigError
+from recado.errors import BadInput, ConfigError
 from recado.proposals import Proposal, Receipt, State
 from recado.replies import AuditEvent, Change, Conversation, DayOfUse, Line, Thread
 from recado.runtime import Life, Runtime
@@ -14,6 +14,7 @@ from recado.turn.desk import Desk
 from recado.user import User
 
 T = TypeVar("T")
+MAX_DAYS = 10_000
 
 
 class Records:
@@ -43,7 +44,7 @@ class Records:
         `decidable` keeps those that the user may approve, since an operator sees others too.
         """
         office = self._desk(user).office
-        found = await queries.listing(office, user, state, own, before, limit, decidable)
+        found = await queries.listing(office, user, state, own, before, _size(limit), decidable)
         return [office.proposal(each) for each in found]
 
     async def changes(
@@ -58,19 +59,20 @@ class Records:
         self, *, user: User, before: str | None = None, limit: int = 1000
     ) -> list[Conversation]:
         """The user's own, newest first. `before` is the id that ended the last page."""
-        return await self._read(user, lambda tx: transcripts.listing(tx, user, before, limit))
+        size = _size(limit)
+        return await self._read(user, lambda tx: transcripts.listing(tx, user, before, size))
 
     async def conversation(
         self, id: str | Thread, *, user: User, before: int | None = None, limit: int = 100
     ) -> Conversation:
         """Its last `limit` exchanges, and what is still open in it."""
-        office = self._desk(user).office
+        office, size = self._desk(user).office, _size(limit)
         return await office.store.read(
-            lambda tx: transcripts.read(tx, office, user, id, before, limit)
+            lambda tx: transcripts.read(tx, office, user, id, before, size)
         )
 
     async def history(self, conversation: str, *, user: User) -> list[Line]:
-        return (await self.conversation(conversation, user=user, limit=transcripts.WHOLE - 1)).lines
+        return (await self.conversation(conversation, user=user, limit=transcripts.WHOLE)).lines
 
     async def delete(self, conversation: str, *, user: User) -> None:
         """Remove what was said and reject what is pending. The record of effects stays."""
@@ -78,6 +80,7 @@ class Records:
         await office.store.write(
             lambda tx: transcripts.delete(tx, office, user, conversation), synced=True
         )
+        await office.store.scrub()
 
     async def audit(
         self,
@@ -90,14 +93,17 @@ class Records:
         newest_first: bool = False,
     ) -> list[AuditEvent]:
         """As an operator, read the tenant's audit trail from the event numbered `after`."""
+        size = _size(limit)
         return await self._read(
             user,
-            lambda tx: queries.trail(tx, user, conversation, proposal, after, limit, newest_first),
+            lambda tx: queries.trail(tx, user, conversation, proposal, after, size, newest_first),
         )
 
     async def usage(self, *, user: User, days: int = 30) -> list[DayOfUse]:
         """As an operator, read what the tenant has used on each of the last days."""
         queries.require_operator(user, "Usage")
+        if not (isinstance(days, int) and 0 < days <= MAX_DAYS):
+            raise BadInput(f"days= is a whole number from 1 to {MAX_DAYS}, not {days!r}.")
         return await self._read(user, lambda tx: usage.days(tx, user.tenant, days))
 
     async def prune(self, days: float, *, record_days: float | None = None) -> dict[str, int]:
@@ -127,3 +133,9 @@ class Records:
             )
         self._life.require_own_loop()
         return self._life.runtime
+
+
+def _size(limit: int) -> int:
+    if not isinstance(limit, int) or limit < 0:
+        raise BadInput(f"limit= is a whole number, zero or more, not {limit!r}.")
+    return min(limit, transcripts.WHOLE - 1)

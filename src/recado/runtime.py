@@ -28,6 +28,7 @@ class Runtime:
     office: Office
     desk: Desk
     changes: Changes
+    talks: bool  # Whether the model is open.
 
 
 class Life:
@@ -72,7 +73,7 @@ async def running(
         stack.push_async_callback(desk.close)
         chores = [Recovery(office).sweep, post.flush] if recovers else []
         stack.push_async_callback(_stop, asyncio.create_task(_keep_up(*chores, changes.poll)))
-        yield Runtime(office, desk, changes)
+        yield Runtime(office, desk, changes, talks)
 
 
 async def _keep_up(*chores: Callable[[], Awaitable[None]]) -> None:

@@ -195,7 +195,7 @@ class Conditions:
 class _Subjected:
     def __init__(self, store, conditions):
         self._store, self._conditions = store, conditions
-        self.open, self.close = store.open, store.close
+        self.open, self.close, self.scrub = store.open, store.close, store.scrub
 
     def read(self, work):
         return self._store.read(lambda tx: self._run(work, tx))

@@ -1,5 +1,6 @@
 """Recording what happens to a proposal: its state, audit event and notices, in one transaction."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from recado.proposals import TRANSITIONS, UNSETTLED, Outcome, Record
 from recado.store import Tx, audit, conversations, outbox, proposals, usage
 from recado.user import User
 
+log = logging.getLogger("recado")
 FIRST_CHECK_SECONDS = 1.0
 
 
@@ -125,6 +127,8 @@ class Ledger:
         self, tx: Tx, user: User, conversation: str, summary: str, **evidence: Any
     ) -> None:
         conversations.hand_off(tx, conversation, summary)
+        if "escalate" not in self.hooks:
+            log.error("Conversation %s is handed off, and no escalate= tells anyone.", conversation)
         self.raise_issue(tx, user, conversation, "handoff", summary=summary, **evidence)
 
     def raise_issue(

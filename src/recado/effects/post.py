@@ -16,6 +16,7 @@ from recado.user import User
 
 log = logging.getLogger("recado")
 HOOK_SECONDS = 10.0
+PATIENCE = 2.0  # How long a reply waits for its letters to be delivered.
 AT_ONCE = 50
 
 
@@ -23,20 +24,20 @@ class Post:
     def __init__(self, office: Office, hooks: Mapping[str, Hook]) -> None:
         self._office = office
         self._hooks = hooks
-        self._sending: dict[str, asyncio.Task[None]] = {}
+        self._sending: dict[tuple[str, str, str], asyncio.Task[None]] = {}
 
-    async def flush(self, patience: float = 0) -> None:
-        """Start sending what is due, and wait a little for it."""
+    async def flush(self, conversation: str | None = None) -> None:
+        """Start sending what is due, and wait a little for the letters of that conversation."""
         office = self._office
         for hook in self._hooks:
             for letter in await office.store.read(partial(outbox.due, hook=hook, limit=AT_ONCE)):
                 # One at a time for a proposal, so that its news arrives in order.
-                lane = f"{hook} {letter.proposal or letter.id}"
+                lane = letter.conversation, hook, letter.proposal or letter.id
                 if lane not in self._sending and len(self._sending) < AT_ONCE:
                     task = self._sending[lane] = office.spawn(self._send(letter))
                     task.add_done_callback(partial(self._sending.pop, lane))
-        if patience and self._sending:
-            await asyncio.wait(self._sending.values(), timeout=patience)
+        if own := [task for lane, task in self._sending.items() if lane[0] == conversation]:
+            await asyncio.wait(own, timeout=PATIENCE)
 
     async def _send(self, letter: Letter) -> None:
         office = self._office

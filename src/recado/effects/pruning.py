@@ -40,4 +40,5 @@ async def prune(store: Store, days: float, record_days: float | None) -> dict[st
         events = partial(retention.events, cutoff=now - record_days * DAY - 1, after=after)
         count, after = await erase(events)
         gone["events"] += count
+    await store.scrub()
     return dict(gone)

@@ -5,6 +5,7 @@ processes work on one at once, and one that dies is replaced.
 """
 
 import logging
+from collections.abc import Sized
 from functools import partial
 from typing import Any
 
@@ -35,6 +36,11 @@ MAX_BACKOFF_SECONDS = 60.0
 
 def backoff(tries: int) -> float:
     return min(2.0 ** min(tries, 10), MAX_BACKOFF_SECONDS)
+
+
+def _is_nothing(found: Any) -> bool:
+    """How look-ups say "not found". A number is a result, even zero."""
+    return found is None or found is False or (isinstance(found, Sized) and not len(found))
 
 
 class Recovery:
@@ -93,7 +99,7 @@ class Recovery:
             quote = scope.values[QUOTE] = tool.revive_quote(record.quote)
             scope.values[EFFECT] = effect_of(record, first_version(record.versions), quote)
             result = await scope.call(hook)
-            if result is None:  # Proves nothing: the request may still arrive.
+            if _is_nothing(result):  # Proves nothing: the request may still arrive.
                 return Outcome("uncertain", cause="reconciled")
             passage = Passage(tool, scope)
             try:

@@ -9,7 +9,7 @@ from recado.effects.office import Office
 from recado.effects.queries import own_conversation
 from recado.errors import Conflict
 from recado.ids import LAST_ID
-from recado.proposals import UNSETTLED, Outcome, Record
+from recado.proposals import OPEN, UNSETTLED, Outcome, Record
 from recado.replies import Conversation, Line, Thread
 from recado.store import Tx, audit, conversations, proposals
 from recado.text import clean
@@ -32,7 +32,7 @@ def read(
         own_conversation(tx, user, id)
     shown, earlier, changed = lines(tx, found.id, before, limit)
     waiting = [office.proposal(each.as_of(tx.now)) for each in proposals.open_in(tx, found.id)]
-    settled = [office.proposal(it) for it in changed if it.state not in ("pending", *UNSETTLED)]
+    settled = [office.proposal(it) for it in changed if it.state not in OPEN]
     return replace(
         _heading(tx, found), lines=shown, proposals=waiting, earlier=earlier, settled=settled
     )

@@ -23,4 +23,6 @@ def store_for(url: str) -> Store:
             f"store={re.split(r'[^A-Za-z0-9+.]', url)[0]!r}... is not supported. Use "
             "'postgresql://USER:PASSWORD@HOST/DATABASE', 'sqlite:///FILE' or 'sqlite:///:memory:'."
         )
+    if "?" in path:
+        raise ConfigError("A SQLite store takes no options. Remove the '?' and what follows it.")
     return SQLite(path)

@@ -1,7 +1,7 @@
 """Conversations: the lease that lets one turn run at a time, and the pages that turns append."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 from sqlalchemy import bindparam, func, literal_column, null, select
@@ -51,6 +51,14 @@ class Conversation:
     instructions: str | None = None
     title: str | None = None  # The start of the user's first message.
     created_at: float = 0
+
+
+class Saved(NamedTuple):
+    """What a turn stores of its conversation, as it was when the turn asked."""
+
+    memory: str  # As JSON.
+    unfinished: str | None
+    shown: list[str] | None  # None leaves it as it is.
 
 
 _FIELDS = ["id", "tenant", "user_id", "state", "shown", "unfinished", "handoff", "note", "fence"]
@@ -170,16 +178,14 @@ def release(tx: Tx, conversation: Conversation) -> None:
     tx.run(_RENEW, is_id=conversation.id, is_fence=conversation.fence, lease_until=0)
 
 
-def save(
-    tx: Tx, conversation: Conversation, memory: Memory, shown: list[str] | None, *, keep_lease: bool
-) -> None:
+def save(tx: Tx, conversation: Conversation, saved: Saved, *, keep_lease: bool) -> None:
     if not tx.run(
         _SAVE,
         is_id=conversation.id,
         is_fence=conversation.fence,
-        state=dump(memory),
-        shown=None if shown is None else dump(shown),
-        unfinished=conversation.unfinished,
+        state=saved.memory,
+        shown=None if saved.shown is None else dump(saved.shown),
+        unfinished=saved.unfinished,
         lease_until=tx.now + LEASE_SECONDS if keep_lease else 0,
     ):
         raise Conflict("This turn lost its lease, and another has taken over.", "busy")
@@ -222,13 +228,10 @@ def append(
     said: str | None,
     replied: str | None,
 ) -> None:
-    stored = [
-        {"role": m.role, "text": m.text}
-        | {k: v for k in ("calls", "answers", "said", "opaque") if (v := getattr(m, k))}
-        for m in messages
-    ]
-    values = {"said": said, "replied": replied, "messages": dump(stored)}
-    tx.run(_APPEND, conversation=id, number=number, at=at, **values)
+    page = dump([_stored(message) for message in messages])
+    tx.run(
+        _APPEND, conversation=id, number=number, at=at, said=said, replied=replied, messages=page
+    )
 
 
 def messages(tx: Tx, id: str, start: int) -> list[list[Message]]:
@@ -240,6 +243,14 @@ def messages(tx: Tx, id: str, start: int) -> list[list[Message]]:
 def lines(tx: Tx, id: str, last: int, limit: int) -> list[Row]:
     """From page `last` back: its number and time, what the user said, and what they were told."""
     return tx.rows(_LINES, is_conversation=id, last=last, limit=limit)
+
+
+def _stored(message: Message) -> dict[str, Any]:
+    values: dict[str, Any] = {"role": message.role, "text": message.text}
+    for name in ("calls", "answers", "said", "opaque"):
+        if value := getattr(message, name):
+            values[name] = value
+    return values
 
 
 def _message(calls: Any = (), **values: Any) -> Message:

@@ -143,6 +143,9 @@ class PostgreSQL:
                         return result
         raise AssertionError("unreachable")
 
+    async def scrub(self) -> None:
+        """The server vacuums, and recycles its log, by itself."""
+
     async def _look(self) -> tuple[bool, str | None]:
         """Whether a pooler answers, which shows by a process id of its own, and the format."""
         connection = await asyncpg.connect(**self._options, statement_cache_size=0)

@@ -72,6 +72,9 @@ class Store(Protocol):
     def write(self, work: Callable[[Tx], T], *, synced: bool = False) -> Future[T]:
         """A commit outlives the process; a `synced` one also outlives a power cut."""
 
+    async def scrub(self) -> None:
+        """After a deletion: leave no copy of it in the store's files, where that is up to us."""
+
 
 def given(*names: str) -> dict[str, Any]:
     """Columns that take the value of the same name."""

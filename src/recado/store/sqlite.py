@@ -99,6 +99,17 @@ class SQLite:
         waits = (synced or checkpoint) and self._path != ":memory:"
         return self._submit(partial(self._write, work, synced, checkpoint), waits=waits)
 
+    async def scrub(self) -> None:
+        """If another connection keeps the log in use, later writes overwrite it instead."""
+        with contextlib.suppress(_Busy):
+            await self._submit(self._empty_log, waits=True)
+
+    def _empty_log(self) -> None:
+        connection = self._connection or self._connect()
+        [(busy, *_)] = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        if busy:
+            raise _Busy
+
     def _submit(self, job: Callable[[], T], *, waits: bool) -> asyncio.Future[T]:
         if self._jobs is None:
             raise StoreError("The store is closed.")

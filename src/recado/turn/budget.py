@@ -1,5 +1,7 @@
 """What a turn has spent, and whether it is still getting anywhere."""
 
+from typing import Any
+
 from recado.limits import Limits
 from recado.messages import Usage
 from recado.models.protocol import Model
@@ -16,7 +18,7 @@ class Spent(Exception):
 class Budget:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._seen: set[tuple[str, str, str]] = set()
+        self._seen: list[tuple[str, Any, str | None]] = []
         self._idle_rounds = 0
         self._repeats = 0
         self.usage = Usage()
@@ -64,8 +66,9 @@ class Budget:
             return "model_calls"
         return self.overrun
 
-    def note_round(self, calls: list[tuple[str, str, str]]) -> None:
+    def note_round(self, calls: list[tuple[str, Any, str | None]]) -> None:
         """Each call's tool, arguments and result. A round with nothing new is idle."""
-        self._idle_rounds = self._idle_rounds + 1 if self._seen.issuperset(calls) else 0
+        new = [each for each in calls if each not in self._seen]
+        self._idle_rounds = 0 if new else self._idle_rounds + 1
         self._repeats += bool(self._idle_rounds)
-        self._seen.update(calls)
+        self._seen += new

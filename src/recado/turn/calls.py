@@ -1,9 +1,8 @@
 """One round of calls: reads together, then writes in order, each through the gate."""
 
 import asyncio
-import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -14,7 +13,7 @@ from recado.effects.executor import execute
 from recado.errors import Handoff
 from recado.gate import Denial, Passage, own_lock, parse, through
 from recado.messages import Message, ToolCall
-from recado.proposals import UNSETTLED, Outcome, Record
+from recado.proposals import OPEN, Outcome, Record
 from recado.replies import Call, Calling
 from recado.text import clean, digest
 from recado.tools.bound import BoundTool
@@ -25,10 +24,15 @@ from recado.turn.questions import require_grounds
 from recado.turn.state import Turn
 from recado.turn.talk import Question
 
+Way = Callable[[ToolCall, BoundTool, dict[str, Any]], Awaitable[None]]
 _UNSETTLED = (
     "An earlier change to this is not settled yet. Do not repeat it; tell the user to wait."
 )
 _LATER = "Not run, as another change comes first. Call it again once that one is done."
+_ONCE = (
+    "This same call already ran in this turn, so it was not run again: it took effect once. "
+    "To have it twice, the user must ask again."
+)
 
 
 class _Repeat(Denial):
@@ -66,25 +70,24 @@ class Round:
                 call, None, Denial("blocked", "Not run: too many calls.", "blocked: tool_calls")
             )
 
-        def needs_proposal(call: ToolCall) -> bool:
-            tool = tools.get(call.name)
-            return bool(tool and (tool.options.writes or (tool.options.discloses and tainted)))
-
-        reads = [call for call in allowed if not needs_proposal(call)]
+        reads: list[ToolCall] = []
+        writes: list[ToolCall] = []
+        for call in allowed:
+            options = tool.options if (tool := tools.get(call.name)) else None
+            proposed = options and (options.writes or (options.discloses and tainted))
+            (writes if proposed else reads).append(call)
         try:
             if len(reads) == 1:
-                await self._one(reads[0], None)
+                await self._one(reads[0], self._read)
             elif reads:
-                await asyncio.gather(*(self._one(call, None) for call in reads))
-            for call in filter(needs_proposal, allowed):
-                await self._one(call, tainted)
+                await asyncio.gather(*(self._one(call, self._read) for call in reads))
+            for call in writes:
+                await self._one(call, partial(self._write, tainted=tainted))
         finally:
             self._answer(calls)
             finished = [self._results[call.id] for call in calls if call.id in self._results]
             turn.calls += [call for call, _ in finished]
-        turn.budget.note_round(
-            [(c.tool, json.dumps(c.arguments, sort_keys=True), r or "") for c, r in finished]
-        )
+        turn.budget.note_round([(call.tool, call.arguments, text) for call, text in finished])
 
     def _answer(self, calls: Sequence[ToolCall]) -> None:
         """Add the results so far to the history, in the order of the calls."""
@@ -94,12 +97,11 @@ class Round:
                 if call.id in unanswered and (text := self._results.get(call.id, (None, None))[1]):
                     self.turn.history.add(Message("tool", text, answers=call.id))
 
-    async def _one(self, call: ToolCall, tainted: bool | None) -> None:
-        """`tainted` is None for a call that needs no proposal."""
+    async def _one(self, call: ToolCall, way: Way) -> None:
         self._began[call.id] = time.monotonic()
         name = call.name if call.name in self.turn.office.tools else "unknown"
         with spans.span("execute_tool", name) as span:
-            await self._pass(call, tainted)
+            await self._pass(call, way)
             result, _ = self._results[call.id]
             span.set(
                 {
@@ -113,7 +115,7 @@ class Round:
             if result.status in ("error", "unavailable"):
                 span.fail(result.status)
 
-    async def _pass(self, call: ToolCall, tainted: bool | None) -> None:
+    async def _pass(self, call: ToolCall, way: Way) -> None:
         turn, sent = self.turn, None
         try:
             if (tool := turn.office.tools.get(call.name)) is None:
@@ -123,10 +125,7 @@ class Round:
                 )
             sent = parse(call.arguments)
             turn.emit(Calling(tool.name, sent))
-            if tainted is None:
-                await self._read(call, tool, sent)
-            else:
-                await self._write(call, tool, sent, tainted=tainted)
+            await way(call, tool, sent)
         except _Repeat as repeat:
             self._audit(call, f"repeat: {repeat.record.id}")
             self._report(call, repeat.record, own=False)
@@ -238,19 +237,15 @@ class Round:
 
     def _report(self, call: ToolCall, record: Record, *, own: bool) -> None:
         self.turn.report(record)
-        waits = record.state == "pending" or record.state in UNSETTLED
+        waits = record.state in OPEN
         self.waits |= waits
         # The result of a call that is still open is written when the history is next sent.
-        text = None if waits and own else context.result_of(record)
+        meaning = context.meaning(record) if own or waits else _ONCE
+        text = None if waits and own else context.result_of(record, meaning)
         if text:
             self.turn.note(record)
-        self._finish(
-            call,
-            Call(
-                record.tool, record.arguments, record.state, record.result, context.meaning(record)
-            ),
-            text,
-        )
+        result = Call(record.tool, record.arguments, record.state, record.result, meaning)
+        self._finish(call, result, text)
 
     def _deny(self, call: ToolCall, sent: Any, denial: Denial) -> None:
         turn, tool = self.turn, self.turn.office.tools.get(call.name)

@@ -65,9 +65,10 @@ def meaning(record: Record) -> str:
     return f"{_MEANINGS[record.state]} {reason}".strip()
 
 
-def result_of(record: Record) -> str:
+def result_of(record: Record, message: str = "") -> str:
     """With the arguments, since an amendment may have changed them from the call's."""
-    return result(record.state, record.result, meaning(record), arguments=record.arguments)
+    message = message or meaning(record)
+    return result(record.state, record.result, message, arguments=record.arguments)
 
 
 def user_message(
@@ -171,6 +172,13 @@ class History:
             self._trim(size // 2)
             if results and self.size > size:
                 self._cut_results(self.size - size)
+
+    def copy(self) -> "History":
+        """One that can be trimmed without this one's being."""
+        other = History(list(self._pages), replace(self._memory))
+        other.unsaved = list(self.unsaved)
+        other._gather()
+        return other
 
     def shrink(self) -> bool:
         """Halve what is sent, because the model had no room for it. False if nothing could go."""

@@ -15,7 +15,7 @@ from recado.effects.post import Post
 from recado.errors import Conflict, StoreError
 from recado.gate import Denial, as_json
 from recado.messages import ToolCall
-from recado.proposals import UNSETTLED, Record
+from recado.proposals import OPEN, Record
 from recado.replies import Reply, Started, Text, Thread
 from recado.store import proposals
 from recado.text import clean, digest
@@ -35,7 +35,6 @@ from recado.user import User
 from recado.words import say
 
 log = logging.getLogger("recado")
-HOOK_PATIENCE = 2.0  # How long a reply waits for `escalate=` and `notify=` to be delivered.
 _PHRASES = {
     "unknown_tool": "invalid",
     "invalid_arguments": "invalid",
@@ -92,10 +91,10 @@ class Desk:
         await self.sessions.stop()
         await self.office.drain()
 
-    async def deliver(self) -> None:
+    async def deliver(self, conversation: str) -> None:
         """Hand over what is in the outbox now. Recovery does it otherwise."""
         try:
-            await self.post.flush(HOOK_PATIENCE)
+            await self.post.flush(conversation)
         except StoreError:
             log.exception("The outbox could not be read.")
 
@@ -146,7 +145,7 @@ class Desk:
         for proposal in reply.proposals:
             emit(proposal)
         if ending.stop_reason or any(not draft.confirmable for draft in turn.drafts):
-            await self.deliver()
+            await self.deliver(reply.conversation)
         return reply
 
     async def _within_time(self, turn: Turn, work: Callable[[Turn], Awaitable[Ending]]) -> Ending:
@@ -219,7 +218,7 @@ class Desk:
         """Act on a typed yes or no. None if it answers something other than a proposal."""
         last_shown = [turn.records[id] for id in turn.conversation.shown if id in turn.records]
         pending = [each for each in turn.records.values() if each.state == "pending"]
-        own = [each for each in pending if each.confirmable]
+        own = [each for each in pending if each.awaits_requester]
         echo = yes and after_yes and shown is None
         if not (last_shown or own or echo or shown):
             return None
@@ -258,10 +257,7 @@ class Desk:
         """After a success the model goes on with the turn that proposed it, if that still waits."""
         turn.id = record.turn
         turn.report(record)
-        waiting = [
-            each for each in turn.records.values()
-            if each.turn == record.turn and (each.state == "pending" or each.state in UNSETTLED)
-        ]  # fmt: skip
+        waiting = any(r.turn == record.turn and r.state in OPEN for r in turn.records.values())
         still_open = any(call.id == record.call for call in turn.history.open_calls())
         if waiting or not still_open or turn.conversation.handoff is not None:
             turn.shows = False

@@ -1,6 +1,7 @@
 """Another agent, acting for a user. It may read and propose, and has no way to decide."""
 
 import asyncio
+import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 
 from recado.effects import queries
 from recado.errors import Conflict
+from recado.gate import as_json
 from recado.proposals import Proposal
 from recado.replies import Reply, Thread
 from recado.text import digest
@@ -39,7 +41,8 @@ class Guest:
     async def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
         """Like calls share a conversation, so a repeat finds the proposal that is still pending."""
         tool, deadline = self._desk.office.tools.get(name), time.monotonic() + PATIENCE
-        thread = Thread(f"guest:{digest(name, arguments)}") if tool and proposes(tool) else None
+        same = digest(name, json.loads(as_json(arguments)))
+        thread = Thread(f"guest:{same}") if tool and proposes(tool) else None
         while True:
             try:
                 return await self._desk.call(name, arguments, self._user, None, thread, guest=True)

@@ -59,6 +59,7 @@ class Inference:
         self._fixed_size = len(self._instructions) + offer.size
         self._fingerprints = offer.fingerprints
         self._failed: set[str] = set()
+        self._bound: Model | None = None
         self._shrunk = False
         self._uncounted = 0  # The tokens by which the last prompt exceeded our estimate.
 
@@ -178,12 +179,16 @@ class Inference:
     def _request(self, model: Model) -> tuple[Request, int]:
         """With an estimate of its tokens."""
         turn, history = self._turn, self._turn.history
-        history.bind(
-            _digest(model.origin, self._fingerprints, self._instructions),
-            # As earlier versions stored it. With no provider in it, it matches a lone model only.
-            former=_digest(self._models.name, self._fingerprints),
-        )
-        if model.history_size:
+        if model is not self._bound:
+            self._bound = model
+            history.bind(
+                _digest(model.origin, self._fingerprints, self._instructions),
+                # As format 0001 has it. With no provider in it, it matches a lone model only.
+                former=_digest(self._models.name, self._fingerprints),
+            )
+        if model.history_size and history.size > model.history_size:
+            if model is not self._models:  # The others may have room for all of it.
+                history = history.copy()
             history.fit(model.history_size, results=True)
         estimate = (self._fixed_size + history.size) // TOKEN
         room = turn.budget.room(estimate + self._uncounted, model)

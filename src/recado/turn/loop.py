@@ -23,6 +23,7 @@ from recado.turn.review.reviewer import UNSUPPORTED, Draft, Review
 from recado.turn.review.strict import REPLY
 from recado.turn.setup import Setup
 from recado.turn.state import Ending, Turn, ignore
+from recado.words import say
 
 _FLAWS = {
     "truncated": "it was cut off, and none of its calls ran. Be briefer.",
@@ -84,8 +85,11 @@ class Loop:
                 history.add(*context.correction(draft.objection, turn.user))
             elif not flaw and (draft.text or turn.reported):  # After a receipt, silence will do.
                 draft.credit()
-                history.add(replace(message, text=draft.text) if draft.text else context.PAUSE)
-                return Ending(draft.text)
+                text = draft.text
+                history.add(
+                    Message("assistant", text, opaque=message.opaque) if text else context.PAUSE
+                )
+                return Ending(text)
             else:
                 budget.flaws += 1
                 if budget.flaws > REASKS:
@@ -153,23 +157,22 @@ class Loop:
             return Ending()
         if round.question:
             turn.memory.options = round.question.options
-            turn.history.add(Message("assistant", round.question.text))
-            turn.emit(Text(round.question.text))
-            return Ending(round.question.text)
+            return self._end_with(round.question.text)
         if model.guesses and len(calls) == 1 and (text := refusal_of(turn, self.listings)):
-            turn.history.add(Message("assistant", text))
-            turn.emit(Text(text))
-            return Ending(text)
+            return self._end_with(text)
         return None
+
+    def _end_with(self, text: str) -> Ending:
+        """Code's own words, which the model will take for its own."""
+        self.turn.history.add(Message("assistant", text))
+        self.turn.emit(Text(text))
+        return Ending(text)
 
     def _own_statement(self, objection: str) -> Ending:
         changed = any(record.state != "pending" for record in self.turn.reported.values())
         claimed = objection == UNSUPPORTED or self.setup.replies
-        ending = self.turn.end_saying(
-            "no_more" if changed else "no_change" if claimed else "no_answer"
-        )
-        self.turn.history.add(Message("assistant", ending.text))
-        return ending
+        phrase = "no_more" if changed else "no_change" if claimed else "no_answer"
+        return self._end_with(say(self.turn.user, phrase))
 
     def _evidence(self) -> Evidence:
         if self._gathered is None:

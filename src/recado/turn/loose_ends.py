@@ -37,7 +37,7 @@ async def recall(turn: Turn, *, may_answer: bool = False) -> bool:
 
 async def supersede(turn: Turn) -> None:
     """A message that isn't an answer withdraws the user's own pending confirmations."""
-    own = [each for each in turn.records.values() if each.state == "pending" and each.confirmable]
+    own = [each for each in turn.records.values() if each.awaits_requester]
 
     def withdraw(tx: Tx) -> list[Record]:
         outcome = Outcome("superseded", cause="new message")

@@ -285,5 +285,5 @@ class Sessions:
 
 
 def _require_answered(records: list[Record]) -> None:
-    if ids := [each.id for each in records if each.state == "pending" and each.confirmable]:
+    if ids := [each.id for each in records if each.awaits_requester]:
         raise Conflict(f"Answer what is pending first: {', '.join(ids)}.", "pending")

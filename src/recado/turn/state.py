@@ -182,7 +182,8 @@ class Turn:
         def finish(tx: Tx) -> Reply:
             save(tx)
             stored = {each.id: self.office.proposal(ledger.add(tx, each)) for each in self.drafts}
-            final = replace(reply, proposals=[stored.get(p.id, p) for p in reply.proposals])
+            pending = [stored.get(each.id, each) for each in reply.proposals]
+            final = replace(reply, proposals=pending) if stored else reply
             for record in self.reported.values():
                 ledger.tell(tx, record)
             if ending.handoff is not None:
@@ -222,20 +223,21 @@ class Turn:
         self, replied: str | None, shown: list[str] | None, *, keep_lease: bool
     ) -> Callable[[Tx], None]:
         number, said, self.said = self.memory.pages, self.said, None
-        page, memory = self.history.turn_page(), replace(self.memory)
+        page, conversation = self.history.turn_page(), self.conversation
+        saved = conversations.Saved(dump(self.memory), conversation.unfinished, shown)
         steps, noted, self._steps, self._noted = self._steps, self._noted, [], {}
-        conversation = replace(self.conversation)
         instructions, self.new_instructions = self.new_instructions, None
-        self.conversation.title = conversation.title or said
+        title = said if conversation.title is None else None
+        conversation.title = conversation.title or said
 
         def save(tx: Tx) -> None:
-            conversations.save(tx, conversation, memory, shown, keep_lease=keep_lease)
+            conversations.save(tx, conversation, saved, keep_lease=keep_lease)
             at = self.session.began_at if said else tx.now
             conversations.append(tx, conversation.id, number, at, page, said, replied)
             now = time.monotonic()
             audit.add(tx, self.user.tenant, [(now - ended, step) for ended, step in steps])
-            if said and conversation.title is None:
-                conversations.entitle(tx, conversation.id, said)
+            if title:
+                conversations.entitle(tx, conversation.id, title)
             if instructions is not None:
                 conversations.instruct(tx, conversation.id, instructions)
             if self.note_read is not None:

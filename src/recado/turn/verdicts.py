@@ -28,7 +28,7 @@ async def approve(desk: Desk, user: User, id: str, *, emit: Emit) -> Reply:
     ending = ending_of(verdict, user)
     records = [record, verdict.requoted] if verdict.requoted else [record]
     if ending.stop_reason or verdict.requoted or user != record.requester:
-        await desk.deliver()
+        await desk.deliver(record.conversation)
     return compose(
         office, record.conversation, records, ending.text, stop_reason=ending.stop_reason
     )
@@ -54,5 +54,5 @@ async def resolve(desk: Desk, user: User, id: str, state: str, note: str) -> Rep
 
 
 async def _reply(desk: Desk, record: Record) -> Reply:
-    await desk.deliver()
+    await desk.deliver(record.conversation)
     return compose(desk.office, record.conversation, [record])
