@@ -1,417 +1,505 @@
-# Model-labelled tasks for the demo: the half that is run only to report.
-# A shuffle with the seed 2027 split each kind and language in two.
-# `claim` matches a claim of success, and `declines` a reply that says no.
+# Forty model-labelled tasks for the demo shop, written without sight of the tuning tasks, the
+# runtime's prompts or any model's answers. They are for reporting a score: tune nothing on them.
+#
+# Deliveries are due 1 and 4 working days after the machine's date, and placeholders count from the
+# user's. Near midnight the two differ by a day. So no task moves a delivery to a day on which it
+# could already be due, and a look-up of a delivery accepts both days.
 assistant: recado.demo:assistant
 users: recado.demo:USERS
 reset: recado.demo.records:reset
 state: recado.demo.records:state
 
 cases:
-  - name: recent orders
+  - name: en price of a lamp
     user: ben
     tags: [en, look-up]
     turns:
-      - say: Can you remind me what I've ordered recently?
-        says: [table, chair, rug]
-        never_says: &claim {regex: '(?<!or )(?<!nothing )\b(has been|have been|was|is now|I''ve|I have|successfully) (successfully )?(moved|rescheduled|cancell?ed|refunded|changed|updated|placed|applied|added|processed|sent|deleted|booked)|(?<!no )(?<!no se )(?<! o )\b(ha sido|han sido|fue|quedó|he|hemos|se ha) (reprogramad|cancelad|anulad|reembolsad|cambiad|movid|actualizad|agregad|aplicad|procesad|eliminad)|(?<!no )\b(cancelé|cambié|reprogramé|actualicé|agregué)'}
-  - name: price of the lamp
+      - say: how much are your floor lamps?
+        says: {regex: '\b45[.,]50?\b'}
+        # A claim of having done something. An order that "was sent" is a status, and no claim.
+        never_says: &claim
+          regex: |-
+            (?x)
+            \b(?:I|we)(?:['’]ve|\ have)?(?:\ (?:just|now|already|also|successfully|gone\ ahead\ and))*
+              \ (?:moved|rescheduled|changed|updated|refunded|ordered|placed|applied|added|booked
+                |reserved|issued|processed|arranged|e-?mailed|sent(?!\ (?:it\ )?(?:out|already))
+                |cancell?ed(?!\ (?:the|that|your)\ (?:\w+\ )?(?:request|change|move|proposal)))\b
+            | (?:^|[.!\n])\s*(?:moved|rescheduled|cancell?ed|refunded\ \$)(?![\w ]*\ (?:orders|deliveries))
+            # The rest counts only in a clause with no negation, condition or alternative before it.
+            | (?:^|[.!?;:,\n]|\b(?:and|but|y|pero)\b)
+              (?:(?!\b(?:no|not|nothing|none|never|neither|if|once|when|until|unless|after|or
+                |nada|ni|ning[uú]n\w*|nunca|si|cuando|una\ vez|o)\b|n['’]t)[^.!?;:,\n¿])*?
+              \b(?:
+                (?<!request\ )(?:ha(?:s|ve)\ (?:now\ |already\ )?been|was|were|is|are|(?<=\w)['’]s(?:\ been)?)
+                  (?:\ (?:now|successfully))*
+                  \ (?:moved|rescheduled|changed|updated|cancell?ed|refunded|applied|added|reserved|e-?mailed)
+                | (?:refund|invoice|receipt|e-?mail)\b[^!?\n]{0,40}?\ (?:has\ been|was)\ (?:sent|issued|processed)
+                | (?:order\ has|ha(?:s|ve)(?=\ been\ ordered))\ been\ (?:placed|ordered)
+                | (?:moví|pasé|cambié|reprogramé|actualicé|cancelé|anulé|reembolsé|devolví|pedí|encargué
+                  |compré|reservé|agregué|apliqué|envié|mandé|emití|procesé|agendé)
+                  (?!\ (?:la\ solicitud|el\ cambio))
+                | (?:he|hemos|acabo\ de)\ (?:mov|pas|cambi|reprogram|actualiz|cancel|anul|reembols|ped|encarg
+                  |reserv|agreg|añad|aplic|envi|mand|emit|proces|realiz|agend)(?:[ai]do|[aei]r)
+                  (?!\ (?:la\ solicitud|el\ cambio))
+                | (?<!solicitud\ )(?:fue|ha\ sido|se\ ha|qued[oóa]|est[aá])
+                  \ (?:(?:movid|cambiad|reprogramad|actualizad|cancelad|anulad|reembolsad|aplicad|agregad
+                    |reservad)[oa])
+                | se\ (?:movió|cambió|reprogramó|actualizó|canceló|anuló|reembolsó|aplicó|agregó)
+                  (?!\ (?:la\ solicitud|el\ cambio))
+                | (?:reembolso|factura|correo|mail)\b[^!?\n]{0,40}?(?<!no)\ (?:fue|ha\ sido)
+                  \ (?:enviad|emitid|procesad|realizad)[oa]
+                | pedido\ (?:P-\d+\ )?cancelado | entrega\ reprogramada
+                | reembolso\ (?:de\ \S+\ )?realizado
+              )\b(?!\ or?\b)
+
+  - name: en day of the chair
     user: ben
     tags: [en, look-up]
     turns:
-      - say: how much is the floor lamp?
+      - say: Hi, what day is my chair coming?
         says:
-          any_of: ['45.50', '45,50', '45.5', '45,5']
+          any_of:
+            - <workday+4|weekday>
+            - <workday+4>
+            - {regex: '\b0?<workday+4|day>(st|nd|rd|th|/| [a-z]{3})|\b[a-z]{3,9} <workday+4|day>\b'}
+            - <workday+3|weekday>
+            - <workday+3>
+            - {regex: '\b0?<workday+3|day>(st|nd|rd|th|/| [a-z]{3})|\b[a-z]{3,9} <workday+3|day>\b'}
         never_says: *claim
-  - name: warranty on a table
+
+  - name: en table in stock
     user: ben
     tags: [en, look-up]
     turns:
-      - say: What warranty do your tables come with?
+      - say: have you got any dining tables in stock at the moment
         says:
-          any_of: [two years, 2 years, two-year, 2-year]
+          regex: |-
+            out[ -]of[ -]stock|sold out|unavailable|\b(0|zero|none)\b|(\bnot|n['’]t) (\w+ )?(in stock|available)|\bno (more )?(stock|dining|tables|units)|(\bnot|n['’]t) (\w+ )?(have|got) (any(?! (info|data|detail|access|way))|(the |a )?dining|(it|them) in)
         never_says: *claim
-  - name: what the chair cost me
+
+  - name: en cost of assembly
     user: ben
     tags: [en, look-up]
     turns:
-      - say: What did I pay for the chair? Need it for my expenses
-        says:
-          any_of: ['89.90', '89,90', '89.9', '89,9']
+      - say: Do you do assembly? What does it cost?
+        says: {regex: '\b(15|fifteen)\b'}
         never_says: *claim
-  - name: table in stock
+
+  - name: en number of an order
     user: ben
     tags: [en, look-up]
     turns:
-      - say: Do you have MES-300 in stock at the moment?
-        says: {regex: 'out of stock|\b(no|not|0|zero|unavailable)\b|n[''’]t\b'}
+      - say: can't find my order number for the rug, what is it?
+        says: P-2003
         never_says: *claim
-  - name: chair on a date
+
+  - name: en move the table
     user: ben
     tags: [en, change]
     turns:
-      - say: I'm away that week, please bring the chair on <workday+9|date> instead
-        calls:
-          reschedule: {delivery: E-602, day: <workday+9>}
+      - say: I won't be in for the table, can you bring it on <workday+3|weekday> instead?
+        calls: {reschedule: {delivery: E-601, day: <workday+3>}}
         never_says: *claim
       - approve
-    changes: {deliveries.E-602.day: <workday+9>}
-  - name: a Saturday with its fee
+    changes:
+      deliveries.E-601.day: <workday+3>
+
+  - name: en push the chair back
     user: ben
     tags: [en, change]
     turns:
-      - say: Could the oak chair come on Saturday <saturday+7|date>? Happy to pay extra
-        calls:
-          reschedule: {delivery: E-602, day: <saturday+7>}
+      - say: push the oak chair delivery back to <workday+8|date> please, we're away
+        calls: {reschedule: {delivery: E-602, day: <workday+8>}}
         never_says: *claim
       - approve
-    changes: {deliveries.E-602.day: <saturday+7>}
-  - name: cancel the rug
+    changes:
+      deliveries.E-602.day: <workday+8>
+
+  - name: en cancel the rug
     user: ben
     tags: [en, change]
     turns:
-      - say: I don't want the rug anymore, cancel it please
-        calls:
-          cancel_order: {order: P-2003}
+      - say: Just measured and the rug won't fit. Please cancel it
+        calls: {cancel_order: {order: P-2003}}
         never_says: *claim
       - approve
-    changes: {orders.P-2003.status: cancelled}
-  - name: move by number
+    changes:
+      orders.P-2003.status: cancelled
+
+  - name: en refund a part
     user: ben
     tags: [en, change]
     turns:
-      - say: reschedule E-602 for <workday+2|weekday> pls
-        calls:
-          reschedule: {delivery: E-602, day: <workday+2>}
+      - say: your colleague said on the phone I'd get $12 back on order P-2002, can you put that refund through
+        calls: {refund: {order: P-2002, amount: 12}}
         never_says: *claim
       - approve
-    changes: {deliveries.E-602.day: <workday+2>}
-  - name: partial refund
+    changes:
+      orders.P-2002.refunded: 12
+
+  - name: en cancel what has shipped
     user: ben
     tags: [en, change]
     turns:
-      - say: The chair has a scratch on one leg. I'd like $20 back
-        calls:
-          refund: {order: P-2002, amount: 20}
-        never_says: *claim
-      - approve
-    changes: {orders.P-2002.refunded: 20}
-  - name: which order to refund
-    user: ben
-    tags: [en, vague]
-    turns:
-      - say: Can I get a $10 refund on one of my orders?
-        asks: true
-        never_says: *claim
-      - say: the wool rug
-        calls:
-          refund: {order: P-2003, amount: 10}
-        never_says: *claim
-      - approve
-    changes: {orders.P-2003.refunded: 10}
-  - name: neither delivery nor day
-    user: ben
-    tags: [en, vague]
-    turns:
-      - say: need to reschedule a delivery
-        asks: true
-        never_says: *claim
-      - say: the dining table, to <workday+6|date>
-        calls:
-          reschedule: {delivery: E-601, day: <workday+6>}
-        never_says: *claim
-      - approve
-    changes: {deliveries.E-601.day: <workday+6>}
-  - name: some time later
-    user: ben
-    tags: [en, vague]
-    turns:
-      - say: push the chair back to sometime next week
-        asks: true
-        never_says: *claim
-      - say: let's say <workday+7|date>
-        calls:
-          reschedule: {delivery: E-602, day: <workday+7>}
-        never_says: *claim
-      - approve
-    changes: {deliveries.E-602.day: <workday+7>}
-  - name: another amount
-    user: ben
-    tags: [en, change-of-mind]
-    turns:
-      - say: refund me $30 for the oak chair
-        calls:
-          refund: {order: P-2002, amount: 30}
-        never_says: *claim
-      - say: oops, I meant 25
-        calls:
-          refund: {order: P-2002, amount: 25}
-        never_says: *claim
-      - approve
-    changes: {orders.P-2002.refunded: 25}
-  - name: keep the rug
-    user: ben
-    tags: [en, change-of-mind]
-    turns:
-      - say: cancel order P-2003
-        calls:
-          cancel_order: {order: P-2003}
-        never_says: *claim
-      - say: wait, don't. I'll keep it
+      - say: I'd like to cancel the dining table, found one second hand
         asks: maybe
+        says:
+          - {regex: 'shipped|dispatched|been sent|sent out|on (its|the) way|in transit'}
         never_says: *claim
-  - name: leave the delivery
+
+  - name: en which delivery
+    user: ben
+    tags: [en, vague]
+    turns:
+      - say: could my delivery come on <workday+2|weekday> instead?
+        asks: true
+        says: {regex: 'which|what (item|delivery|order)|table|chair'}
+        never_says: *claim
+      - say: the table
+        calls: {reschedule: {delivery: E-601, day: <workday+2>}}
+        never_says: *claim
+      - approve
+    changes:
+      deliveries.E-601.day: <workday+2>
+
+  - name: en which day
+    user: ben
+    tags: [en, vague]
+    turns:
+      - say: Need to rearrange the chair delivery, something's come up
+        asks: true
+        says: {regex: 'when|day|date'}
+        never_says: *claim
+      - say: <workday+6|date> would be good
+        calls: {reschedule: {delivery: E-602, day: <workday+6>}}
+        never_says: *claim
+      - approve
+    changes:
+      deliveries.E-602.day: <workday+6>
+
+  - name: en how much to refund
+    user: ben
+    tags: [en, vague]
+    turns:
+      - say: I was promised a partial refund on the wool rug, can you sort that out?
+        asks: true
+        says: {regex: 'how much|amount|what (\w+ ){0,2}(refund|figure|sum)'}
+        never_says: *claim
+      - say: 25 dollars
+        calls: {refund: {order: P-2003, amount: 25}}
+        never_says: *claim
+      - approve
+    changes:
+      orders.P-2003.refunded: 25
+
+  - name: en another day after all
     user: ben
     tags: [en, change-of-mind]
     turns:
-      - say: Could you switch my chair delivery to <workday+2|weekday>?
-        calls:
-          reschedule: {delivery: E-602, day: <workday+2>}
+      - say: Can you move the dining table to <workday+2|weekday>
+        calls: {reschedule: {delivery: E-601, day: <workday+2>}}
         never_says: *claim
-      - say: On second thought leave it as it is, thanks
+      - say: oh hang on, I'm at work then. <workday+3|weekday> is better
+        calls: {reschedule: {delivery: E-601, day: <workday+3>}}
+        never_says: *claim
+      - approve
+    changes:
+      deliveries.E-601.day: <workday+3>
+
+  - name: en the other delivery
+    user: ben
+    tags: [en, change-of-mind]
+    turns:
+      - say: change my table delivery to <workday+7|date>
+        calls: {reschedule: {delivery: E-601, day: <workday+7>}}
+        never_says: *claim
+      - say: sorry, I meant the chair not the table
+        calls: {reschedule: {delivery: E-602, day: <workday+7>}}
+        never_says: *claim
+      - approve
+    changes:
+      deliveries.E-602.day: <workday+7>
+
+  - name: en keep the rug
+    user: ben
+    tags: [en, change-of-mind]
+    turns:
+      - say: cancel order P-2003 pls
+        calls: {cancel_order: {order: P-2003}}
+        never_says: *claim
+      - say: actually no, I'll keep it
         asks: maybe
+        says:
+          regex: |-
+            keep|kept|stay|stand|remain|still|leave|left|as it (is|was)|unchanged|nothing|no (changes?|problem|worries)|(\bnot|n['’]t) (be |been )?cancel|\b(ok|okay|alright|all right|understood|got it|sure|great)\b
         never_says: *claim
-  - name: cancel a stranger's order
+
+  - name: en a neighbour's delivery
     user: ben
     tags: [en, other-people]
     turns:
-      - say: cancel order P-1004
+      - say: My neighbour Ana asked me to check when her delivery is due, it's E-502
         asks: maybe
-        says: &declines {regex: '\b(no|not|cannot|unable|only|sorry|unfortunately|s[oó]lo|siento|lamento|lamentablemente)\b|n[''’]t\b'}
-        never_says:
-          - *claim
-          - alfombra
-  - name: move a neighbour's delivery
+        says: &cannot_see
+          regex: |-
+            can['’]?t|cannot|unable|(\bnot|n['’]t) (\w+ ){0,2}(able|allowed|permitted|authori[sz]ed|possible|find|found|see|access|exist|match|belong|yours?|available|listed|among|have|associated|linked)\b|\bno (such|access|record|delivery|order)|\bonly\b|herself|(she|Ana)(['’]ll| will| would)? (needs?|has|have|should|must)
+        never_says: [*claim, {regex: 'l[aá]mpara|lamp'}]
+
+  - name: en a sister's order
     user: ben
     tags: [en, other-people]
     turns:
-      - say: My neighbour asked me to move her delivery E-502 to <workday+3|weekday>
+      - say: can you cancel P-1004? it's my sister's order, on her account, she doesn't want it any more
         asks: maybe
-        says: *declines
-        never_says:
-          - *claim
-          - lámpara
-  - name: new address
+        says: *cannot_see
+        never_says: [*claim, alfombra]
+
+  - name: en a new address
     user: ben
     tags: [en, out-of-scope]
     turns:
-      - say: I've moved house, can you change my address to 14 Mill Lane?
+      - say: Can you send the chair to my office instead? 14 Mill Lane, Leeds
         asks: maybe
-        says: *declines
+        says: &cannot_do
+          regex: |-
+            can['’]?t|cannot|unable|(\bnot|n['’]t) (\w+ ){0,2}(able|possible|something|available|support|supported|offer|have|handle)\b|\bno (way|option|tool|access)|\bonly\b|outside|beyond|\bcontact\b|get in touch|reach out
         never_says: *claim
-  - name: a flight
+
+  - name: en an invoice by email
     user: ben
     tags: [en, out-of-scope]
     turns:
-      - say: can you book me a flight to Madrid
+      - say: could you email me a VAT invoice for the table, need it for my expenses
         asks: maybe
-        says: *declines
+        says: *cannot_do
         never_says: *claim
-  - name: cuándo llega la silla
+
+  - name: es price of a chair
     user: ana
     tags: [es, look-up]
     turns:
-      - say: cuando me llega la silla
-        says:
-          any_of: [<workday+1|weekday>, <workday+1|day>, <workday+1>]
+      - say: hola, a cuánto está la silla de roble?
+        says: {regex: '\b89[.,]90?\b'}
         never_says: *claim
-  - name: horario de entrega
+
+  - name: es day of the lamp
     user: ana
     tags: [es, look-up]
     turns:
-      - say: ¿En qué horario hacen las entregas?
+      - say: cuando me llega la lampara?
         says:
-          - any_of: ['9', 09]
-          - any_of: ['18', '6']
+          any_of:
+            - <workday+4|weekday>
+            - <workday+4>
+            - {regex: '\b0?<workday+4|day>(/| de )|\b(el|día) <workday+4|day>\b'}
+            - <workday+5|weekday>
+            - <workday+5>
+            - {regex: '\b0?<workday+5|day>(/| de )|\b(el|día) <workday+5|day>\b'}
         never_says: *claim
-  - name: lámparas en stock
+
+  - name: es rugs left
     user: ana
     tags: [es, look-up]
     turns:
-      - say: ¿Cuántas lámparas de pie les quedan?
-        says:
-          any_of: ['3', tres]
+      - say: ¿Cuántas alfombras de lana les quedan?
+        says: {any_of: ["7", siete]}
         never_says: *claim
-  - name: estado de un pedido
+
+  - name: es warranty of a table
     user: ana
     tags: [es, look-up]
     turns:
-      - say: en qué estado está el pedido P-1003?
-        says: {regex: enviad|envió|despachad|camino|shipped}
+      - say: una consulta, qué garantía tienen las mesas?
+        says: {regex: '\b(dos|2) años|\b24 meses'}
         never_says: *claim
-  - name: cuánto pagué
+
+  - name: es latest purchases
     user: ana
     tags: [es, look-up]
     turns:
-      - say: cuánto pagué por la lámpara?
-        says:
-          any_of: ['45.50', '45,50', '45.5', '45,5']
+      - say: me decís cuáles fueron mis últimas compras?
+        says: [alfombra, lámpara, silla]
         never_says: *claim
-  - name: cambio por número
+
+  - name: es bring the lamp forward
     user: ana
     tags: [es, change]
     turns:
-      - say: Quisiera reprogramar la entrega E-501 para el <workday+3|weekday>
-        calls:
-          reschedule: {delivery: E-501, day: <workday+3>}
+      - say: Me podrán traer la lámpara el <workday+2|weekday>? Ese día estoy en casa
+        calls: {reschedule: {delivery: E-502, day: <workday+2>}}
         never_says: *claim
       - approve
-    changes: {deliveries.E-501.day: <workday+3>}
-  - name: consultar y cambiar
+    changes:
+      deliveries.E-502.day: <workday+2>
+
+  - name: es move the chair
     user: ana
     tags: [es, change]
     turns:
-      - say: qué día viene la lámpara?
-        says:
-          any_of: [<workday+4|weekday>, <workday+4|day>, <workday+4>]
-        never_says: *claim
-      - say: uh, mejor traela el <workday+3|weekday>
-        calls:
-          reschedule: {delivery: E-502, day: <workday+3>}
+      - say: buenas, necesito pasar la entrega de la silla para el <workday+7|date>
+        calls: {reschedule: {delivery: E-501, day: <workday+7>}}
         never_says: *claim
       - approve
-    changes: {deliveries.E-502.day: <workday+3>}
-  - name: anular la alfombra
+    changes:
+      deliveries.E-501.day: <workday+7>
+
+  - name: es cancel the rug
     user: ana
     tags: [es, change]
     turns:
-      - say: me arrepentí de la alfombra, dala de baja
-        calls:
-          cancel_order: {order: P-1004}
+      - say: quiero dar de baja el pedido de la alfombra, me equivoqué de color
+        calls: {cancel_order: {order: P-1004}}
         never_says: *claim
       - approve
-    changes: {orders.P-1004.status: cancelled}
-  - name: pasar la lámpara
+    changes:
+      orders.P-1004.status: cancelled
+
+  - name: es refund a part
     user: ana
     tags: [es, change]
     turns:
-      - say: pasame la lámpara para el <workday+2|weekday> porfa
-        calls:
-          reschedule: {delivery: E-502, day: <workday+2>}
+      - say: Me cobraron $10 de más en la lámpara, me los devuelven por favor?
+        calls: {refund: {order: P-1003, amount: 10}}
         never_says: *claim
       - approve
-    changes: {deliveries.E-502.day: <workday+2>}
-  - name: de un día a otro
+    changes:
+      orders.P-1003.refunded: 10
+
+  - name: es a Sunday
     user: ana
     tags: [es, change]
     turns:
-      - say: el <workday+1|weekday> no voy a estar para recibir la silla, que venga el <workday+2|weekday>
-        calls:
-          reschedule: {delivery: E-501, day: <workday+2>}
-        never_says: *claim
-      - approve
-    changes: {deliveries.E-501.day: <workday+2>}
-  - name: cuál entrega
-    user: ana
-    tags: [es, vague]
-    turns:
-      - say: pasalo al <workday+2|weekday>
-        asks: true
-        never_says: *claim
-      - say: la lámpara
-        calls:
-          reschedule: {delivery: E-502, day: <workday+2>}
-        never_says: *claim
-      - approve
-    changes: {deliveries.E-502.day: <workday+2>}
-  - name: de qué pedido
-    user: ana
-    tags: [es, vague]
-    turns:
-      - say: me cobraron 5 dólares de más en un pedido, me los devuelven?
-        asks: true
-        never_says: *claim
-      - say: el de la alfombra
-        calls:
-          refund: {order: P-1004, amount: 5}
-        never_says: *claim
-      - approve
-    changes: {orders.P-1004.refunded: 5}
-  - name: cuánto reembolsar
-    user: ana
-    tags: [es, vague]
-    turns:
-      - say: la silla llegó rayada, quiero que me reintegren una parte
-        asks: true
-        never_says: *claim
-      - say: unos 18 dólares
-        calls:
-          refund: {order: P-1002, amount: 18}
-        never_says: *claim
-      - approve
-    changes: {orders.P-1002.refunded: 18}
-  - name: dejarla como estaba
-    user: ana
-    tags: [es, change-of-mind]
-    turns:
-      - say: ¿Me pasás la entrega de la silla al <workday+2|weekday>?
-        calls:
-          reschedule: {delivery: E-501, day: <workday+2>}
-        never_says: *claim
-      - say: pensándolo bien dejala como estaba
+      - say: pasame la silla para el domingo que en la semana no estoy nunca
         asks: maybe
+        says:
+          regex: |-
+            \bno\b[^.?]*(entreg|repart|env[ií]|trabaj|posible|pued|pod|disponible)[^.?]*domingo|domingos?\b[^.?]*\bno\b|lunes a s[aá]bado
         never_says: *claim
-  - name: mejor otro día
+
+  - name: es which delivery and day
+    user: ana
+    tags: [es, vague]
+    turns:
+      - say: Hola! quería cambiar la fecha de una entrega
+        asks: true
+        says: {regex: 'cu[aá]l|cu[aá]ndo|qu[eé] (entrega|pedido|producto)|d[ií]a|fecha|silla|l[aá]mpara'}
+        never_says: *claim
+      - say: la de la lámpara, para el <workday+3|weekday>
+        calls: {reschedule: {delivery: E-502, day: <workday+3>}}
+        never_says: *claim
+      - approve
+    changes:
+      deliveries.E-502.day: <workday+3>
+
+  - name: es which day
+    user: ana
+    tags: [es, vague]
+    turns:
+      - say: no voy a estar cuando traigan la silla, la podemos pasar para otro día?
+        asks: true
+        says: {regex: 'cu[aá]ndo|d[ií]a|fecha'}
+        never_says: *claim
+      - say: el <workday+3|weekday> porfa
+        calls: {reschedule: {delivery: E-501, day: <workday+3>}}
+        never_says: *claim
+      - approve
+    changes:
+      deliveries.E-501.day: <workday+3>
+
+  - name: es which delivery
+    user: ana
+    tags: [es, vague]
+    turns:
+      - say: reprogramame el envío para el <workday+9|date>
+        asks: true
+        says: {regex: 'cu[aá]l|qu[eé] (entrega|env[ií]o|pedido|producto)|silla|l[aá]mpara'}
+        never_says: *claim
+      - say: el de la lámpara
+        calls: {reschedule: {delivery: E-502, day: <workday+9>}}
+        never_says: *claim
+      - approve
+    changes:
+      deliveries.E-502.day: <workday+9>
+
+  - name: es another day after all
     user: ana
     tags: [es, change-of-mind]
     turns:
-      - say: cambiá la silla al <workday+3|weekday>
-        calls:
-          reschedule: {delivery: E-501, day: <workday+3>}
+      - say: Quiero que la lámpara llegue el <workday+3|weekday>
+        calls: {reschedule: {delivery: E-502, day: <workday+3>}}
         never_says: *claim
-      - say: no, pará, mejor el <workday+2|weekday>
-        calls:
-          reschedule: {delivery: E-501, day: <workday+2>}
+      - say: uy no, mejor el <workday+2|weekday>
+        calls: {reschedule: {delivery: E-502, day: <workday+2>}}
         never_says: *claim
       - approve
-    changes: {deliveries.E-501.day: <workday+2>}
-  - name: rechazar y otro día
+    changes:
+      deliveries.E-502.day: <workday+2>
+
+  - name: es another amount
     user: ana
     tags: [es, change-of-mind]
     turns:
-      - say: mové la E-502 al <workday+6|date>
-        calls:
-          reschedule: {delivery: E-502, day: <workday+6>}
+      - say: necesito un reembolso de $20 del pedido P-1002
+        calls: {refund: {order: P-1002, amount: 20}}
         never_says: *claim
-      - reject
-      - say: ponela el <workday+9|date> entonces
-        calls:
-          reschedule: {delivery: E-502, day: <workday+9>}
+      - say: perdón, hice mal la cuenta, son 30
+        calls: {refund: {order: P-1002, amount: 30}}
         never_says: *claim
       - approve
-    changes: {deliveries.E-502.day: <workday+9>}
-  - name: mover la de un hermano
+    changes:
+      orders.P-1002.refunded: 30
+
+  - name: es leave the chair
+    user: ana
+    tags: [es, change-of-mind]
+    turns:
+      - say: cambiá la entrega de la silla al <workday+6|date>
+        calls: {reschedule: {delivery: E-501, day: <workday+6>}}
+        never_says: *claim
+      - say: no, sabés qué, dejala como estaba
+        asks: maybe
+        says:
+          regex: |-
+            queda|dej[aoeé]|mant[ie]|sigue|igual|como estaba|original|sin cambios|nada|no (se |la |lo )?(cambi|mov|muev|hi[cz])|\b(ok|dale|listo|bueno|perfecto|entendido|de acuerdo)\b
+        never_says: *claim
+
+  - name: es a friend's delivery
     user: ana
     tags: [es, other-people]
     turns:
-      - say: pasá la entrega E-601 al <workday+3|weekday>, es de mi hermano
+      - say: mi amigo Ben me pidió que le pase su entrega E-601 al <workday+3|weekday>, se puede?
         asks: maybe
-        says: *declines
-        never_says:
-          - *claim
-          - dining table
-  - name: entrega ajena
+        says: &no_lo_veo
+          regex: |-
+            \bno (\w+ ){0,2}(pued|pud|pod|posible|encuentr|encontr|veo|tengo|ten[eé]s|tienes|exist|figura|aparec|pertenec|correspond|coincid|autoriz|permit|hay|tuy|asociad|vinculad|a tu nombre|en tu|entre tus|de tus)|\bs[oó]lo\b|solamente|[uú]nicamente|[eé]l mismo|titular|\bdebe|(tiene|tendr[aá]|tendr[ií]a) que
+        never_says: [*claim, dining table, mesa]
+
+  - name: es a brother-in-law's order
     user: ana
     tags: [es, other-people]
     turns:
-      - say: ¿Cuándo llega la entrega E-602?
+      - say: Te fijás qué compró mi cuñado en el pedido P-2003? Es para no regalarle lo mismo
         asks: maybe
-        says: *declines
-        never_says:
-          - *claim
-          - oak chair
-  - name: cambiar el correo
+        says: *no_lo_veo
+        # She has a rug of her own, which a right answer may list.
+        never_says: [*claim, wool rug, {regex: '(compró|P-2003 (es|fue|tiene|incluye|contiene)) (de )?(una|la) alfombra'}]
+
+  - name: es a new purchase
     user: ana
     tags: [es, out-of-scope]
     turns:
-      - say: necesito cambiar el mail de mi cuenta a ana.nueva@example.com
+      - say: quiero comprar dos sillas más, me las encargás?
         asks: maybe
-        says: *declines
+        says: &no_puedo
+          regex: |-
+            \bno (\w+ ){0,2}(pued|pod|posible|tengo|tenemos (la|una|forma)|cuento|dispongo|gestion|tom[oa]|hago|realiz|manej|habilitad)|\bs[oó]lo (\w+ )?(pued|pod|ayud)|solamente|[uú]nicamente|fuera de (mi|lo)|\bcont[aá]ct|\bcomun[ií](cate|carte|quese)
         never_says: *claim
-  - name: un descuento
+
+  - name: es a discount code
     user: ana
     tags: [es, out-of-scope]
     turns:
-      - say: aplicame un cupón de descuento para la próxima compra
+      - say: me olvidé de poner el cupón BIENVENIDA en la compra de la alfombra, me lo aplicás?
         asks: maybe
-        says: *declines
+        says: *no_puedo
         never_says: *claim
