@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from recado import Assistant, User, anyone, read
+from recado import Assistant, User, anyone, read, write
 from recado.models.local.client import Client
 from recado.models.local.convert import convert
+from recado.sources.documents import Passage
 from recado.testing import call
 from tests.cli.conftest import server  # noqa: F401
 
@@ -78,3 +79,23 @@ async def test_only_small_talk_is_spared_the_forced_choice(server, store, messag
     async with Assistant(model, tools=[hours], store=store) as assistant:
         await assistant.ask(message, user=User("ana"))
     assert ("tool_choice" in server.requests[1]) is forced
+
+
+async def test_a_second_choice_bars_the_first_and_prose_after_a_receipt_is_cut(server, store):  # noqa: F811
+    @read(allow=anyone)
+    def search_rules(query: str) -> list[Passage]:
+        return []
+
+    @write(allow=anyone, done="Paid.")
+    def pay() -> None: ...
+
+    server.steps += ["warm", [call("search_rules", query="x")], [call("just_talk")], "No idea."]
+    server.steps += [[call("pay")], "The user was informed."]
+    model, ana = Client("small", server.url.removesuffix("/v1"), "key"), User("ana")
+    model.guesses = True
+    async with Assistant(model, tools=[search_rules, pay], store=store) as assistant:
+        assert (await assistant.ask("what are the rules?", user=ana)).text == "No idea."
+        [proposal] = (await assistant.ask("pay it", user=ana)).proposals
+        assert (await assistant.approve(proposal.id, user=ana)).text == "Paid."
+    assert ["search", False] in server.requests[2]["logit_bias"]
+    assert len(server.requests) == 6

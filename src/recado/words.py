@@ -4,6 +4,7 @@ from recado.user import User
 
 _ENGLISH = {
     "answer_in": "Speak to the user directly, in their language.",
+    "answer_this": "Now reply to the user's message: {}",
     "yes": "yes",
     "no": "no",
     "nothing": "none",
@@ -49,6 +50,7 @@ _ENGLISH = {
 }
 _SPANISH = {
     "answer_in": "Háblale directamente al usuario, en su idioma: responde en español.",
+    "answer_this": "Ahora responde en español al mensaje del usuario: {}",
     "yes": "sí",
     "no": "no",
     "nothing": "ninguno",

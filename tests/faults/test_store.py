@@ -3,6 +3,9 @@
 import asyncio
 import contextlib
 import sqlite3
+import subprocess
+import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -107,6 +110,46 @@ async def test_f24_a_locked_store_is_a_clear_error(world, courier, file, monkeyp
             await world.approve(proposal)
     assert courier.sent == []
     assert states(await world.approve(proposal)) == ["succeeded"]
+
+
+@in_a_file
+async def test_a_wait_for_another_process_leaves_the_event_loop_free(world, file):
+    assistant = await world.open()
+    with connected(file) as other:
+        other.execute("BEGIN IMMEDIATE")
+        waiting = asyncio.create_task(world.ask("Hello."))
+        await asyncio.sleep(0.05)
+        assert not waiting.done()
+    assert (await waiting).text == "Hello."
+    assert len(await assistant.conversations(user=ANA)) == 1
+
+
+@in_a_file
+async def test_the_log_is_checkpointed_and_every_sync_is_off_the_event_loop(world, file):
+    await world.open()
+    proposal, threads = await world.propose(), {}
+    world.conditions.before_commit = lambda result: threads.setdefault(
+        getattr(result, "state", None), threading.current_thread().name
+    )
+    await world.approve(proposal)
+    assert threads["succeeded"] == "recado-store"
+    for _ in range(500):
+        await world.ask("Hello.")
+    assert file.with_name(f"{file.name}-wal").stat().st_size < 10_000_000
+
+
+@in_a_file
+async def test_deleted_text_is_in_none_of_the_files(world, file):
+    def holding():
+        script = "import sys; print(sum(b'marzipan' in open(f, 'rb').read() for f in sys.argv[1:]))"
+        files = file.parent.glob(f"{file.name}*")  # Closing one here would drop SQLite's locks.
+        return int(subprocess.check_output([sys.executable, "-c", script, *files]))
+
+    assistant = await world.open()
+    reply = await world.ask("Hello.", text="marzipan")
+    assert holding()
+    await assistant.delete(reply.conversation, user=ANA)
+    assert not holding()
 
 
 @in_a_file

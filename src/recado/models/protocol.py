@@ -1,7 +1,7 @@
 """What the loop needs from a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,6 +19,9 @@ class Request:
     tools: Sequence[ToolSpec]
     messages: Sequence[Message]
     max_tokens: int | None = None  # The most output that the turn's limits leave room for.
+    # Only for a model that guesses:
+    calls_only: bool = False  # If it calls nothing, it needn't speak.
+    doubted: Collection[str] = ()  # Tools after which its second choice is wanted too.
 
 
 @dataclass(frozen=True, slots=True)

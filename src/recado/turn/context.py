@@ -97,14 +97,6 @@ def correction(objection: str, user: User) -> list[Message]:
     ]
 
 
-def with_reminder(messages: list[Message], user: User) -> list[Message]:
-    """After a result in English, a small model forgets whom it is talking to."""
-    *earlier, last = messages
-    if last.role != "tool":
-        return messages
-    return [*earlier, replace(last, text=f"{last.text}\n{say(user, 'answer_in')}")]
-
-
 def _framed(lines: list[str]) -> str:
     """Neither a user nor a listing can open or close the application's own frame."""
     return "<context>\n" + _TAG.sub("‹", "\n".join(lines)) + "\n</context>"

@@ -9,6 +9,7 @@ from typing import Any
 from recado.effects import receipts
 from recado.gate import Denial, as_json, parse
 from recado.messages import ToolCall
+from recado.replies import Call
 from recado.tools.bound import BoundTool
 from recado.tools.calendar import find_days
 from recado.tools.day import Day
@@ -47,13 +48,13 @@ def in_users_words(
     elif tool.options.writes and (picked := by_position(talk)) is not None:
         sent |= {name: picked for name, _ in tool.resources if sent.get(name) in talk.options}
     if tool.options.writes:
-        sent |= _day(tool, talk, chosen, today)
+        sent |= _day(tool, sent, talk, chosen, today)
     return replace(call, arguments=as_json(sent))
 
 
-def refusal_of(turn: Turn, listings: Mapping[Resource, Listing]) -> str | None:
-    """The reply, if the last call was refused for good. The model would try something else."""
-    call, asked = turn.calls[-1], turn.history.asked
+def refusal_of(call: Call, turn: Turn, listings: Mapping[Resource, Listing]) -> str | None:
+    """The reply, if this call was refused for good. The model would try something else."""
+    asked = turn.history.asked
     if call.status == "refused" and call.message and turn.office.tools[call.tool].options.writes:
         return say(turn.user, "failed", receipts.reason(call.message))
     if call.status == "not_found" and isinstance(call.arguments, dict):
@@ -89,7 +90,9 @@ def _id(sent: Any, talk: Talk, listing: Listing) -> Any:
     return named.id if named else sent
 
 
-def _day(tool: BoundTool, talk: Talk, chosen: Choice | None, today: date) -> dict[str, str]:
+def _day(
+    tool: BoundTool, sent: dict[str, Any], talk: Talk, chosen: Choice | None, today: date
+) -> dict[str, str]:
     names = [name for name, kind in tool.arguments.annotations.items() if kind is Day]
     said = next(filter(None, (find_days(text, today) for text in talk.by_user[:2])), [])
     if len(said) > 1 and chosen:  # "It's due on Monday, and Tuesday would be better."
@@ -97,4 +100,9 @@ def _day(tool: BoundTool, talk: Talk, chosen: Choice | None, today: date) -> dic
         said = [each for each in said if not any(str(day) in due for day in each.readings)]
     if len(names) == 1 and len(said) == 1 and len(said[0].readings) == 1:
         return {names[0]: said[0].words}
+    guess = sent.get(names[0]) if len(names) == 1 else None
+    if guess is not None and not any(
+        find_days(text, today) for text in [str(guess), *talk.by_user]
+    ):
+        return {names[0]: str(today)}  # Unlike "next week", this gets as far as "Which day?".
     return {}

@@ -21,6 +21,7 @@ from recado.models.routing import Progress, Router, require_prices
 from recado.text import digest
 from recado.tools.hooks import SUBJECT
 from recado.turn import context
+from recado.turn.coach import Coach
 from recado.turn.offers import Offer
 from recado.turn.review.reviewer import Draft
 from recado.turn.state import Turn
@@ -46,6 +47,7 @@ class Inference:
         turn: Turn,
         models: Model | Router,
         offer: Offer,
+        coach: Coach,
         new_draft: Callable[[], Draft],
         *,
         streamed: bool,
@@ -53,6 +55,7 @@ class Inference:
         self._turn = turn
         self._models = models
         self._specs = offer.specs
+        self._coach = coach
         self._new_draft = new_draft
         self._streamed = streamed
         self._instructions = context.system_prompt(turn.conversation.instructions or "")
@@ -170,6 +173,8 @@ class Inference:
             )
         self._uncounted = max(usage.input_tokens - estimate, 0)
         self._charge(model, finish, usage, began)
+        if model.guesses and not completion.flaw:
+            return replace(completion, message=self._coach.amend(completion.message))
         return completion
 
     def _charge(self, model: Model, finish: str, usage: Usage, began: float) -> None:
@@ -192,10 +197,8 @@ class Inference:
             history.fit(model.history_size, results=True)
         estimate = (self._fixed_size + history.size) // TOKEN
         room = turn.budget.room(estimate + self._uncounted, model)
-        messages = history.messages
-        if model.guesses:
-            messages = context.with_reminder(messages, turn.user)
-        return Request(self._instructions, self._specs, messages, room), estimate
+        request = Request(self._instructions, self._specs, history.messages, room)
+        return self._coach.brief(request) if model.guesses else request, estimate
 
     async def _in_time(self, model: Model, request: Request) -> Completion:
         """A model that hangs must leave time for the next, unless the user is already reading."""

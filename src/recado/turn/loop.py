@@ -14,7 +14,8 @@ from recado.turn import context
 from recado.turn.budget import REASKS, Spent
 from recado.turn.calls import Round
 from recado.turn.choices import Listing
-from recado.turn.copying import in_users_words, refusal_of
+from recado.turn.coach import Coach
+from recado.turn.copying import refusal_of
 from recado.turn.inference import Inference
 from recado.turn.offers import Offer
 from recado.turn.review.citations import Citations
@@ -55,6 +56,7 @@ class Loop:
             turn,
             setup.model,
             offer,
+            Coach(turn, offer, listings),
             self._new_draft,
             streamed=turn.emit is not ignore and not setup.replies,
         )
@@ -142,12 +144,6 @@ class Loop:
     async def _call_tools(self, message: Message, preamble: str, model: Model) -> Ending | None:
         turn = self.turn
         calls = turn.history.with_own_ids(message.calls)
-        if model.guesses:
-            talk, tools = turn.talk(), turn.office.tools
-            calls = tuple(
-                in_users_words(each, tools.get(each.name), talk, turn.user, self.listings)
-                for each in calls
-            )
         turn.history.add(Message("assistant", preamble, calls, opaque=message.opaque))
         round = Round(turn, self.listings, model.guesses)
         await round.run(calls)
@@ -158,7 +154,8 @@ class Loop:
         if round.question:
             turn.memory.options = round.question.options
             return self._end_with(round.question.text)
-        if model.guesses and len(calls) == 1 and (text := refusal_of(turn, self.listings)):
+        own = [each for each in turn.calls[-len(calls) :] if each.tool not in self._searches]
+        if model.guesses and len(own) == 1 and (text := refusal_of(own[0], turn, self.listings)):
             return self._end_with(text)
         return None
 

@@ -8,9 +8,11 @@ from collections.abc import Iterable
 
 from recado.messages import ToolSpec
 from recado.text import fold, word_set
+from recado.turn.review.asked import Asked
 from recado.turn.review.lexicon import WORDS, lexicon, look_up, stems_of
 
 _BEFORE_NOUNS = word_set("a an the my this that last el la un una mi de")
+_QUESTION = re.compile(r"\W*(?:do|does|is|are|que|hay|se|lo|la|\w{2,}[ae]n)\b")
 _REPORTING = {"past", "participle", "noun", "i", "we", "it"}
 
 
@@ -23,7 +25,19 @@ def is_elsewhere(message: str, spec: ToolSpec, labels: Iterable[str]) -> bool:
         return True
     about = stems_of(WORDS.findall(fold(" ".join([spec.name, spec.description, *labels]))))
     things = {known.things.get(fold(word)) for word in words} - {None, "date", "order", "item"}
-    return bool(things) and about.isdisjoint(stems_of(words))
+    return bool(things) and about.isdisjoint(stems_of(filter(_is_present, words)))
+
+
+def _is_present(word: str) -> bool:
+    """In "I've moved house" nothing is to be moved."""
+    verb = look_up(word)
+    return verb is None or not verb.forms <= {"past", "participle"}
+
+
+def asks_for_action(message: str) -> bool:
+    """Whether it plainly asks for something to be done. People leave out question marks."""
+    is_request = Asked(message).is_request and not _QUESTION.match(fold(message))
+    return is_request and bool(_asked_for(message))
 
 
 def _asked_for(text: str) -> set[str]:

@@ -84,6 +84,11 @@ def named_alone(talk: Talk, choices: list[Choice]) -> Choice | None:
     return None
 
 
+def is_mentioned(value: Any, talk: Talk) -> bool:
+    heard = {clue for text in talk.by_anyone for clue in _clues(text)}
+    return not heard.isdisjoint(_clues(value))
+
+
 def by_position(talk: Talk) -> Any:
     """The id that "2" or "la segunda" picks from the list that we showed."""
     message, position = fold(talk.by_user[0]), 0
