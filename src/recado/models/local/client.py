@@ -77,7 +77,9 @@ class Client(Model):
         else:
             first = await self._ask(request, on_text)
         calls = tuple(call for call in first.message.calls if call.name != TALK.name)
-        if calls or request.calls_only or not first.message.calls:
+        if request.calls_only and not calls:
+            return Completion(Message("assistant"), first.usage)
+        if calls or not first.message.calls:
             return replace(first, message=replace(first.message, calls=calls))
         spoken = await self._speak(request, _NO_TOOL if must_choose else _SPEAK, on_text)
         return replace(spoken, usage=first.usage + spoken.usage)
