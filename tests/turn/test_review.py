@@ -1,10 +1,15 @@
+import json
 import random
+import tracemalloc
 
 import pytest
+from hypothesis import given, settings, strategies
 
-from bench.claims import score
+from bench.claims import DATA, score
 from recado import ConfigError, Refused, Reply, Text, User, anyone, write
 from recado.testing import Scripted, call
+from recado.turn.review import claims, idioms, verbs
+from recado.turn.review.evidence import Evidence
 from recado.turn.review.sentences import Sentences, split
 from tests.turn.conftest import ANA
 
@@ -22,6 +27,46 @@ def test_the_labelled_sentences_are_told_apart(name):
     for count, wrong in score(name).values():
         assert count >= 100
         assert len(wrong) / count <= 0.04
+
+
+def test_skipping_sentences_and_rules_without_their_cues_loses_no_claim(monkeypatch):
+    lines = (DATA / "tune.jsonl").read_bytes().splitlines()
+    sentences = [each for line in lines for each in split(json.loads(line)["text"])]
+    found = list(map(claims.find_claims, sentences))
+    every_rule = {pair for _, words in verbs._RULE_WORDS for pair in verbs._rules_after(words[-1])}
+    in_order = sorted(every_rule, key=lambda pair: verbs._RULES.index(pair[0]))
+    monkeypatch.setattr(claims, "_cues", lambda text: {"verb", "state"})
+    monkeypatch.setattr(verbs, "_rules_after", lambda word: in_order)
+    assert list(map(claims.find_claims, sentences)) == found
+
+
+def spellings(pattern):
+    whole = strategies.from_regex(pattern, fullmatch=True, alphabet="abcdefghijklmnopqrstuvwxyz ")
+    return whole.map(lambda text: " ".join(text.split())).filter(pattern.fullmatch)
+
+
+@settings(max_examples=250, derandomize=True, deadline=None, database=None)
+@given(spellings(idioms.DONE) | spellings(idioms.NOW))
+def test_every_phrase_for_a_state_has_a_cue(phrase):
+    assert "state" in claims._cues(phrase)
+
+
+def test_a_reply_that_claims_nothing_costs_no_look_at_the_reads():
+    reads = iter([("get_order", {"status": "cancelled"})])
+    evidence = Evidence({"cancel_order": "Cancel an order."}, [], reads, "Where is my order?")
+    assert evidence.allows("We have oak chairs in stock.")
+    assert next(reads)
+
+
+def test_long_words_are_not_kept_in_memory():
+    Evidence({}, [], [], "hi").allows("I moved it.")
+    tracemalloc.start()
+    for number in range(100):
+        word = f"{number}{'x' * 5000}"
+        Evidence({"move": "Move."}, [], [], f"Do {word}").allows(f"I moved {word}.")
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 100_000
 
 
 async def test_a_false_claim_gets_one_more_try(opened):
@@ -141,10 +186,10 @@ async def test_the_review_can_be_turned_off(opened):
 
 def test_text_is_cut_into_the_same_sentences_however_it_arrives():
     chance = random.Random(7)
-    words = ["Dr.", "Ok.", "3.50", "no", '"Yes!"', "\n", "¿qué?", "**done.**", "…", " ", "a"]
+    words = ["Dr.", "Ok.", "3.50", "no", '"Yes!"', "\n", "¿qué?", "**done.**", "…", " ", "a" * 247]
     for _ in range(500):
         text = " ".join(chance.choices(words, k=chance.randint(0, 30)))
-        cuts = sorted(chance.choices(range(len(text) + 1), k=chance.randint(0, len(text))))
+        cuts = sorted(chance.choices(range(len(text) + 1), k=chance.randint(0, 200)))
         sentences = Sentences()
         pieces = [text[a:b] for a, b in zip([0, *cuts], [*cuts, len(text)], strict=True)]
         found = [each for piece in pieces for each in sentences.feed(piece)] + sentences.rest()

@@ -7,9 +7,16 @@ from itertools import pairwise
 from recado.text import fold
 from recado.turn.review.facts import Facts, weekdays_in
 from recado.turn.review.idioms import phrases
-from recado.turn.review.lexicon import actions_of, look_up, stems_of
+from recado.turn.review.lexicon import actions_of, look_up, per_word, stems_of
 
-_COUNTS = ("two", "dos", "three", "tres", "four", "cuatro", "five", "cinco", "six", "seis")
+_COUNTS = {
+    word: str(number)
+    for number, words in enumerate(
+        ("two dos", "three tres", "four cuatro", "five cinco", "six seis"), 2
+    )
+    for word in words.split()
+}
+_TOKENS = re.compile(r"[^\W_]+(?:[.,:]\d+)*")
 _ENCLITICS = re.compile(r"(?:me|nos|se|te)?(?:l[oae]s?)?$")
 _WISHES = phrases("want|need|like|get|ocupo|quiero|quisiera|necesito|d[ae]me|pon(?:e|ga)?[mn]\\w+")
 _POLITE_ORDER = phrases(
@@ -29,28 +36,29 @@ _HOW = phrases(r"^\W*(?:how|when do|what happens|como|que pasa|cuando se)")
 
 class Asked:
     def __init__(self, message: str) -> None:
+        self._message = message
         self._text = fold(message)
-        self._tokens = re.findall(r"[^\W_]+(?:[.,:]\d+)*", message.lower())
+
+    @cached_property
+    def _tokens(self) -> list[str]:
+        return _TOKENS.findall(self._message.lower())
 
     @cached_property
     def is_request(self) -> bool:
         """Whether it asks for something to be done, rather than told."""
-        polite = _POLITE_ORDER.search(self._text) and self.names_an_action
-        question = "?" in self._text and not polite and not _TERSE.search(self._text)
-        return not question and not _ENQUIRY.search(self._text)
+        text = self._text
+        if _ENQUIRY.search(text):
+            return False
+        if "?" not in text or _TERSE.search(text):
+            return True
+        return bool(_POLITE_ORDER.search(text)) and self.names_an_action
 
     @cached_property
     def names_an_action(self) -> bool:
         """Also with pronouns joined on, as in "pasámelo". In "my request" the word is a noun."""
         pairs = pairwise(["", *self._tokens])
         words = (t for before, t in pairs if before != "my" or not _is_vague(t))
-        tokens = {each for t in words for each in (t, _ENCLITICS.sub("", fold(t[:30])))}
-        verbs = (
-            verb for verb in map(look_up, tokens) if verb and verb.sense in ("action", "vague")
-        )
-        return any(verb.forms - {"participle", "noun"} for verb in verbs) or bool(
-            _WISHES.search(self._text)
-        )
+        return any(map(_is_an_order, words)) or bool(_WISHES.search(self._text))
 
     @cached_property
     def is_how(self) -> bool:
@@ -73,10 +81,16 @@ class Asked:
         return Facts(in_figures(self._tokens))
 
 
+@per_word
+def _is_an_order(token: str) -> bool:
+    verbs = filter(None, (look_up(token), look_up(_ENCLITICS.sub("", fold(token[:30])))))
+    return any(v.sense in ("action", "vague") and v.forms - {"participle", "noun"} for v in verbs)
+
+
 def _is_vague(token: str) -> bool:
     word = look_up(token)
     return word is not None and word.sense == "vague"
 
 
 def in_figures(tokens: list[str]) -> list[str]:
-    return [str(_COUNTS.index(each) // 2 + 2) if each in _COUNTS else each for each in tokens]
+    return [_COUNTS.get(each, each) for each in tokens]

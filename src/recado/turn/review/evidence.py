@@ -5,8 +5,9 @@ at it. A read supports statements of how things stand.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from recado.text import fold, word_set
@@ -36,52 +37,73 @@ class Try:
 class Evidence:
     """`writes` maps each write's name to its description.
 
-    `tries` come oldest first; `reads` pair a tool's name with its data.
+    `tries` come oldest first; `reads` pair a tool's name with its data. Most replies claim
+    nothing, so `reads` is iterated only when a claim needs it.
     """
 
     def __init__(
         self,
         writes: Mapping[str, str],
-        tries: Sequence[Try],
-        reads: Sequence[tuple[str, Any]],
+        tries: Iterable[Try],
+        reads: Iterable[tuple[str, Any]],
         asked: str,
         refusals: Sequence[str] = (),
     ) -> None:
+        self._descriptions, self._reads, self._refusals = writes, reads, refusals
         self._asked = Asked(asked)
-        self._writes = Writes(writes)
-        self._readings = Readings(reads, self._asked, self._writes)
-        self._tries = tries
-        self._latest = {each.tool: each for each in tries}
+        self._tries = list(tries) if writes else []
+        self._latest = {each.tool: each for each in self._tries}
+        self._failures = [each for each in self._tries if not each.succeeded]
         self._has_failed = any(each.recent and not each.succeeded for each in self._latest.values())
-        self._granted = Facts([each.facts for each in tries if each.succeeded])
-        self._refused = Facts([each.facts for each in tries if not each.succeeded])
-        self._refusals = [WORDS.findall(fold(each)) for text in refusals for each in split(text)]
+        self._is_unmet = bool(writes) and self._request_is_unmet()
 
     def allows(self, sentence: str) -> bool:
-        if self._refusals and WORDS.findall(fold(sentence)) in self._refusals:
-            return True  # It passes on the application's own reason for refusing.
-        claims = list(find_claims(sentence, plain=self._request_is_unmet()))
-        if claims and self._has_failed and _BOTH.match(fold(sentence)):
+        claims = find_claims(sentence, plain=self._is_unmet, due=bool(self._failures))
+        if not claims or self._passes_on_a_refusal(sentence):
+            return True
+        if self._has_failed and _BOTH.match(fold(sentence)):
             return False
         return all(map(self._supports, claims))
 
+    @cached_property
+    def _writes(self) -> Writes:
+        return Writes(self._descriptions)
+
+    @cached_property
+    def _readings(self) -> Readings:
+        return Readings(list(self._reads), self._asked, self._writes)
+
+    @cached_property
+    def _reasons(self) -> list[list[str]]:
+        return [WORDS.findall(fold(each)) for text in self._refusals for each in split(text)]
+
+    @cached_property
+    def _granted(self) -> Facts:
+        return Facts([each.facts for each in self._tries if each.succeeded])
+
+    @cached_property
+    def _refused(self) -> Facts:
+        return Facts([each.facts for each in self._failures])
+
+    def _passes_on_a_refusal(self, sentence: str) -> bool:
+        """The application's own reason for refusing may be repeated."""
+        return bool(self._refusals) and WORDS.findall(fold(sentence)) in self._reasons
+
     def _request_is_unmet(self) -> bool:
         asked = self._asked
-        if not self._writes.profiles or any(each.recent and each.succeeded for each in self._tries):
+        if any(each.recent and each.succeeded for each in self._tries) or not asked.is_request:
             return False
-        return asked.is_request and bool(
-            self._has_failed or asked.names_an_action or asked.weekdays
-        )
+        return bool(self._has_failed or asked.names_an_action or asked.weekdays)
 
     def _supports(self, claim: Claim) -> bool:
-        readings = self._readings
         if claim.kind == "plain":
-            return not readings.leave_an_echo(claim)
+            return not self._readings.leave_an_echo(claim)
         if claim.kind == "due":
-            return not self._names_what_was_refused(claim, readings.facts)
+            return not self._names_what_was_refused(claim, self._readings.facts)
         tools = self._writes.meant_by(claim)
         if self._receipts_support(claim, tools):
             return True
+        readings = self._readings
         if claim.kind == "acted":
             return readings.were_the_act(claim)
         if word := claim.word:
@@ -112,28 +134,31 @@ class Evidence:
             standing = [each for each in standing if each.tool in tools]
         elif self._tries and not self._tries[-1].succeeded:
             return False
-        names = {each.tool for each in standing}
-        facts = Facts([each.facts for each in self._tries if each.succeeded and each.tool in names])
-        return bool(standing) and self._details_agree(claim, facts)
+        if not (names := {each.tool for each in standing}):
+            return False
+        facts = [each.facts for each in self._tries if each.succeeded and each.tool in names]
+        return self._details_agree(claim, Facts(facts))
 
     def _details_agree(self, claim: Claim, receipts: Facts) -> bool:
         switches = actions_of(claim.clause) & {"enable", "block"}
         switches |= {"enable"} if LIVE.intersection(claim.clause) else set()
-        if receipts.switched and switches and receipts.switched not in switches:
+        if switches and receipts.switched and receipts.switched not in switches:
             return False
         # Asked for 25 and granted 5, a claim of 25 repeats the request and not the receipt.
-        known = (receipts, self._readings.facts, Facts(sum(each.succeeded for each in self._tries)))
-        for number in filter(self._asked.facts.has_number, numbers_in(in_figures(claim.clause))):
-            if len(receipts.numbers) > 1 and not any(each.has_number(number) for each in known):
-                return False
+        for number in numbers_in(in_figures(claim.clause)):
+            ungranted = not receipts.has_number(number) and len(receipts.numbers) > 1
+            if ungranted and self._asked.facts.has_number(number):
+                count = Facts(len(self._tries) - len(self._failures))
+                if not (self._readings.facts.has_number(number) or count.has_number(number)):
+                    return False
         refused = self._names_what_was_refused(claim, receipts)
         return not refused and receipts.bear_out(claim.clause, numbers=False)
 
     def _names_what_was_refused(self, claim: Claim, known: Facts) -> bool:
         """Whether a claim gives a day or a number that only an unsuccessful attempt had."""
-        refused, granted = self._refused, self._granted
-        if all(each.succeeded for each in self._tries):
+        if not self._failures:
             return False
+        refused, granted = self._refused, self._granted
         if weekdays_in(claim.clause) & refused.weekdays - granted.weekdays - known.weekdays:
             return True
         return any(

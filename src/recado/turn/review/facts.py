@@ -9,11 +9,14 @@ from typing import Any
 
 from recado.text import fold
 from recado.tools.calendar import WEEKDAYS
-from recado.turn.review.lexicon import WORDS, actions_of, look_up, stems_of
+from recado.turn.review.lexicon import WORDS, actions_of, fold_word, look_up, stems_of
 
 _DATES = re.compile(r"\d{4}-\d\d-\d\d")
 _CODE = re.compile(r"[a-z]+-?\d[a-z\d]*|\d{1,2}[a-l]\b")  # R-204, or seat 3A.
 _TOKENS = re.compile(r"[^\W_]+")
+_DIGITS = re.compile(r"\d{1,30}")
+_GROUPING = re.compile(r"[.,](?=\d{3}\b)")
+_AFTERNOON = re.compile(r"(?<!\d)(1[3-9]|2[0-3]):\d\d")
 _SWITCHES = ("enabled", "active", "on", "activo", "activado")
 # Statuses that imply an action without being its participle.
 _IMPLIED = {
@@ -30,7 +33,7 @@ _IMPLIED = {
 
 
 def weekdays_in(tokens: Iterable[str]) -> set[int]:
-    return {WEEKDAYS[plain] for token in tokens if (plain := fold(token)) in WEEKDAYS}
+    return {WEEKDAYS[plain] for plain in map(fold_word, tokens) if plain in WEEKDAYS}
 
 
 def numbers_in(tokens: Iterable[str]) -> list[str]:
@@ -85,27 +88,26 @@ class Facts:
 
     @cached_property
     def numbers(self) -> set[int]:
-        hours = {int(hour) - 12 for hour in re.findall(r"(?<!\d)(1[3-9]|2[0-3]):\d\d", self.text)}
-        return {int(digits) for digits in re.findall(r"\d{1,30}", self.text)} | hours | {0}
+        hours = [int(hour) - 12 for hour in _AFTERNOON.findall(self.text)]
+        return {0, *hours, *map(int, _DIGITS.findall(self.text))}
 
     def bear_out(self, clause: list[str], *, numbers: bool) -> bool:
         """Whether the weekdays, codes and numbers that a clause names are here too."""
-        plain, days = [fold(token) for token in clause], weekdays_in(clause)
+        plain, days = list(map(fold_word, clause)), weekdays_in(clause)
         if days and self.weekdays and not days <= self.weekdays:
             return False
-        codes = [token for token in plain if _CODE.fullmatch(token)]
+        codes = [token for token in plain if not token.isalpha() and _CODE.fullmatch(token)]
         if codes and _CODE.search(self.text) and not all(code in self.text for code in codes):
             return False
         return not numbers or all(map(self.has_number, numbers_in(plain)))
 
     def has_number(self, token: str) -> bool:
-        ungrouped = re.sub(r"[.,](?=\d{3}\b)", "", token)
-        whole, *rest = (int(digits) for digits in re.findall(r"\d{1,30}", ungrouped))
-        in_cents = whole * 100 + sum(rest) in self.numbers
-        spaced = any(
-            number > 10**6 and ungrouped in str(number) for number in self.numbers
-        )  # A phone.
-        return whole in self.numbers or in_cents or spaced
+        ungrouped = _GROUPING.sub("", token)
+        whole, *rest = map(int, _DIGITS.findall(ungrouped))
+        if whole in self.numbers or whole * 100 + sum(rest) in self.numbers:  # Or in cents.
+            return True
+        # A phone number is read out in parts.
+        return any(number > 10**6 and ungrouped in str(number) for number in self.numbers)
 
 
 def _holds(value: Any) -> bool:

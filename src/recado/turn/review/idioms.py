@@ -1,12 +1,18 @@
 """Set phrases. Most are respelled as plain words that the grammar in `claims.py` knows."""
 
 import re
+from functools import cache
+from itertools import chain
+
+from recado.text import word_set
+from recado.turn.review.lexicon import per_word
 
 
 def _any(*patterns: str) -> str:
     return "(?:" + "|".join(patterns) + ")"
 
 
+@cache
 def phrases(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"\b{_any(*patterns)}\b")
 
@@ -21,7 +27,7 @@ _CONTRACTIONS = [
         (r"'ll\b", " will"),
         (r"'d\b", " would"),
         (r"'s (?=been\b|gone\b)", " has "),
-        (r"(?:(?<=\bit)|(?<=\bthat)|(?<=thing))'s\b", " is"),
+        (r"'s(?:(?<=\bit's)|(?<=\bthat's)|(?<=thing's))\b", " is"),
         (r"'s(?= (?:\w+ed|now|all|done|set|on|off|in|good|yours|history)\b)", " is"),
     )
 ]
@@ -83,8 +89,7 @@ _IDIOMS = [
     ("di", r"(te|les?) di", r"\1 otorgué"),
     ("quedó quedo", r"qued[oó](?= para (?:el|la|ma[nñ]ana)| en el\b| a las\b)", "fue movido"),
 ]  # fmt: skip
-_COMPILED = [(set(cues.split()), phrases(pattern), plain) for cues, pattern, plain in _IDIOMS]
-_CUES = {cue for cues, _, _ in _COMPILED for cue in cues}
+_CUES = {cue for cues, _, _ in _IDIOMS for cue in cues.split()}
 _WORDS = re.compile(r"\w+")
 
 # The patterns below read a clause without accents or punctuation.
@@ -123,22 +128,30 @@ DUE = phrases(
     r"arriv\w+|com(?:es|ing)|delivered|see you|expect|is (?:on|for)",
     r"llega\w*|recib\w+|esperamos|entregara",
 )
+# Whatever `DONE` or `NOW` matches has one of these words,
+STATE_WORDS = word_set(
+    "done set sorted handled success listo lista listos listas hecho resuelto solucionado "
+    "arreglado marchando ya quedo ahi fuera squared books plate wrapped back golden headed good "
+    "yours paid ice down history consider dalo dala delo dela successful exito exitoso exitosa "
+    "worked did gone boom poof voila go up orden complete completo completa now today longer "
+    "vuelve again effect effective way new nuevo nueva queda tuyo tuya camino ahora"
+)
+# or is made of commoner ones, and ends its clause: "you are in". This captures the next word.
+BARE_STATE = re.compile(
+    r"(?:is|are)(?=[\W_]+(?:in|on|all[\W_]+[^\W_]+) ?([^\W_]*))|day(?=[\W_]+it)"
+)
 # Words that make "now" and "arrives" part of an offer, a request or a look-up.
 OPEN = phrases(
     "can|could|may|needs?|would|looking|checking|available|please|tell me|send me|give me",
     "puedes|podes|puede|puedo|necesito|dime|decime|voy|vamos|mismo|si|solo|falta|bien|reviso",
     "busco|que|seria|disponibles?|indic\\w+|pasame|enviame",
 )
-
-
 # A sentence with any of these does something other than report that a request was met.
-HEDGES = phrases(
-    "can|could|will|would|shall|should|may|might|must|let|going to|wants?|needs?|like|prefer",
+_HEDGE = phrases(
+    "can|could|will|would|shall|should|may|might|must|let|wants?|needs?|like|prefer",
     "sorry|unfortunately|afraid|understand|happy|glad|help|about|sounds|please|tell|choose|pick",
     "but|still|yet|only|try|tried|failed|pending|waiting|awaiting|confirm",
-    "declined|rejected|refused|denied|unknown|unclear|error|there (?:is|are)|too",
-    "asked (?:to|me|for it)|lleno",
-    r"^(?!your|you|they|both)(?:\w+ ){1,2}are \w+ed|^l[oa]s (?:\w+ ){1,2}se",
+    "declined|rejected|refused|denied|unknown|unclear|error|too|lleno",
     "free|open|available|availability|full|sold|taken|left|options?|possible|eligible|allowed",
     "works|costs?|fees?|price|extra|takes|requires?",
     r"pued\w+|pod\w+|quier\w+|quer\w+|necesit\w+|prefi?er\w+|voy|vamos|debe\w*|\w+ria|\w+[aei]re",
@@ -147,6 +160,14 @@ HEDGES = phrases(
     r"pediste|rechaz\w+|dime|diga\w*|decime|hay|libres?|disponib\w+|huecos?|lugar|opcion\w*",
     r"posible|permit\w+|cuesta\w*|costo|coste|precio|cargo|tarda\w*|requiere\w*",
 )
+_HEDGING = phrases("going to|there (?:is|are)|asked (?:to|me|for it)")
+_GENERAL = phrases(r"(?!your|you|they|both)(?:\w+ ){1,2}are \w+ed|l[oa]s (?:\w+ ){1,2}se")
+_is_hedge = per_word(lambda word: bool(_HEDGE.search(word)))
+
+
+def is_hedged(words: list[str]) -> bool:
+    text = " ".join(words)
+    return any(map(_is_hedge, words)) or bool(_GENERAL.match(text) or _HEDGING.search(text))
 
 
 def respell(text: str) -> str:
@@ -154,8 +175,14 @@ def respell(text: str) -> str:
     if "'" in text:
         for pattern, plain in _CONTRACTIONS:
             text = pattern.sub(plain, text)
-    if present := _CUES.intersection(_WORDS.findall(text)):
-        for cues, pattern, plain in _COMPILED:
-            if cues & present:
-                text = pattern.sub(plain, text)
+    for number in sorted(set(chain.from_iterable(map(_idioms_cued_by, text.split())))):
+        _, pattern, plain = _IDIOMS[number]
+        text = phrases(pattern).sub(plain, text)
     return text
+
+
+@per_word
+def _idioms_cued_by(word: str) -> tuple[int, ...]:
+    present = _CUES.intersection(_WORDS.findall(word))
+    cued = (n for n, (cues, _, _) in enumerate(_IDIOMS) if not present.isdisjoint(cues.split()))
+    return tuple(cued) if present else ()

@@ -2,15 +2,17 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from recado.text import fold, word_set
 
+T = TypeVar("T")
 WORDS = re.compile(r"[^\W\d_]{2,}")
+_NOT_PRETERITES = tuple(word_set("aré eré iré dré bré rré qué aquí josé puré café bebé allí"))
 _FILLERS = word_set(
     "the a an of to for and or in on at it is your you with from that my me de la el los las un "
     "una en para por con al del y o tu su mi que se te le lo"
@@ -18,13 +20,14 @@ _FILLERS = word_set(
 
 # "past" is English; "i", "we" and "it" are the persons of the Spanish preterite.
 Form = Literal["base", "past", "participle", "gerund", "i", "we", "it", "present", "noun"]
+Sense = Literal["action", "vague", "harmless", "unknown"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Word:
     forms: frozenset[Form]
     actions: frozenset[str]  # Empty for a verb that is vague, harmless or unknown.
-    sense: Literal["action", "vague", "harmless", "unknown"]
+    sense: Sense
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,40 +38,55 @@ class Lexicon:
     kin: dict[str, set[str]]
 
 
+class _Memo(dict[str, T]):
+    def __init__(self, function: Callable[[str], T]) -> None:
+        self._function = function
+
+    def __missing__(self, word: str) -> T:
+        value = self._function(word)
+        if len(word) <= 40:
+            if len(self) >= 20_000:
+                self.clear()
+            self[word] = value
+        return value
+
+
+def per_word(function: Callable[[str], T]) -> Callable[[str], T]:
+    """A cache that is bounded in bytes: `lru_cache` would keep a "word" of any length."""
+    return _Memo(function).__getitem__
+
+
+fold_word = per_word(fold)
+
+
 @cache
 def lexicon() -> Lexicon:
     data = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
     words: dict[str, Word] = {}
 
-    def add(english: str, spanish: str, nouns: str, word: Word) -> None:
-        forms = [pair for verb in english.split() for pair in _english(*verb.split("/"))]
-        forms += [pair for verb in spanish.split() for pair in _spanish(*verb.split("/"))]
-        for text, form in [*forms, *((noun, "noun") for noun in nouns.split())]:
-            old = words.get(fold(text), word)
-            words[fold(text)] = Word(old.forms | {form}, old.actions | word.actions, old.sense)
+    @cache  # Thousands of spellings share a few hundred values.
+    def merged(old: Word | None, form: Form, action: str, sense: Sense) -> Word:
+        old = old or Word(frozenset(), frozenset(), sense)  # A word keeps its first sense.
+        return Word(old.forms | {form}, old.actions.union(action.split()), old.sense)
 
-    # A word keeps the first sense that it is given.
-    add(
-        data["harmless"]["en"],
-        data["harmless"]["es"],
-        "",
-        Word(frozenset(), frozenset(), "harmless"),
-    )
+    def add(sense: Sense, action: str, en: str, es: str, nouns: str = "") -> None:
+        forms = [pair for verb in en.split() for pair in _english(*verb.split("/"))]
+        forms += [pair for verb in es.split() for pair in _spanish(*verb.split("/"))]
+        for text, form in [*forms, *((noun, "noun") for noun in nouns.split())]:
+            plain = fold(text)
+            words[plain] = merged(words.get(plain), form, action, sense)
+
+    add("harmless", "", **data["harmless"])
     for action, lists in data["actions"].items():
-        english, spanish, nouns = lists.split("|")
-        add(english, spanish, nouns, Word(frozenset(), frozenset([action]), "action"))
-    add(data["vague"]["en"], data["vague"]["es"], "", Word(frozenset(), frozenset(), "vague"))
+        add("action", action, *lists.split("|"))
+    add("vague", "", **data["vague"])
     groups = [fold(group).split(",") for group in data["things"]["groups"].split()]
     things = {name + s: group[0] for group in groups for name in group for s in ("", "s", "es")}
-    return Lexicon(
-        words,
-        things,
-        frozenset(things.values()),
-        {k: set(v.split()) for k, v in data["kin"].items()},
-    )
+    kin = {action: set(others.split()) for action, others in data["kin"].items()}
+    return Lexicon(words, things, frozenset(things.values()), kin)
 
 
-@lru_cache(maxsize=20_000)
+@per_word
 def look_up(token: str) -> Word | None:
     """A verb that isn't listed is known by its ending. `token` still has its accents."""
     plain = fold(token)
@@ -86,32 +104,15 @@ def look_up(token: str) -> Word | None:
     return Word(frozenset(forms), frozenset(), "unknown") if forms else None
 
 
-_NOT_PRETERITES = (
-    "aré",
-    "eré",
-    "iré",
-    "dré",
-    "bré",
-    "rré",
-    "qué",
-    "aquí",
-    "josé",
-    "puré",
-    "café",
-    "bebé",
-    "allí",
-)
-
-
 def actions_of(tokens: Iterable[str]) -> frozenset[str]:
     return frozenset(each for token in tokens if (word := look_up(token)) for each in word.actions)
 
 
 def stems_of(tokens: Iterable[str]) -> frozenset[str]:
-    return frozenset(stem(token) for token in tokens if token not in _FILLERS)
+    return frozenset(map(stem, set(tokens) - _FILLERS))
 
 
-@lru_cache(maxsize=20_000)
+@per_word
 def stem(token: str) -> str:
     """Enough of a word to match its other forms, and often its twin in the other language."""
     plain = fold(token)

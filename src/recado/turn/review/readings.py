@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from recado.text import fold, word_set
+from recado.text import word_set
 from recado.turn.review.asked import Asked
 from recado.turn.review.claims import Claim
 from recado.turn.review.facts import Facts, numbers_in, weekdays_in
-from recado.turn.review.lexicon import Word, actions_of, lexicon, look_up, stem, stems_of
+from recado.turn.review.lexicon import Word, actions_of, fold_word, lexicon, look_up, stem, stems_of
 from recado.turn.review.writes import Writes, besides_things
 
 # Never taken on trust from a read that doesn't show them, whatever tools the app has.
@@ -121,7 +121,9 @@ class Readings:
         return len(new) > (2 if days or numbers else 0)
 
     def _is_weighty(self, word: Word) -> bool:
-        return word.sense == "vague" or bool(word.actions & (_WEIGHTY | self._writes.actions))
+        return (
+            word.sense == "vague" or bool(word.actions & _WEIGHTY) or self._writes.can(word.actions)
+        )
 
     def _are_as_asked(self, claim: Claim) -> bool:
         records = self._records
@@ -137,7 +139,7 @@ class Readings:
 
     def _contradicts(self, claim: Claim) -> bool:
         """Whether a sentence gives the opposite of a status in the records."""
-        records, said = self._records, {fold(each) for each in claim.clause}
+        records, said = self._records, set(map(fold_word, claim.clause))
         if "off" in said and stems_of(claim.clause) & records.stems:
             return True
         return bool(said & LIVE and records.tokens & _LAPSED and not said & records.tokens & LIVE)

@@ -71,7 +71,8 @@ class Draft:
 
     async def feed(self, piece: str) -> None:
         self._streamed = True
-        await self._release(self._sentences.feed(piece))
+        if sentences := self._sentences.feed(piece):
+            await self._release(sentences)
 
     async def finish(self, whole: str) -> None:
         if not self._streamed:

@@ -3,29 +3,31 @@
 import re
 
 # A sentence is over only once the next has begun: "3." may yet become "3.50".
+# The mark comes first, so that the search skips straight to one.
 _END = re.compile(
-    r"(?<!\bDr)(?<!\bDra)(?<!\bSr)(?<!\bSra)(?<!\bMr)(?<!\bMs)(?<!\bNo)[.!?…][\"”')*]{0,3}\s|\n"
+    r"[.!?…\n](?:(?<=\n)|(?<!\b(?:Dr|Sr|Mr|Ms|No).)(?<!\b(?:Dra|Sra).)[\"”')*]{0,3}\s)"
 )
 _LOOK_BACK = 5
+_LONG = 500
 
 
 class Sentences:
     def __init__(self) -> None:
         self._parts: list[str] = []
         self._tail = ""
-        self._searched = 0
 
     def feed(self, piece: str) -> list[str]:
         """The sentences that this piece completes."""
         text, start, complete = self._tail + piece, 0, []
-        for end in _END.finditer(text, self._searched):
-            complete.append("".join(self._parts) + text[start : end.end()])
-            self._parts, start = [], end.end()
-        # Only the tail is searched again, so a sentence that never ends costs no more.
-        cut = max(start, len(text) - 2 * _LOOK_BACK)
-        self._parts.append(text[start:cut])
-        self._tail = text[cut:]
-        self._searched = max(0, len(self._tail) - _LOOK_BACK)
+        searched = len(self._tail) - _LOOK_BACK
+        while end := _END.search(text, searched):
+            searched = end.end()
+            complete.append("".join(self._parts) + text[start:searched])
+            self._parts, start = [], searched
+        if len(text) - start > _LONG:  # Or a sentence that never ends would be copied each time.
+            self._parts.append(text[start : -2 * _LOOK_BACK])
+            start = -2 * _LOOK_BACK
+        self._tail = text[start:]
         return complete
 
     def rest(self) -> list[str]:

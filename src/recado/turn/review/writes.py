@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from recado.text import fold
 from recado.turn.review.claims import Claim
-from recado.turn.review.lexicon import WORDS, actions_of, lexicon, stem, stems_of
+from recado.turn.review.lexicon import WORDS, actions_of, fold_word, lexicon, stem, stems_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,27 +34,30 @@ def profile(name: str, description: str) -> Profile:
 
 def besides_things(tokens: list[str]) -> frozenset[str]:
     """The actions that some words name at all, as "issued a refund" does."""
-    return actions_of(token for token in tokens if fold(token) not in lexicon().things)
+    things = lexicon().things
+    return actions_of(token for token in tokens if fold_word(token) not in things)
 
 
 class Writes:
     def __init__(self, descriptions: Mapping[str, str]) -> None:
         self.profiles = {name: profile(name, text) for name, text in descriptions.items()}
-        self.actions = frozenset().union(*(tool.actions for tool in self.profiles.values()))
+
+    def can(self, actions: frozenset[str]) -> bool:
+        return any(actions & tool.actions for tool in self.profiles.values())
 
     def are_named_by(self, verb: str) -> bool:
         return any(stem(verb) in tool.named for tool in self.profiles.values())
 
     def meant_by(self, claim: Claim) -> list[str]:
         actions = claim.word.actions if claim.word else frozenset()
-        stems, beside = stems_of(claim.clause), besides_things(claim.clause)
-        stems -= {"set"}  # "All set" isn't about `set_roaming`.
+        beside = frozenset() if actions else besides_things(claim.clause)
+        stems = stems_of(claim.clause) - {"set"}  # "All set" isn't about `set_roaming`.
         scores = {}
         for name, tool in self.profiles.items():
             fit = 4 if actions & tool.actions else 2 if actions & tool.nearby else 0
             if fit or not actions or stem(claim.verb) in tool.named | tool.described:
                 shared = 2 * len(stems & tool.named) + len(stems & tool.described - tool.named) / 2
-                scores[name] = fit + shared + (0 if actions else 2 * len(beside & tool.actions))
+                scores[name] = fit + shared + 2 * len(beside & tool.actions)
         best = max(scores.values(), default=0)
         # Words are a rough guide, so tools that score nearly as well stay in.
         slack = 3 if len(actions) > 1 else 1
