@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from pathlib import Path
 
 from recado.turn.review.evidence import Evidence, Try
@@ -38,3 +39,6 @@ if __name__ == "__main__":
         print(f"{label}: {right} of {count} right ({right / count:.1%})")
         for case in wrong if "--show" in sys.argv else ():
             print("  ", {key: case[key] for key in case.keys() - {"label", "lang", "kind"}})
+    start = time.process_time()  # A second pass, since the first also loads the word lists.
+    cases = sum(count for count, _ in score(sys.argv[1]).values())
+    print(f"{(time.process_time() - start) * 1e6 / cases:.0f} µs of CPU a case")

@@ -1,9 +1,11 @@
 """Keeping outside text as text: storable, visible, and comparable."""
 
+import contextlib
 import hashlib
 import json
 import re
 import unicodedata
+from datetime import date
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
@@ -11,6 +13,7 @@ _MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
 _UNSEEN = re.compile(
     "[\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
 )
+ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _SORTED = json.JSONEncoder(sort_keys=True)
 
 
@@ -32,6 +35,14 @@ def fold(text: str) -> str:
     if text.isascii():
         return text
     return _MARKS.sub("", unicodedata.normalize("NFKD", text)).replace("’", "'")
+
+
+def as_day(text: str) -> date | None:
+    """JSON and SQLite hold a day as text. `fromisoformat` alone would take "20400103" for one."""
+    if ISO_DAY.fullmatch(text):
+        with contextlib.suppress(ValueError):
+            return date.fromisoformat(text)
+    return None
 
 
 def word_set(words: str) -> frozenset[str]:

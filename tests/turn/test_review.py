@@ -1,6 +1,7 @@
 import json
 import random
 import tracemalloc
+import unicodedata
 
 import pytest
 from hypothesis import given, settings, strategies
@@ -9,7 +10,7 @@ from bench.claims import DATA, score
 from recado import ConfigError, Refused, Reply, Text, User, anyone, write
 from recado.testing import Scripted, call
 from recado.turn.review import claims, idioms, verbs
-from recado.turn.review.evidence import Evidence
+from recado.turn.review.evidence import Evidence, Try
 from recado.turn.review.sentences import Sentences, split
 from tests.turn.conftest import ANA
 
@@ -152,6 +153,34 @@ async def test_a_read_supports_how_things_stand_and_no_more(opened, prose, kept)
 async def test_a_message_that_asks_for_no_change_gets_its_answer(opened, question, answer):
     reply = await (await opened(Scripted(answer, answer))).ask(question, user=ANA)
     assert reply.text == answer
+
+
+@pytest.mark.parametrize(
+    ("asked", "prose", "kept"),
+    [
+        ("Cancel my order.", "The two chairs and the lamp come to $214.80.", True),
+        ("Quita la lámpara.", "Las sillas suman 179,80.", True),
+        ("Swap the lamp for a chair.", "The difference is $54.90.", True),
+        ("Take the lamp out so it is 179.80.", "Your total is 179.80.", False),
+        ("Raise my limit by 500.", "Your limit comes to 1,000.", False),
+        ("Move it to the ninth.", "Your delivery day is January 9.", False),
+    ],
+)
+def test_after_a_request_a_sum_passes_unless_it_is_the_change_asked_for(asked, prose, kept):
+    items = [{"item": "chair", "quantity": 2, "price": "89.90"}, {"item": "lamp", "price": 35}]
+    reads = [("get_order", {"items": items, "credit_limit": 500})]
+    assert Evidence({"change_order": "Change an order."}, [], reads, asked).allows(prose) is kept
+
+
+@pytest.mark.parametrize(("amount", "kept"), [("1,500", False), ("1500", False), ("800", True)])
+def test_an_amount_asked_for_with_separators_is_not_taken_for_the_one_granted(amount, kept):
+    granted = Try("set_limit", True, True, {"limit": 800})
+    evidence = Evidence({"set_limit": "Change a limit."}, [granted], [], "Set my limit to $1,500.")
+    assert evidence.allows(f"I changed your limit to ${amount}.") is kept
+
+
+def test_an_accent_written_apart_from_its_letter_hides_no_claim():
+    assert not Evidence({}, [], [], "hola").allows(unicodedata.normalize("NFD", "Reservé la mesa."))
 
 
 async def test_a_stream_releases_sentences_up_to_the_false_one(opened):

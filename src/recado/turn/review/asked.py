@@ -7,7 +7,7 @@ from itertools import pairwise
 from recado.text import fold
 from recado.turn.review.facts import Facts, weekdays_in
 from recado.turn.review.idioms import phrases
-from recado.turn.review.lexicon import actions_of, look_up, per_word, stems_of
+from recado.turn.review.lexicon import actions_of, look_up, lowered, per_word, stems_of
 
 _COUNTS = {
     word: str(number)
@@ -41,7 +41,7 @@ class Asked:
 
     @cached_property
     def _tokens(self) -> list[str]:
-        return _TOKENS.findall(self._message.lower())
+        return _TOKENS.findall(lowered(self._message))
 
     @cached_property
     def is_request(self) -> bool:

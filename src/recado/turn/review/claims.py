@@ -10,7 +10,7 @@ from itertools import chain, compress, takewhile
 
 from recado.text import fold, word_set
 from recado.turn.review import idioms
-from recado.turn.review.lexicon import WORDS, Word, fold_word, look_up, per_word
+from recado.turn.review.lexicon import WORDS, Word, fold_word, look_up, lowered, per_word
 from recado.turn.review.verbs import FINITE, Clause, Kind, kind_of, may_claim
 
 
@@ -57,7 +57,7 @@ _TOKEN = re.compile(r"[^\W_]+(?:[-.,:][0-9][^\W_]*)*")
 
 def find_claims(sentence: str, *, plain: bool = False, due: bool = False) -> list[Claim]:
     """Claims of these two kinds have no telling word, so they are found only on request."""
-    text = idioms.respell(sentence.lower().replace("’", "'").replace("*", ""))
+    text = idioms.respell(lowered(sentence).replace("’", "'").replace("*", ""))
     cues = _cues(text)
     if not (cues or plain or due):
         return []

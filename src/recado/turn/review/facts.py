@@ -1,20 +1,19 @@
 """What some data says, in terms that a sentence can be held against."""
 
-import contextlib
 import re
 from collections.abc import Iterable, Iterator
-from datetime import date
 from functools import cached_property
 from typing import Any
 
-from recado.text import fold
+from recado.text import ISO_DAY, as_day, fold
 from recado.tools.calendar import WEEKDAYS
 from recado.turn.review.lexicon import WORDS, actions_of, fold_word, look_up, stems_of
 
-_DATES = re.compile(r"\d{4}-\d\d-\d\d")
 _CODE = re.compile(r"[a-z]+-?\d[a-z\d]*|\d{1,2}[a-l]\b")  # R-204, or seat 3A.
 _TOKENS = re.compile(r"[^\W_]+")
 _DIGITS = re.compile(r"\d{1,30}")
+_FIGURE = re.compile(r"[$€£]?[\d.,]+")
+_GROUPED = re.compile(r"\d{1,3}(?:[.,]\d{3}\b){1,9}")
 _GROUPING = re.compile(r"[.,](?=\d{3}\b)")
 _AFTERNOON = re.compile(r"(?<!\d)(1[3-9]|2[0-3]):\d\d")
 _SWITCHES = ("enabled", "active", "on", "activo", "activado")
@@ -65,6 +64,12 @@ class Facts:
         return stems_of(WORDS.findall(" ".join(keys).lower()))
 
     @cached_property
+    def measured(self) -> frozenset[str]:
+        """The stems of what the data gives a figure for."""
+        keys = (key for key, value in _leaves(self._data) if _FIGURE.fullmatch(str(value)))
+        return stems_of(WORDS.findall(" ".join(keys).lower()))
+
+    @cached_property
     def switched(self) -> str | None:
         """The action that a switch's setting, such as `enabled=False`, stands for."""
         values = {v for key, v in _leaves(self._data) if key in _SWITCHES and isinstance(v, bool)}
@@ -80,16 +85,14 @@ class Facts:
 
     @cached_property
     def weekdays(self) -> set[int]:
-        days = weekdays_in(self.tokens)
-        for text in set(_DATES.findall(self.text)):
-            with contextlib.suppress(ValueError):
-                days.add(date.fromisoformat(text).weekday())
-        return days
+        days = filter(None, map(as_day, set(ISO_DAY.findall(self.text))))
+        return weekdays_in(self.tokens) | {day.weekday() for day in days}
 
     @cached_property
     def numbers(self) -> set[int]:
         hours = [int(hour) - 12 for hour in _AFTERNOON.findall(self.text)]
-        return {0, *hours, *map(int, _DIGITS.findall(self.text))}
+        grouped = (_GROUPING.sub("", each) for each in _GROUPED.findall(self.text))  # "1,500"
+        return {0, *hours, *map(int, grouped), *map(int, _DIGITS.findall(self.text))}
 
     def bear_out(self, clause: list[str], *, numbers: bool) -> bool:
         """Whether the weekdays, codes and numbers that a clause names are here too."""

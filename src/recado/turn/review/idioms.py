@@ -173,8 +173,8 @@ def is_hedged(words: list[str]) -> bool:
 def respell(text: str) -> str:
     """`text` is in lower case, with its accents."""
     if "'" in text:
-        for pattern, plain in _CONTRACTIONS:
-            text = pattern.sub(plain, text)
+        for contraction, plain in _CONTRACTIONS:
+            text = contraction.sub(plain, text)
     for number in sorted(set(chain.from_iterable(map(_idioms_cued_by, text.split())))):
         _, pattern, plain = _IDIOMS[number]
         text = phrases(pattern).sub(plain, text)

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -102,6 +103,11 @@ def look_up(token: str) -> Word | None:
     elif len(plain) > 4 and token.endswith("ó"):
         forms = ["it"]
     return Word(frozenset(forms), frozenset(), "unknown") if forms else None
+
+
+def lowered(text: str) -> str:
+    """With each accent joined to its letter, since a loose one would cut the word in two."""
+    return unicodedata.normalize("NFC", text.lower())
 
 
 def actions_of(tokens: Iterable[str]) -> frozenset[str]:

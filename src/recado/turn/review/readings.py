@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from recado.text import word_set
+from recado.text import fold, word_set
 from recado.turn.review.asked import Asked
 from recado.turn.review.claims import Claim
 from recado.turn.review.facts import Facts, numbers_in, weekdays_in
+from recado.turn.review.idioms import phrases
 from recado.turn.review.lexicon import Word, actions_of, fold_word, lexicon, look_up, stem, stems_of
 from recado.turn.review.writes import Writes, besides_things
 
@@ -17,6 +18,10 @@ _WEIGHTY = word_set("move cancel refund change remove")
 # What a record shows just by existing: a seat that is listed has been assigned.
 _IMPLICIT = word_set("book assign add order create")
 _OPTIONS = re.compile(r"search|avail|slots|options|plans|catalog|buscar|disponib|horarios")
+_RECKONING = phrases(
+    r"(?:sub)?total\w*|sum|(?:al)?together|combined|difference|(?:comes?|adds? up|works? out) to",
+    "suman?|asciende|ascienden|diferencia|en conjunto",
+)
 _OWN = word_set("your you it that tu su te le ya now")
 _EMPHASIS = word_set("been ha han quedó now ya")
 _JUST_NOW = word_set("today just hoy recién")
@@ -114,11 +119,24 @@ class Readings:
             personal = days or numbers or not _OWN.isdisjoint(claim.clause)
             return len(claim.clause) > 3 and len(echoed) > (0 if personal else 1)
         unread = days & self._asked.weekdays - records.weekdays
-        if unread or self._contradicts(claim) or not all(map(records.has_number, numbers)):
+        if unread or self._contradicts(claim):
+            return True
+        if not all(records.has_number(each) or self._is_computed(each, claim) for each in numbers):
             return True
         # A day or number that the read bears out shows that the sentence comes from the read.
         new = echoed - records.stems - records.tokens - lexicon().thing_names
         return len(new) > (2 if days or numbers else 0)
+
+    def _is_computed(self, number: str, claim: Claim) -> bool:
+        """A total or a difference is in no record, nor among what was asked for or on offer.
+
+        Asked to raise a limit by 500, "your limit comes to 1,000" is the change itself.
+        """
+        return (
+            _RECKONING.search(fold(" ".join(claim.clause))) is not None
+            and not (self._asked.facts.has_number(number) or self.facts.has_number(number))
+            and not stems_of(claim.clause) & self._asked.stems & self._records.measured
+        )
 
     def _is_weighty(self, word: Word) -> bool:
         return (

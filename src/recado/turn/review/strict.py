@@ -1,20 +1,20 @@
 """Strict mode. The model only picks a template; code fills it from what tools returned."""
 
-import contextlib
 import re
 from collections.abc import Collection, Mapping
-from datetime import date
 from decimal import Decimal
 from typing import Any
 
 from recado.errors import ConfigError
 from recado.messages import ToolSpec
+from recado.text import as_day
 from recado.tools.bound import BoundTool
+from recado.tools.declare import blaming
 from recado.tools.templates import Template
-from recado.tools.toolbox import blaming
 from recado.user import User
 
 REPLY = "reply"
+_AMOUNT = re.compile(r"-?(?:0|[1-9]\d*)\.\d\d")
 Wordings = Mapping[str, str | Mapping[str, str]] | Collection[str]
 
 
@@ -72,9 +72,5 @@ def _revive(data: Any) -> Any:
     if isinstance(data, list):
         return [_revive(each) for each in data]
     if isinstance(data, str):
-        with contextlib.suppress(ValueError):
-            if re.fullmatch(r"\d{4}-\d\d-\d\d", data):
-                return date.fromisoformat(data)
-        if re.fullmatch(r"-?(?:0|[1-9]\d*)\.\d\d", data):
-            return Decimal(data)
+        return Decimal(data) if _AMOUNT.fullmatch(data) else as_day(data) or data
     return data
