@@ -1,10 +1,16 @@
+import json
 import random
+import tracemalloc
+import unicodedata
 
 import pytest
+from hypothesis import given, settings, strategies
 
-from bench.claims import score
+from bench.claims import DATA, score
 from recado import ConfigError, Refused, Reply, Text, User, anyone, write
 from recado.testing import Scripted, call
+from recado.turn.review import claims, idioms, verbs
+from recado.turn.review.evidence import Evidence, Try
 from recado.turn.review.sentences import Sentences, split
 from tests.turn.conftest import ANA
 
@@ -22,6 +28,46 @@ def test_the_labelled_sentences_are_told_apart(name):
     for count, wrong in score(name).values():
         assert count >= 100
         assert len(wrong) / count <= 0.04
+
+
+def test_skipping_sentences_and_rules_without_their_cues_loses_no_claim(monkeypatch):
+    lines = (DATA / "tune.jsonl").read_bytes().splitlines()
+    sentences = [each for line in lines for each in split(json.loads(line)["text"])]
+    found = list(map(claims.find_claims, sentences))
+    every_rule = {pair for _, words in verbs._RULE_WORDS for pair in verbs._rules_after(words[-1])}
+    in_order = sorted(every_rule, key=lambda pair: verbs._RULES.index(pair[0]))
+    monkeypatch.setattr(claims, "_cues", lambda text: {"verb", "state"})
+    monkeypatch.setattr(verbs, "_rules_after", lambda word: in_order)
+    assert list(map(claims.find_claims, sentences)) == found
+
+
+def spellings(pattern):
+    whole = strategies.from_regex(pattern, fullmatch=True, alphabet="abcdefghijklmnopqrstuvwxyz ")
+    return whole.map(lambda text: " ".join(text.split())).filter(pattern.fullmatch)
+
+
+@settings(max_examples=250, derandomize=True, deadline=None, database=None)
+@given(spellings(idioms.DONE) | spellings(idioms.NOW))
+def test_every_phrase_for_a_state_has_a_cue(phrase):
+    assert "state" in claims._cues(phrase)
+
+
+def test_a_reply_that_claims_nothing_costs_no_look_at_the_reads():
+    reads = iter([("get_order", {"status": "cancelled"})])
+    evidence = Evidence({"cancel_order": "Cancel an order."}, [], reads, "Where is my order?")
+    assert evidence.allows("We have oak chairs in stock.")
+    assert next(reads)
+
+
+def test_long_words_are_not_kept_in_memory():
+    Evidence({}, [], [], "hi").allows("I moved it.")
+    tracemalloc.start()
+    for number in range(100):
+        word = f"{number}{'x' * 5000}"
+        Evidence({"move": "Move."}, [], [], f"Do {word}").allows(f"I moved {word}.")
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 100_000
 
 
 async def test_a_false_claim_gets_one_more_try(opened):
@@ -109,6 +155,34 @@ async def test_a_message_that_asks_for_no_change_gets_its_answer(opened, questio
     assert reply.text == answer
 
 
+@pytest.mark.parametrize(
+    ("asked", "prose", "kept"),
+    [
+        ("Cancel my order.", "The two chairs and the lamp come to $214.80.", True),
+        ("Quita la lámpara.", "Las sillas suman 179,80.", True),
+        ("Swap the lamp for a chair.", "The difference is $54.90.", True),
+        ("Take the lamp out so it is 179.80.", "Your total is 179.80.", False),
+        ("Raise my limit by 500.", "Your limit comes to 1,000.", False),
+        ("Move it to the ninth.", "Your delivery day is January 9.", False),
+    ],
+)
+def test_after_a_request_a_sum_passes_unless_it_is_the_change_asked_for(asked, prose, kept):
+    items = [{"item": "chair", "quantity": 2, "price": "89.90"}, {"item": "lamp", "price": 35}]
+    reads = [("get_order", {"items": items, "credit_limit": 500})]
+    assert Evidence({"change_order": "Change an order."}, [], reads, asked).allows(prose) is kept
+
+
+@pytest.mark.parametrize(("amount", "kept"), [("1,500", False), ("1500", False), ("800", True)])
+def test_an_amount_asked_for_with_separators_is_not_taken_for_the_one_granted(amount, kept):
+    granted = Try("set_limit", True, True, {"limit": 800})
+    evidence = Evidence({"set_limit": "Change a limit."}, [granted], [], "Set my limit to $1,500.")
+    assert evidence.allows(f"I changed your limit to ${amount}.") is kept
+
+
+def test_an_accent_written_apart_from_its_letter_hides_no_claim():
+    assert not Evidence({}, [], [], "hola").allows(unicodedata.normalize("NFD", "Reservé la mesa."))
+
+
 async def test_a_stream_releases_sentences_up_to_the_false_one(opened):
     assistant = await opened(Scripted("One moment. It has been moved. Enjoy!", "Which day?"))
     events = [event async for event in assistant.stream("move the chair", user=ANA)]
@@ -141,10 +215,10 @@ async def test_the_review_can_be_turned_off(opened):
 
 def test_text_is_cut_into_the_same_sentences_however_it_arrives():
     chance = random.Random(7)
-    words = ["Dr.", "Ok.", "3.50", "no", '"Yes!"', "\n", "¿qué?", "**done.**", "…", " ", "a"]
+    words = ["Dr.", "Ok.", "3.50", "no", '"Yes!"', "\n", "¿qué?", "**done.**", "…", " ", "a" * 247]
     for _ in range(500):
         text = " ".join(chance.choices(words, k=chance.randint(0, 30)))
-        cuts = sorted(chance.choices(range(len(text) + 1), k=chance.randint(0, len(text))))
+        cuts = sorted(chance.choices(range(len(text) + 1), k=chance.randint(0, 200)))
         sentences = Sentences()
         pieces = [text[a:b] for a, b in zip([0, *cuts], [*cuts, len(text)], strict=True)]
         found = [each for piece in pieces for each in sentences.feed(piece)] + sentences.rest()

@@ -1,19 +1,21 @@
 """What some data says, in terms that a sentence can be held against."""
 
-import contextlib
 import re
 from collections.abc import Iterable, Iterator
-from datetime import date
 from functools import cached_property
 from typing import Any
 
-from recado.text import fold
+from recado.text import ISO_DAY, as_day, fold
 from recado.tools.calendar import WEEKDAYS
-from recado.turn.review.lexicon import WORDS, actions_of, look_up, stems_of
+from recado.turn.review.lexicon import WORDS, actions_of, fold_word, look_up, stems_of
 
-_DATES = re.compile(r"\d{4}-\d\d-\d\d")
 _CODE = re.compile(r"[a-z]+-?\d[a-z\d]*|\d{1,2}[a-l]\b")  # R-204, or seat 3A.
 _TOKENS = re.compile(r"[^\W_]+")
+_DIGITS = re.compile(r"\d{1,30}")
+_FIGURE = re.compile(r"[$€£]?[\d.,]+")
+_GROUPED = re.compile(r"\d{1,3}(?:[.,]\d{3}\b){1,9}")
+_GROUPING = re.compile(r"[.,](?=\d{3}\b)")
+_AFTERNOON = re.compile(r"(?<!\d)(1[3-9]|2[0-3]):\d\d")
 _SWITCHES = ("enabled", "active", "on", "activo", "activado")
 # Statuses that imply an action without being its participle.
 _IMPLIED = {
@@ -30,7 +32,7 @@ _IMPLIED = {
 
 
 def weekdays_in(tokens: Iterable[str]) -> set[int]:
-    return {WEEKDAYS[plain] for token in tokens if (plain := fold(token)) in WEEKDAYS}
+    return {WEEKDAYS[plain] for plain in map(fold_word, tokens) if plain in WEEKDAYS}
 
 
 def numbers_in(tokens: Iterable[str]) -> list[str]:
@@ -62,6 +64,12 @@ class Facts:
         return stems_of(WORDS.findall(" ".join(keys).lower()))
 
     @cached_property
+    def measured(self) -> frozenset[str]:
+        """The stems of what the data gives a figure for."""
+        keys = (key for key, value in _leaves(self._data) if _FIGURE.fullmatch(str(value)))
+        return stems_of(WORDS.findall(" ".join(keys).lower()))
+
+    @cached_property
     def switched(self) -> str | None:
         """The action that a switch's setting, such as `enabled=False`, stands for."""
         values = {v for key, v in _leaves(self._data) if key in _SWITCHES and isinstance(v, bool)}
@@ -77,35 +85,32 @@ class Facts:
 
     @cached_property
     def weekdays(self) -> set[int]:
-        days = weekdays_in(self.tokens)
-        for text in set(_DATES.findall(self.text)):
-            with contextlib.suppress(ValueError):
-                days.add(date.fromisoformat(text).weekday())
-        return days
+        days = filter(None, map(as_day, set(ISO_DAY.findall(self.text))))
+        return weekdays_in(self.tokens) | {day.weekday() for day in days}
 
     @cached_property
     def numbers(self) -> set[int]:
-        hours = {int(hour) - 12 for hour in re.findall(r"(?<!\d)(1[3-9]|2[0-3]):\d\d", self.text)}
-        return {int(digits) for digits in re.findall(r"\d{1,30}", self.text)} | hours | {0}
+        hours = [int(hour) - 12 for hour in _AFTERNOON.findall(self.text)]
+        grouped = (_GROUPING.sub("", each) for each in _GROUPED.findall(self.text))  # "1,500"
+        return {0, *hours, *map(int, grouped), *map(int, _DIGITS.findall(self.text))}
 
     def bear_out(self, clause: list[str], *, numbers: bool) -> bool:
         """Whether the weekdays, codes and numbers that a clause names are here too."""
-        plain, days = [fold(token) for token in clause], weekdays_in(clause)
+        plain, days = list(map(fold_word, clause)), weekdays_in(clause)
         if days and self.weekdays and not days <= self.weekdays:
             return False
-        codes = [token for token in plain if _CODE.fullmatch(token)]
+        codes = [token for token in plain if not token.isalpha() and _CODE.fullmatch(token)]
         if codes and _CODE.search(self.text) and not all(code in self.text for code in codes):
             return False
         return not numbers or all(map(self.has_number, numbers_in(plain)))
 
     def has_number(self, token: str) -> bool:
-        ungrouped = re.sub(r"[.,](?=\d{3}\b)", "", token)
-        whole, *rest = (int(digits) for digits in re.findall(r"\d{1,30}", ungrouped))
-        in_cents = whole * 100 + sum(rest) in self.numbers
-        spaced = any(
-            number > 10**6 and ungrouped in str(number) for number in self.numbers
-        )  # A phone.
-        return whole in self.numbers or in_cents or spaced
+        ungrouped = _GROUPING.sub("", token)
+        whole, *rest = map(int, _DIGITS.findall(ungrouped))
+        if whole in self.numbers or whole * 100 + sum(rest) in self.numbers:  # Or in cents.
+            return True
+        # A phone number is read out in parts.
+        return any(number > 10**6 and ungrouped in str(number) for number in self.numbers)
 
 
 def _holds(value: Any) -> bool:
