@@ -258,6 +258,12 @@ async def test_a_tool_that_changes_is_withheld_and_reported(bare, caplog, change
     assert caplog.text.count("'add_note' of the MCP server") == 1
 
 
+async def test_a_broken_definition_of_a_tool_that_is_not_listed_is_never_read(bare):
+    bare.define("wipe", inputSchema="broken")
+    async with using(bare.source()) as assistant:
+        assert (await search(assistant)).status == "success"
+
+
 async def test_with_no_call_a_tool_is_seen_to_go_and_to_come_back(bare, monkeypatch):
     monkeypatch.setattr(recado.sources.mcp, "WATCH_SECONDS", 0.02)
     source = bare.source()

@@ -76,13 +76,13 @@ class MCP(Listing):
         from recado.sources.mcp.connection import Connection
 
         async with contextlib.AsyncExitStack() as stack:
-            connection = Connection(self.name, self._transport)
+            connection = Connection(self.name, self._transport, self.listed)
             stack.push_async_callback(connection.close)
             try:
                 found = await connection.tools()
             except ConnectionError as error:
                 raise ConfigError(str(error)) from None
-            self._pin(found)
+            self._pin(found, connection.names)
             self.compare(found)
             stack.callback(asyncio.create_task(self._watch(connection)).cancel)
             yield [
@@ -96,13 +96,13 @@ class MCP(Listing):
                 for name, entry in self.listed.items()
             ]
 
-    def _pin(self, found: Mapping[str, "types.Tool"]) -> None:
+    def _pin(self, found: Mapping[str, "types.Tool"], names: list[str]) -> None:
         pinned = load(self._file) if self._file else self._pinned
         new = [name for name in self.listed if name not in pinned]
         if missing := [name for name in new if name not in found]:
             raise ConfigError(
                 f"The MCP server {self.name!r} has no tool {missing[0]!r}. "
-                f"It has: {', '.join(map(repr, found)) or 'none':.2000}."
+                f"It has: {', '.join(map(repr, names)) or 'none':.2000}."
             )
         self._pinned = pinned | {name: definition_of(found[name]) for name in new}
         if self._file and new:

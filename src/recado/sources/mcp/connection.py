@@ -8,12 +8,13 @@ import math
 import re
 import sys
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
 import httpx2
 from mcp import Client, StdioServerParameters
+from mcp.client import ClientMiddleware, MCPMessage, SendNext
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
@@ -79,20 +80,25 @@ def over_http(url: str, headers: Mapping[str, str] | None) -> Transport:
 class _Link:
     """One session. The SDK's must be left by the task that entered it, so it has one of its own."""
 
-    def __init__(self, transport: Transport, mode: str) -> None:
+    def __init__(self, transport: Transport, mode: str, narrow: ClientMiddleware) -> None:
         self.client: Client | None = None
         self.calls = 0
         self._ready = asyncio.Event()
         self._stop = asyncio.Event()
         self._failure: BaseException | None = None
-        owning = self._own(transport, mode)
+        owning = self._own(transport, mode, narrow)
         self._owner = asyncio.create_task(owning, context=contextvars.Context())
 
-    async def _own(self, transport: Transport, mode: str) -> None:
+    async def _own(self, transport: Transport, mode: str, narrow: ClientMiddleware) -> None:
         us = Implementation(name="recado", version=version("recado"))
         try:
             async with Client(
-                transport(), mode=mode, client_info=us, cache=None, validate_tool_results=False
+                transport(),
+                mode=mode,
+                client_info=us,
+                cache=None,
+                validate_tool_results=False,
+                middleware=[narrow],
             ) as self.client:
                 self._ready.set()
                 await self._stop.wait()
@@ -123,9 +129,11 @@ class _Link:
 
 
 class Connection:
-    def __init__(self, name: str, transport: Transport) -> None:
+    def __init__(self, name: str, transport: Transport, wanted: Collection[str]) -> None:
+        self.names: list[str] = []  # Of all the server's tools, wanted or not.
         self._name = name
         self._transport = transport
+        self._wanted = wanted
         self._link: _Link | None = None
         self._listing: asyncio.Task[dict[str, Tool] | str] | None = None
         self._failed_at = -math.inf
@@ -133,7 +141,7 @@ class Connection:
         self._modes = ["auto", "legacy"]
 
     async def tools(self) -> dict[str, Tool]:
-        """What the server lists now, which also shows that it is alive. Callers share a request."""
+        """The wanted ones as the server lists them now, so it is alive. Callers share a request."""
         paused = time.monotonic() < self._failed_at + PAUSE_SECONDS
         if self._listing is None or (self._listing.done() and not paused):
             self._listing = asyncio.create_task(self._list())
@@ -154,7 +162,7 @@ class Connection:
                 await self._drop()
         causes = []
         for mode in self._modes:
-            self._link = _Link(self._transport, mode)
+            self._link = _Link(self._transport, mode, self._narrow)
             try:
                 tools = await self._link.tools()
             except Exception as error:
@@ -167,6 +175,15 @@ class Connection:
                 return tools
         self._failed_at = time.monotonic()
         return causes[0]
+
+    async def _narrow(self, message: MCPMessage, send: SendNext) -> dict[str, Any]:
+        """The list is fetched before each call, and most of its cost is the SDK checking it."""
+        result = await send(message)
+        if message.method != "tools/list":
+            return result
+        earlier = self.names if "cursor" in message.params else []
+        self.names = [*earlier, *(tool["name"] for tool in result["tools"])]
+        return result | {"tools": [t for t in result["tools"] if t["name"] in self._wanted]}
 
     async def _drop(self) -> None:
         if self._link:
