@@ -98,6 +98,17 @@ async def settled(bench, proposal):
     return await until(known)
 
 
+@on_sqlite
+async def test_a_file_that_is_replaced_is_not_read_as_it_was(shop, tmp_path):
+    shop.query("SELECT stock FROM products WHERE sku = 'chair'", one=True)
+    bench = await shop.open()
+    with contextlib.closing(sqlite3.connect(tmp_path / "new.db")) as new:
+        new.executescript(f"{TABLES} UPDATE products SET stock = 7")
+    assert (await bench.call("query", ANA)).data == {"stock": 2}
+    (tmp_path / "new.db").replace(tmp_path / "shop.db")
+    assert (await bench.call("query", ANA)).data == {"stock": 7}
+
+
 async def test_identity_comes_from_the_caller_and_is_unseen_by_the_model(shop):
     @shop.sql.read(
         "SELECT id FROM orders WHERE customer = :user_id AND tenant = :tenant "

@@ -7,6 +7,7 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,9 +49,10 @@ class Database:
     @contextlib.asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
         """Assistants may share a database, also across event loops and forks."""
-        file = self.url.database or ":memory:"
-        if self.dialect == "sqlite" and "uri" not in self.url.query and not Path(file).is_file():
-            raise ConfigError(f"SQL: there is no database file at {Path(file).absolute()}.")
+        is_path = self.dialect == "sqlite" and "uri" not in self.url.query
+        file = Path(self.url.database or ":memory:").absolute() if is_path else None
+        if file and not file.is_file():
+            raise ConfigError(f"SQL: there is no database file at {file}.")
         prepares = self.url.get_driver_name() == "asyncpg" and await self.run_async(_is_direct)
         owner = self._owner()
         self._users[owner] += 1
@@ -58,6 +60,8 @@ class Database:
             self._pools[owner] = self._engine(
                 prepares=prepares, pool_size=CONNECTIONS, max_overflow=0
             )
+            if file:
+                event.listen(self._pools[owner], "checkout", partial(_require_same_file, file))
         try:
             yield
         finally:
@@ -147,6 +151,13 @@ async def _lenient(connection: Any) -> None:
             await connection.set_type_codec(
                 kind, schema="pg_catalog", encoder=str, decoder=int, format="text"
             )
+
+
+def _require_same_file(file: Path, _: Any, pooled: Any, __: Any) -> None:
+    """SQLite would go on reading a file that has been replaced. This has the pool connect anew."""
+    inode = file.stat().st_ino
+    if pooled.info.setdefault("inode", inode) != inode:
+        raise exc.DisconnectionError
 
 
 def _begin_sqlite(connection: Connection, seconds: float, writes: bool) -> None:
