@@ -49,6 +49,12 @@ def opened_files(monkeypatch):
     return names
 
 
+async def test_only_its_owner_can_read_an_index(tmp_path):
+    async with using(Documents(HANDBOOK, allow=anyone, index=tmp_path / "i.db")):
+        modes = {each.name: each.stat().st_mode & 0o777 for each in tmp_path.iterdir()}
+    assert modes == dict.fromkeys(["i.db", "i.db-wal", "i.db-shm"], 0o600)
+
+
 async def test_each_format_is_found_with_or_without_accents_and_in_other_forms():
     expected = {
         "contrasena": "seguridad.md#1",

@@ -55,6 +55,9 @@ class Index:
     def __init__(self, file: Path | None) -> None:
         self.file = file
         self._lock = threading.Lock()
+        if file:  # It holds the text of every document, whoever may read that.
+            with contextlib.suppress(OSError):
+                file.touch(0o600, exist_ok=False)
         try:
             self._db = sqlite3.connect(file or ":memory:", timeout=30, check_same_thread=False)
             try:
