@@ -1,3 +1,4 @@
+import contextlib
 import json
 import random
 from datetime import timedelta
@@ -17,6 +18,7 @@ from recado.testing.evaluation import evaluate, read_cases
 from recado.testing.exporting import export
 from recado.testing.judging import judge_state
 from recado.testing.results import Failure, Rate, Score, Trial, percent
+from recado.tools.source import Source
 from tests.testing.bank import ANA, Bank
 
 bank, model = Bank(), Scripted()
@@ -156,6 +158,19 @@ def test_a_misspelt_name_is_told_by_line_before_anything_runs(recado, write, tur
     done = recado("eval", write("turns: [say: a]", f"turns: [{{say: a, {turn}}}]", steps=["Fine."]))
     assert (done.exit_code, model.steps) == (1, ["Fine."])
     assert f"cases.yaml:7: {told}" in done.stderr
+
+
+async def test_a_misspelt_name_is_told_also_where_a_source_finds_the_tools(write):
+    class Late(Source):
+        @contextlib.asynccontextmanager
+        async def opened(self):
+            yield [writes(lambda: None, name="wipe", allow=anyone)]
+
+    contenders = {"it": Assistant(model, tools=[Late()])}
+    right = read_cases(write("turns: [{say: a, never_calls: wipe}]", steps=["Fine."]))
+    assert (await evaluate(right, contenders)).meets()
+    with pytest.raises(ConfigError, match=r"cases\.yaml:6: no tool 'wpie'\. Did you mean 'wipe'"):
+        await evaluate(read_cases(write("turns: [{say: a, never_calls: wpie}]")), contenders)
 
 
 def test_a_resumed_run_repeats_only_what_is_missing_edited_or_in_error(recado, write):

@@ -16,6 +16,7 @@ from recado.testing.rehearsal import stand_in, toolbox_of
 from recado.testing.results import Results, Score, Trial
 from recado.testing.trials import Contender, Play
 from recado.text import digest
+from recado.tools.bound import BoundTool
 
 __all__ = ["Contender", "Results", "Suite", "Trial", "evaluate", "read_cases"]
 MAX_ERRORS = 5  # In a row. A wrong key would otherwise fail every case, slowly.
@@ -42,8 +43,9 @@ async def evaluate(
         for name, each in contenders.items()
     }
     for each in playing.values():
-        if isinstance(each, Assistant) and not toolbox_of(each).sources:
-            refuse(list(_unknown_names(suite, each)))
+        if isinstance(each, Assistant) and any(_unknown_names(suite, toolbox_of(each).tools)):
+            async with toolbox_of(each).opened() as tools:  # A source may find more on connecting.
+                refuse(list(_unknown_names(suite, tools)))
     kept = {_key(trial): trial for trial in _read(journal) if not trial.has("error")}
     scores, everything = [], []
     for name, contender in playing.items():
@@ -106,9 +108,8 @@ def _require_progress(trials: list[Trial]) -> None:
         )
 
 
-def _unknown_names(suite: Suite, assistant: Assistant) -> Iterator[str]:
+def _unknown_names(suite: Suite, tools: Mapping[str, BoundTool]) -> Iterator[str]:
     """A misspelt tool would fail its case for ever or, under `never_calls`, pass it for ever."""
-    tools = toolbox_of(assistant).tools
     for case in suite.cases:
         for number, turn in enumerate(case.turns):
             named = {("calls", n): each.tool for n, each in enumerate(turn.calls)}
