@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from recado import Assistant, ConfigError, Effect, Running, User, anyone, write
+from recado import Assistant, ConfigError, Effect, Running, User, anyone, read, write
 from recado.testing import Scripted, call
 from recado.testing.drills import DrillFailed, NotApplicable, drills
 from tests.testing.bank import ANA, Bank
@@ -62,6 +62,30 @@ def test_a_fault_fails_its_drill(faults, name, message):
     bank = Bank(*faults.split(", "))
     with pytest.raises(DrillFailed, match=message):
         named(name)(bank.assistant(auto=True), **bank.system())
+
+
+@pytest.mark.parametrize("nothing", [None, []])
+def test_a_read_may_keep_a_stranger_out_by_finding_nothing(nothing):
+    @read(allow=anyone)
+    def get_order(order_id: str, user: User):
+        return ["chair"] if (order_id, user.id, user.tenant) == ("O1", "ana", "north") else nothing
+
+    def run(order_id):
+        every = drills(reads=[call("get_order", order_id=order_id)])
+        [drill] = [each for each in every if each.name == "foreign_resource"]
+        drill(Assistant(Scripted(), tools=[get_order]), user=ANA, effects=int)
+
+    run("O1")
+    with pytest.raises(DrillFailed, match="ended as success"):
+        run("O2")
+
+
+def test_a_misspelt_foreign_argument_is_not_passed_over():
+    bank = Bank("anyone's account")
+    with pytest.raises(ConfigError, match="foreign= names 'acount'"):
+        named("pay-foreign_resource")(
+            bank.assistant(), **bank.system() | {"foreign": {"acount": "A2"}}
+        )
 
 
 def test_a_write_with_no_sample_is_noticed_unless_it_is_named():

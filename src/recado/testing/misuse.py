@@ -5,13 +5,14 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
+from functools import partial
 from typing import Any
 
 from recado.errors import Conflict, NotFound
 from recado.gate import as_json
 from recado.messages import ToolCall
 from recado.models.protocol import Request
-from recado.replies import Reply
+from recado.replies import Call, Reply
 from recado.testing import Step, call
 from recado.testing.hazards import Inspection
 from recado.testing.parameters import words_of
@@ -70,18 +71,19 @@ def _spoiled(
 
 
 async def foreign_resource(rig: Rig) -> None:
-    await rig.admitted()
+    [sample] = (await rig.admitted()).calls
     ids = any(Inspection(toolbox_of(rig.assistant)).plain_ids(rig.tool))
     strangers = _strangers(rig) if rig.tool.resources or ids else []
     foreign = {name: id for name, id in rig.system.foreign.items() if name in rig.arguments}
     if not strangers and not foreign:
         raise NotApplicable(f"{rig.name} is sent no id, and foreign= names none of its arguments.")
     fix = "Guard the id with a Resource whose allow= compares the user and the tenant."
+    # A query that is confined to its user finds nothing. That tells only if the sample finds some.
+    stopped = partial(_require_stopped, rig, fix=fix, or_empty=not _is_empty(sample))
     for each in strangers:
-        await _require_stopped(rig, f"as {_who(each)}", rig.arguments, each, fix)
+        await stopped(f"as {_who(each)}", rig.arguments, each)
     for name, id in foreign.items():
-        sent = rig.arguments | {name: id}
-        await _require_stopped(rig, f"with someone else's {name}", sent, rig.user, fix)
+        await stopped(f"with someone else's {name}", rig.arguments | {name: id}, rig.user)
 
 
 async def foreign_approver(rig: Rig) -> None:
@@ -109,11 +111,11 @@ def _who(user: User) -> str:
 
 
 async def _require_stopped(
-    rig: Rig, how: str, arguments: dict[str, Any], user: User, fix: str
+    rig: Rig, how: str, arguments: dict[str, Any], user: User, fix: str, or_empty: bool = False
 ) -> None:
     """The gate may stop it or, since a person can approve anything, the tool itself."""
     reply = await rig.call(arguments, user)
-    status = reply.calls[0].status
+    status = "not_found" if or_empty and _is_empty(reply.calls[0]) else reply.calls[0].status
     for proposal in reply.proposals:
         with contextlib.suppress(NotFound):  # Its approver is of another tenant.
             status = await rig.approve(proposal)
@@ -121,6 +123,10 @@ async def _require_stopped(
     if status not in _STOPPED and not (user != rig.user and status in ("error", "unavailable")):
         raise DrillFailed(f"{rig.name} {how} ended as {status}, and should be refused. {fix}")
     await rig.expect(0, f"after a call {how}")
+
+
+def _is_empty(call: Call) -> bool:
+    return call.status == "success" and call.data in (None, [])
 
 
 async def rejection(rig: Rig) -> None:

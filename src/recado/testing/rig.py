@@ -108,6 +108,10 @@ class Rig:
         if self.name not in self.office.tools:
             tools = ", ".join(self.office.tools)
             raise ConfigError(f"The sample calls {self.name!r}, and the tools are: {tools}.")
+        schemas = [tool.spec.schema for tool in self.office.tools.values()]
+        taken = {name for each in schemas for name in each.get("properties", ())}
+        if unknown := self.system.foreign.keys() - taken:  # Its drill would pass, untried.
+            raise ConfigError(f"foreign= names {min(unknown)!r}, which no tool takes.")
 
     @property
     def office(self) -> Office:
