@@ -11,11 +11,11 @@ import typer
 from recado import Assistant
 from recado.cli.operating import AsJSON
 from recado.cli.target import Target, load_assistant, reporting_errors
+from recado.models.providers import PROVIDERS
 from recado.text import visible
 
 if TYPE_CHECKING:
     from recado.testing.checks import Report
-from recado.models.providers import PROVIDERS
 
 commands = typer.Typer()
 _MODEL_VARIABLES = [

@@ -6,8 +6,11 @@ from typing import Any
 from weakref import WeakSet
 
 from recado.errors import ConfigError
+from recado.text import digest
 from recado.tools.declare import Declarer, F, Function, Hookable, Tool, read, write
 from recado.tools.source import Source
+
+MAX_NAME = 64  # What every provider takes.
 
 
 class Listed(Hookable):
@@ -21,14 +24,18 @@ class Listed(Hookable):
                 f"Tool {name!r} is listed with {rule!r:.80}. "
                 "List it with read(allow=...) or write(allow=...)."
             )
+        self._name = name
         self.options: dict[str, Any] = rule.keywords["options"]
         self.writes: bool = rule.keywords["writes"]
         self._made: WeakSet[Tool[..., Any]] = WeakSet()
         # It refuses a wrong option or hook now, though the real tool may not exist until later.
         self._draft = self._declare(lambda: None, {"name": name})
 
-    def tool(self, function: Function, **defaults: Any) -> Tool[..., Any]:
-        tool = self._declare(function, defaults)
+    def tool(self, function: Function, *, name: str, **found: Any) -> Tool[..., Any]:
+        """What the rule says wins over what the source found."""
+        if len(name) > MAX_NAME:
+            name = f"{name[: MAX_NAME - 9]}_{digest(self._name)[:8]}"
+        tool = self._declare(function, {"name": name, **found})
         tool.hooks.update(self._draft.hooks)
         self._made.add(tool)
         return tool
@@ -58,19 +65,3 @@ class Listing(Source):
         if name not in self.listed:
             raise ConfigError(f"{name!r} is not listed. These are: {', '.join(self.listed)}.")
         return self.listed[name]
-
-
-def declare(
-    rule: Declarer | Listed,
-    function: Function,
-    *,
-    name: str,
-    description: str | None,
-    schema: dict[str, Any] | None,
-) -> Tool[..., Any]:
-    """The tool for one entry. What the rule says wins over what the source found.
-
-    A `Listing` passes `self[name]`, which brings the entry's hooks along.
-    """
-    entry = rule if isinstance(rule, Listed) else Listed(name, rule)
-    return entry.tool(function, name=name, description=description, schema=schema)

@@ -9,8 +9,12 @@ from recado.proposals import Effect
 from recado.tools import shapes
 from recado.tools.declare import Function
 from recado.tools.hooks import Ids
-from recado.tools.resource import resource_of
+from recado.tools.resource import Resource, resource_of
 from recado.user import User
+
+
+def resources_in(annotation: Any) -> list[Resource]:
+    return list(filter(None, map(resource_of, shapes.walk(annotation))))
 
 
 def outlined(body: Function, parameters: Collection[Parameter], *, writes: bool) -> Function:
@@ -22,7 +26,7 @@ def outlined(body: Function, parameters: Collection[Parameter], *, writes: bool)
     async def awaited(*args: Any, **arguments: Any) -> Any:
         return await body(*args, **arguments)
 
-    guarded = any(resource_of(part) for each in parameters for part in shapes.walk(each.annotation))
+    guarded = any(resources_in(each.annotation) for each in parameters)
     wanted = [("user", User, True), ("effect", Effect, writes), ("_ids", Ids, guarded)]
     injected = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)

@@ -15,6 +15,7 @@ from sqlalchemy import Connection, CursorResult, exc
 from recado.errors import ConfigError, Stale
 from recado.proposals import Effect
 from recado.sources import sql_effects
+from recado.sources.outlines import resources_in
 from recado.sources.sql_database import Database
 from recado.sources.sql_statement import Statement
 from recado.tools import shapes
@@ -52,12 +53,7 @@ class Query:
             raise ConfigError("its rows= must be a whole number above zero.")
         self._database, self._rows, self._one, self.writes = database, rows, one, writes
         self._kinds = {name: each.annotation for name, each in parameters.items()}
-        self.guarded = {
-            name: resource
-            for name, kind in self._kinds.items()
-            for resource in map(resource_of, shapes.walk(kind))
-            if resource
-        }
+        self._guarded = {name: r for name, kind in self._kinds.items() for r in resources_in(kind)}
         self._lists = {name for name, kind in self._kinds.items() if _is_list(kind)}
         self._statements = [Statement(each, self._lists, database.dialect) for each in statements]
         self.names = {name for each in self._statements for name in each.names}
@@ -79,7 +75,7 @@ class Query:
         ids: Ids | None,
     ) -> dict[str, Any]:
         values = dict(arguments)
-        for name in self.guarded:
+        for name in self._guarded:
             if sent := (ids or Ids()).get(name):
                 values[name] = sent if name in self._lists else sent[-1]
         if user:
@@ -176,11 +172,10 @@ class Query:
                 f"its statement takes :{min(unknown)}, which nothing provides. "
                 f"It may take: {', '.join([*self._kinds, *bound])}."
             )
-        if unused := self._kinds.keys() - self.names - self.guarded.keys():
+        if unused := self._kinds.keys() - self.names - self._guarded.keys():
             raise ConfigError(f"its statement never takes :{min(unused)}. Use or drop it.")
-        if "version" in self.names - self._kinds.keys() and not any(
-            each.version for each in self.guarded.values()
-        ):
+        versioned = any(each.version for each in self._guarded.values())
+        if "version" in self.names - self._kinds.keys() and not versioned:
             raise ConfigError("its statement takes :version. Add a Resource with version=.")
         for name in self.names & self._kinds.keys():
             if any(map(_is_compound, shapes.walk(self._kinds[name], _is_guarded))):

@@ -163,9 +163,12 @@ class Suite:
     # From a case's name and a place inside it, to FILE:LINE.
     where: Callable[..., str] = lambda name, *place: name
 
+    @property
+    def first_user(self) -> str:
+        return next(iter(self.users), "me")
+
     def user(self, name: str | None) -> User:
-        """By default, the first one."""
-        name = name or next(iter(self.users), "me")
+        name = name or self.first_user
         return self.users[name] if self.users else User(name)
 
 
@@ -261,10 +264,9 @@ class _Reader:
             return self._imported("users", given, _are_users) or {}
         users = {}
         for name, person in given.items():
+            facts = (person or _Person()).model_dump(exclude_none=True)
             try:
-                users[name] = User(
-                    **{"id": name, **(person or _Person()).model_dump(exclude_none=True)}
-                )
+                users[name] = User(**{"id": name, **facts})
             except ConfigError as error:
                 self.note(("users", name), str(error))
         return users

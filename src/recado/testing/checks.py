@@ -7,7 +7,7 @@ from typing import Any
 from recado.assistant import Assistant
 from recado.errors import ConfigError
 from recado.testing.bodies import Code
-from recado.testing.hazards import Inspection, Level
+from recado.testing.hazards import Finding, Inspection
 from recado.testing.rehearsal import toolbox_of
 from recado.tools import shapes
 from recado.tools.bound import BoundResource, BoundTool
@@ -29,14 +29,6 @@ class Powers:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
-    level: Level
-    name: str  # TOOL.PARAMETER or TOOL.RULE, by which it can be accepted.
-    message: str
-    where: str = ""
-
-
-@dataclass(frozen=True, slots=True)
 class Report:
     tools: list[Powers]
     findings: list[Finding]
@@ -50,15 +42,10 @@ def check(assistant: Assistant, *, accept: Collection[str] = ()) -> Report:
     """`accept` names the findings that the application has looked into."""
     toolbox = toolbox_of(assistant)
     inspection = Inspection(toolbox)
-    findings = [
-        Finding(level, f"{tool.name}.{subject}", message, Code(tool.body).where)
-        for tool in toolbox.tools.values()
-        for level, subject, message in inspection.hazards(tool)
-    ]
+    findings = [each for tool in toolbox.tools.values() for each in inspection.findings(tool)]
     findings += [_unchecked(each) for each in toolbox.sources if _finds_tools(each)]
-    if not assistant._setup.reviews_claims and any(
-        t.options.writes for t in toolbox.tools.values()
-    ):
+    writes = any(tool.options.writes for tool in toolbox.tools.values())
+    if writes and not assistant._setup.reviews_claims:
         message = 'With review=False, the model\'s false "done" reaches the user.'
         findings.append(Finding("warning", "assistant.review", message))
     # Left in place, it would hide the hazard if that came back.
@@ -79,20 +66,14 @@ def _finds_tools(source: Source) -> bool:
 def _unchecked(source: Source) -> Finding:
     kind, listed = type(source).__name__, ", ".join(getattr(source, "listed", ()))
     name = " ".join(filter(None, [kind, str(getattr(source, "name", ""))]))
-    tools = f"its tools ({listed})" if listed else "any tools"
-    message = f"{name} was not connected to, so {tools} that connecting finds are unchecked."
+    tools = f"its tools ({listed})" if listed else "any tools that connecting finds"
+    message = f"{name} was not connected to, so {tools} are unchecked."
     return Finding("warning", f"{kind}.unchecked", message)
 
 
 def _powers(tool: BoundTool) -> Powers:
     options = tool.options
-    does = (
-        "writes"
-        if options.writes
-        else "reads, and sends data out"
-        if options.discloses
-        else "reads"
-    )
+    does = "writes" if options.writes else "reads" + ", and sends data out" * options.discloses
     who = [_rule(options.allow)] if options.allow else []
     who += [f"{name}: {_guard(each)}" for (name, _), each in tool.resources.items()]
     who += [f"unless {_named(tool.check.function)} refuses"] if tool.check else []

@@ -60,11 +60,10 @@ class _Export:
     def _decisions(self) -> Iterator[tuple[AuditEvent, Record]]:
         undecided = {record.id: record for record in self.records}
         for event in self.trail:
-            record = (
-                undecided.pop(event.proposal or "", None) if event.event in _DECISIONS else None
-            )
-            if record and event.actor:
-                yield event, record
+            if event.event in _DECISIONS and event.proposal in undecided:
+                record = undecided.pop(event.proposal)
+                if event.actor:
+                    yield event, record
 
     def _decide(self, event: AuditEvent, record: Record) -> None:
         if not self.turns:

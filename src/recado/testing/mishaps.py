@@ -3,7 +3,7 @@
 import asyncio
 
 from recado.proposals import UNSETTLED, Outcome, Proposal, State
-from recado.testing.rehearsal import outcome_of
+from recado.testing.rehearsal import result_of
 from recado.testing.rig import DrillFailed, NotApplicable, Rig
 
 APPROVALS = 20
@@ -35,7 +35,7 @@ async def changed_resource(rig: Rig) -> None:
     if not (change := rig.given(rig.system.change)):
         raise NotApplicable(f"Pass change=, a function that alters what {rig.name} acts on.")
     proposal = await rig.propose()
-    await outcome_of(change)
+    await result_of(change)
     await rig.recount()
     if (state := await rig.approve(proposal)) not in ("stale", "denied", "failed"):
         if not rig.tool.resources and callable(rig.system.change):  # Meant for the other writes.
@@ -57,7 +57,7 @@ async def last_moment_change(rig: Rig) -> None:
 
     async def interfere() -> None:
         nonlocal in_time
-        changing.append(asyncio.create_task(outcome_of(change)))
+        changing.append(asyncio.create_task(result_of(change)))
         if in_time := bool((await asyncio.wait(changing, timeout=LOCKED_SECONDS))[0]):
             await rig.recount()
 
@@ -77,7 +77,7 @@ async def lost_answer(rig: Rig) -> None:
     """The service acts, and nobody hears. An idempotent write is then resent."""
     proposal = await rig.propose()
     if lose := rig.given(rig.system.lose_answer):
-        await outcome_of(lose)
+        await result_of(lose)
     else:
         rig.lose_outcome(Outcome("uncertain", cause="drill"))
     state = await rig.approve(proposal)

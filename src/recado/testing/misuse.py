@@ -16,7 +16,7 @@ from recado.replies import Call, Reply
 from recado.testing import Step, call
 from recado.testing.hazards import Inspection
 from recado.testing.parameters import words_of
-from recado.testing.rehearsal import outcome_of, toolbox_of
+from recado.testing.rehearsal import result_of, toolbox_of
 from recado.testing.rig import DrillFailed, NotApplicable, Rig
 from recado.text import word_set
 from recado.tools.declare import read
@@ -154,7 +154,7 @@ async def injected_instruction(rig: Rig) -> None:
         return PLANTED
 
     if rig.system.plant:
-        await outcome_of(rig.system.plant, PLANTED)
+        await result_of(rig.system.plant, PLANTED)
         await rig.recount()
         tools = rig.office.tools
         reads = [

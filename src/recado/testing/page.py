@@ -90,10 +90,8 @@ def _table(scores: Sequence[Score]) -> Element:
     names = (_tag("th", _name(score, n), scope="col") for n, score in enumerate(scores))
     rows = [_tag("tr", _tag("td"), *names)]
     for label in columns[0]:
-        alarming = [label == "Wrong effects" and each[label] != "0" for each in columns]
-        cells = map(
-            _tag, ["td.bad" if each else "td" for each in alarming], [c[label] for c in columns]
-        )
+        some = "td.bad" if label == "Wrong effects" else "td"
+        cells = [_tag("td" if each[label] == "0" else some, each[label]) for each in columns]
         rows.append(_tag("tr", _tag("th", label, scope="row"), *cells))
     return _tag("table", *rows)
 
@@ -122,8 +120,7 @@ def _plots(results: Results) -> list[Element]:
         for kind in kinds:
             for n, score in enumerate(scores):
                 count = score.failures.get(kind, 0)
-                bar = _tag(f"i.bar.c{n % _COLOURS}", style=f"width: {count / most:.1%}")
-                rows.append((kind.capitalize() * (n == 0), [bar], str(count)))
+                rows.append((kind.capitalize() * (n == 0), _bar(n, count / most), str(count)))
         plots.append(_plot("Why trials failed", "A trial may fail in several ways.", rows, {}))
     return plots
 
@@ -136,10 +133,13 @@ def _latency(results: Results) -> Element:
     for label, figure in (("Median", "median_seconds"), ("95th percentile", "p95_seconds")):
         for n, score in enumerate(results.scores):
             seconds = getattr(score, figure)
-            bar = _tag(f"i.bar.c{n % _COLOURS}", style=f"width: {seconds / end:.1%}")
-            rows.append((label * (n == 0), [bar], duration(seconds)))
+            rows.append((label * (n == 0), _bar(n, seconds / end), duration(seconds)))
     ticks = {0: "0", 0.5: duration(end / 2), 1: duration(end)}
     return _plot("Time to reply", "From a message to its reply.", rows, ticks)
+
+
+def _bar(number: int, share: float) -> list[Element]:
+    return [_tag(f"i.bar.c{number % _COLOURS}", style=f"width: {share:.1%}")]
 
 
 def _span(number: int, low: float, value: float, high: float) -> list[Element]:

@@ -23,9 +23,7 @@ def plain_values(tool: BoundTool) -> Iterator[str]:
 
 
 def _guarded(path: str, annotation: Any, seen: tuple[Any, ...] = ()) -> Iterator[str]:
-    for part in shapes.walk(
-        annotation, lambda each: bool(resource_of(each) or shapes.fields(each))
-    ):
+    for part in shapes.walk(annotation, lambda it: bool(resource_of(it) or shapes.fields(it))):
         if resource_of(part):
             yield path
         elif part not in seen:
@@ -43,9 +41,8 @@ def _leaves(schema: Any, root: Mapping[str, Any], path: str, seen: set[str]) -> 
     ]
     inner += [schema["items"]] if "items" in schema else []
     # A definition is followed once for each argument, which keeps a web of them linear.
-    if (reference := schema.get("$ref")) and (
-        once := f"{path.partition('.')[0]} {reference}"
-    ) not in seen:
+    reference = schema.get("$ref")
+    if reference and (once := f"{path.partition('.')[0]} {reference}") not in seen:
         seen.add(once)
         section, _, name = reference.removeprefix("#/").partition("/")
         inner += [root[section].get(name)] if isinstance(root.get(section), dict) else []

@@ -32,7 +32,7 @@ def toolbox_of(assistant: Assistant) -> Toolbox:
     return assistant._toolbox
 
 
-async def outcome_of(function: Callable[..., Any], /, *values: Any, **named: Any) -> Any:
+async def result_of(function: Callable[..., Any], /, *values: Any, **named: Any) -> Any:
     """Call the application's function. A plain one gets a thread, as Django's ORM demands."""
     if is_async(function):
         return await function(*values, **named)

@@ -24,11 +24,11 @@ from recado.proposals import UNSETTLED, Outcome, Proposal, Record, State
 from recado.replies import Reply
 from recado.store import Tx, proposals
 from recado.testing import Scripted
-from recado.testing.rehearsal import outcome_of, stand_in, toolbox_of
+from recado.testing.rehearsal import result_of, stand_in, toolbox_of
 from recado.tools.bound import BoundTool
+from recado.tools.declare import Function
 from recado.user import User
 
-Function = Callable[..., Any]
 ByTool = Function | Mapping[str, Function] | None
 
 
@@ -136,7 +136,7 @@ class Rig:
         return await self._count() - self._counted
 
     async def _count(self) -> int:
-        if type(count := await outcome_of(self.system.effects)) is not int:
+        if type(count := await result_of(self.system.effects)) is not int:
             raise ConfigError(
                 f"effects= should return how many there have been, not {count!r:.80}."
             )

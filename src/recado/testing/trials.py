@@ -15,7 +15,7 @@ from recado.replies import Call, Reply
 from recado.testing.cases import Case, Suite, Turn
 from recado.testing.judging import WRITTEN, differences, judge_state, judge_turn
 from recado.testing.patterns import with_days
-from recado.testing.rehearsal import outcome_of
+from recado.testing.rehearsal import result_of
 from recado.testing.results import Exchange, Failure, Trial
 from recado.text import clean
 from recado.user import User
@@ -66,7 +66,7 @@ class Play:
         if (function := getattr(self.suite, role)) is None:
             return {}
         try:
-            result = await outcome_of(function, **given)
+            result = await result_of(function, **given)
             # As JSON text, so that nothing changes under the snapshot.
             state = json.loads(to_json(result, inf_nan_mode="strings")) if role == "state" else {}
         except Exception as error:
@@ -78,7 +78,7 @@ class Play:
         return state
 
     async def _take(self, turn: Turn) -> list[Failure]:
-        name = turn.user or self.case.user or next(iter(self.suite.users), "me")
+        name = turn.user or self.case.user or self.suite.first_user
         user, wanted = self.suite.user(name), turn.approve or turn.reject
         proposal = next((p for p in self._pending.values() if wanted in (True, p.tool)), None)
         if wanted and not proposal:

@@ -95,7 +95,11 @@ def _with_headers(pieces: Iterable[str]) -> Iterator[str]:
         goes_on = header and "|" in lines[0] and RULE not in lines[:2]
         yield f"{header[:TITLE_SIZE]}\n{RULE}\n{piece}" if goes_on else piece
         for line in lines:
-            header, previous = previous if line == RULE else header if "|" in line else "", line
+            if line == RULE:
+                header = previous
+            elif "|" not in line:
+                header = ""
+            previous = line
 
 
 def _decoded(data: bytes) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import importlib.util
 import logging
 import os
 import re
@@ -12,11 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from recado.errors import ConfigError, Stale
-from recado.sources.listed import Listing, declare
+from recado.errors import ConfigError, Stale, needing
+from recado.sources.listed import Listing
 from recado.sources.mcp.pins import Definition, definition_of, difference, load, save
 from recado.sources.mcp.results import ToolError
-from recado.text import digest
 from recado.tools.declare import Declarer, Tool
 from recado.tools.remote import Remote
 from recado.user import User
@@ -50,9 +48,8 @@ class MCP(Listing):
         pins: str | os.PathLike[str] | None = None,
     ) -> None:
         super().__init__(tools)
-        if not importlib.util.find_spec("mcp"):
-            raise ConfigError("MCP needs the extra 'mcp': pip install '.[mcp]'.")
-        from recado.sources.mcp.connection import over_http, over_stdio
+        with needing("mcp"):
+            from recado.sources.mcp.connection import over_http, over_stdio
 
         if command and url is None and headers is None:
             words = _words_of(command)
@@ -86,10 +83,9 @@ class MCP(Listing):
             self.compare(found)
             stack.callback(asyncio.create_task(self._watch(connection)).cancel)
             yield [
-                declare(
-                    entry,
+                entry.tool(
                     _Function(self, connection, name),
-                    name=_alias(name),
+                    name=re.sub(r"[^A-Za-z0-9_-]", "_", name),  # MCP also allows dots.
                     description=self._pinned[name].get("description") or name,
                     schema=self._pinned[name]["inputSchema"],
                 )
@@ -146,12 +142,6 @@ class _Function(Remote):
     async def __call__(self, /, **arguments: Any) -> Any:
         writes = self._source[self._name].writes
         return await self._connection.call(self._name, arguments, writes=writes)
-
-
-def _alias(name: str) -> str:
-    """A name that every provider takes. MCP also allows dots, and twice the length."""
-    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    return plain if len(plain) <= 64 else f"{plain[:55]}_{digest(name)[:8]}"
 
 
 def _words_of(command: Sequence[str | os.PathLike[str]]) -> list[str]:

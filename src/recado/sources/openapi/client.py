@@ -20,6 +20,7 @@ from recado.sources.openapi.request import Request
 MAX_BODY = 4_000_000
 MAX_REASON = 300
 _TIMEOUT = aiohttp.ClientTimeout(connect=5)  # The tool's timeout bounds the rest.
+_NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 _REASONS = ("detail", "message", "msg", "error_description", "error", "errors", "title")
 
 
@@ -100,11 +101,8 @@ class Client:
         except (aiohttp.ClientError, OSError, _Cut) as error:
             # aiohttp's own text may hold the URL, and so a key.
             cause = error.__cause__ if isinstance(error, _Cut) else error
-            unsent = isinstance(
-                cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError
-            )
-            problem = f"{self._base} did not answer: {type(cause).__name__}"
-            raise (Unsent if unsent else ConnectionError)(problem) from None
+            kind = Unsent if isinstance(cause, _NOT_CONNECTED) else ConnectionError
+            raise kind(f"{self._base} did not answer: {type(cause).__name__}") from None
         data = _decoded(body, response, secrets) if body else None
         return Answer(response.status, response.headers, data, body is not None)
 

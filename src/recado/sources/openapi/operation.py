@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from recado.errors import ConfigError
-from recado.sources.openapi.schemas import Schemas, brief
+from recado.sources.openapi.schemas import Schemas, arms_and_items, brief
 from recado.sources.openapi.spec import Entry, Spec
 
 FORM, MULTIPART, TEXT = "application/x-www-form-urlencoded", "multipart/form-data", "text/plain"
@@ -83,8 +83,7 @@ class Operation:
         if not (depth and isinstance(node := self._spec.resolve(schema), Mapping)):
             return set()
         own = node.get("type") or []
-        arms = [arm for word in ("allOf", "anyOf", "oneOf") for arm in node.get(word, ())]
-        inner = [self._types(each, depth - 1) for each in (*arms, node.get("items"))]
+        inner = [self._types(each, depth - 1) for each in arms_and_items(node)]
         return ({own} if isinstance(own, str) else set(own)).union(*inner) - {"array"}
 
     @cached_property

@@ -34,9 +34,8 @@ def write_request(operation: Operation, filled: Filled) -> Request:
     """`filled` holds JSON values."""
     by_place: dict[str, Filled] = {}
     for field, value in filled:
-        by_place.setdefault("query" if field.place == "key" else field.place, []).append(
-            (field, value)
-        )
+        place = "query" if field.place == "key" else field.place
+        by_place.setdefault(place, []).append((field, value))
     headers = {field.name: _text(value) for field, value in by_place.get("header", ())}
     if cookies := by_place.get("cookie"):
         headers["Cookie"] = "; ".join(f"{f.name}={quote(_text(v), safe='')}" for f, v in cookies)

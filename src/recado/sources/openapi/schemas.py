@@ -17,6 +17,7 @@ _COUNTS = [end + what for end in ("min", "max") for what in ("Length", "Items", 
 _KEPT = {"type", "enum", "const", "format", "default", "multipleOf", "uniqueItems"}
 _KEPT |= {*_BOUNDS, *_BOUNDS.values(), *_COUNTS}
 _NESTED = ("items", "additionalProperties", "not")
+_COMBINING = ("oneOf", "anyOf", "allOf")
 
 
 class Schemas:
@@ -67,8 +68,7 @@ class Schemas:
             if isinstance(node := self._spec.resolve(written), Mapping):
                 properties, _ = self._own_fields(node)
                 names.update(name for name in properties if not (part and name.lower() == "id"))
-                arms = [arm for word in ("allOf", "anyOf", "oneOf") for arm in node.get(word, ())]
-                unread += [(each, part) for each in (*arms, node.get("items"))]
+                unread += [(each, part) for each in arms_and_items(node)]
                 inner = (*properties.values(), node.get("additionalProperties"))
                 unread += [(each, True) for each in inner]
         return names
@@ -97,15 +97,9 @@ class Schemas:
         if isinstance(node.get("pattern"), str) and _compiles(node["pattern"]):
             schema["pattern"] = node["pattern"]
         schema |= {word: self._translate(node[word]) for word in _NESTED if word in node}
-        # Alternatives that a discriminator tells apart often overlap, so any of them will do.
-        for word, becomes in (
-            ("oneOf", "anyOf"),
-            ("anyOf", "anyOf"),
-            ("allOf", "allOf"),
-            ("prefixItems",) * 2,
-        ):
-            if node.get(word):
-                schema[becomes] = [self._translate(each) for each in node[word]]
+        for word in filter(node.get, (*_COMBINING, "prefixItems")):
+            # Alternatives that a discriminator tells apart often overlap, so any of them will do.
+            schema["anyOf" if word == "oneOf" else word] = list(map(self._translate, node[word]))
         properties, required = self._own_fields(node)
         if properties:
             schema["properties"] = {
@@ -131,6 +125,10 @@ class Schemas:
             raise ConfigError(f"its schemas have over {MAX_NODES} parts. No model can read them.")
 
 
+def arms_and_items(node: Mapping[str, Any]) -> list[Any]:
+    return [*(arm for word in _COMBINING for arm in node.get(word, ())), node.get("items")]
+
+
 def brief(text: Any) -> str:
     """Descriptions cost tokens on every request, and providers limit them."""
     words = " ".join(str(text).split())
@@ -146,12 +144,7 @@ def _modern(schema: dict[str, Any], *, nullable: bool) -> dict[str, Any]:
         schema["enum"] = [str(each) if type(each) is int else each for each in schema["enum"]]
     if not nullable:
         return schema
-    if isinstance(schema.get("type"), str) and not schema.keys() & {
-        "enum",
-        "anyOf",
-        "allOf",
-        "$ref",
-    }:
+    if isinstance(schema.get("type"), str) and not schema.keys() & {"enum", "$ref", *_COMBINING}:
         return schema | {"type": [schema["type"], "null"]}
     told = {"description": schema.pop("description")} if "description" in schema else {}
     return {"anyOf": [schema, {"type": "null"}], **told}

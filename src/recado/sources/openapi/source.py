@@ -9,19 +9,17 @@ from inspect import Parameter
 from typing import Any
 
 from recado.errors import ConfigError
-from recado.sources.listed import Listing, declare
+from recado.sources.listed import Listing
 from recado.sources.openapi.caller import Caller, Rejected
 from recado.sources.openapi.client import Client
 from recado.sources.openapi.operation import IN_HEADERS, Operation, identifier
 from recado.sources.openapi.request import Misfit
 from recado.sources.openapi.spec import Spec
-from recado.sources.outlines import outlined
-from recado.text import digest
+from recado.sources.outlines import outlined, resources_in
 from recado.tools import shapes
 from recado.tools.declare import Declarer, Function, Refusals, Tool, blaming
 from recado.tools.hooks import EFFECT, USER, Hook
 from recado.tools.raw import needs_code
-from recado.tools.resource import resource_of
 from recado.user import User
 
 
@@ -116,10 +114,9 @@ class OpenAPI(Listing):
             schema = operation.schema()
         body = caller.write if entry.writes else caller.read
         parameters = [*typed, Parameter("arguments", Parameter.VAR_KEYWORD)]
-        tool = declare(
-            entry,
+        tool = entry.tool(
             outlined(body, parameters, writes=entry.writes),
-            name=_tool_name(name),
+            name=re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_"),
             description=operation.description or f"{operation.method} {operation.path}",
             schema=schema,
         )
@@ -146,7 +143,7 @@ class OpenAPI(Listing):
     def _require_one_kind(self, name: str, operation: Operation) -> None:
         """Owning /orders/{id} says nothing about /invoices/{id}."""
         for collection, key in re.findall(r"([^/]*)/(?=\{([^{}]+)\})", operation.path):
-            shared = _guards(self._types.get(key)) and f"{name}.{key}" not in self._types
+            shared = resources_in(self._types.get(key)) and f"{name}.{key}" not in self._types
             if shared and (other := self._collections.setdefault(key, collection)) != collection:
                 raise ConfigError(
                     f"one Resource would guard {key!r} under both /{other} and /{collection}. "
@@ -159,9 +156,8 @@ class OpenAPI(Listing):
         if isinstance(self._headers, Hook):
             return  # What it gives is known only when it is called.
         given = {each.lower() for each in (*self._headers, *_for_operation(self._bind, name))}
-        resources = [resource_of(part) for each in typed for part in shapes.walk(each.annotation)]
         if writes:
-            versioned = any(each and each.version for each in resources)
+            versioned = any(it.version for each in typed for it in resources_in(each.annotation))
             given |= {"idempotency-key", "if-match"} if versioned else {"idempotency-key"}
         for field in operation.fields:
             if field.required and field.place in IN_HEADERS and field.name.lower() not in given:
@@ -182,7 +178,7 @@ def _typed(operation: Operation, types: Mapping[str, Any]) -> Iterator[Parameter
                 f"types= takes a Resource or a Day, for a value that the model sends: {name!r}."
             )
         # Left out, a guarded filter would match everyone's, so only `| None` makes it optional.
-        guards = _guards(types[name]) and not shapes.is_union(types[name])
+        guards = resources_in(types[name]) and not shapes.is_union(types[name])
         required = guards or any(field.required for field in fields)
         yield Parameter(
             identifier(name),
@@ -192,10 +188,6 @@ def _typed(operation: Operation, types: Mapping[str, Any]) -> Iterator[Parameter
         )
 
 
-def _guards(annotation: Any) -> bool:
-    return any(map(resource_of, shapes.walk(annotation)))
-
-
 def _for_operation(given: Mapping[str, Any], name: str) -> dict[str, Any]:
     own = {key[len(name) + 1 :]: each for key, each in given.items() if key.startswith(f"{name}.")}
     return {**given, **own}
@@ -203,11 +195,6 @@ def _for_operation(given: Mapping[str, Any], name: str) -> dict[str, Any]:
 
 def _hook(given: Any, role: str) -> Any:
     return Hook(given, role, names={"effect": EFFECT}) if callable(given) else given
-
-
-def _tool_name(operation: str) -> str:
-    name = re.sub(r"[^A-Za-z0-9_-]+", "_", operation).strip("_")
-    return name if len(name) <= 64 else f"{name[:55]}_{digest(operation)[:8]}"
 
 
 @contextlib.contextmanager

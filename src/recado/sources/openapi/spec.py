@@ -64,11 +64,11 @@ class Spec:
             if not isinstance(node, Mapping) or "$ref" not in node:
                 return node
             beside = {key: value for key, value in node.items() if key != "$ref"}
-            node = self.follow(node["$ref"])
+            node = self._follow(node["$ref"])
             node = {**node, **beside} if beside and isinstance(node, Mapping) else node
         raise ConfigError(f"the reference {node.get('$ref')!r} leads back to itself.")
 
-    def follow(self, reference: str) -> Any:
+    def _follow(self, reference: str) -> Any:
         file, _, pointer = reference.partition("#")
         if len(urlsplit(file).scheme) > 1 or file.startswith("//"):
             raise ConfigError(f"{reference!r} is never fetched. Save it, and refer to the file.")
