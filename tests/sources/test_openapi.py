@@ -357,6 +357,27 @@ async def test_an_unreachable_service_is_named_in_the_log_and_has_changed_nothin
     assert "hush" not in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("sent", "state"),
+    [
+        ({"note": "customer", "lines": [{"id": 2}]}, "succeeded"),
+        ({"customer_id": "ben"}, "failed"),
+        ({"lines": [{"to": {"customerId": "ben"}}]}, "failed"),
+        ({"id": "B1"}, "failed"),
+    ],
+)
+async def test_a_free_form_object_cannot_carry_a_bound_or_guarded_name(world, sent, state):
+    free = {"content": {"application/json": {"schema": {"type": "object"}}}}
+    bench = await world.one(
+        spec("POST /orders/{id}", parameter("customer_id"), requestBody=free),
+        WRITE,
+        bind={"customer_id": lambda user: user.id},
+        types={"id": owned({"A1": ANA.id})},
+    )
+    receipt = await bench.run("it", id="A1", body=sent)
+    assert (receipt.state, len(world.seen)) == (state, state == "succeeded")
+
+
 async def test_an_overlong_answer_fails_a_read_but_not_a_write_that_succeeded(world):
     world.answer = lambda _: web.Response(text="x" * 4_100_000)
     assert (await (await world.one(spec("POST /a"))).call("it")).status == "error"

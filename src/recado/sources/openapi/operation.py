@@ -61,8 +61,9 @@ class Operation:
                     "given the key. Write this tool as a function."
                 )
         self.fields = list(_named(fields, bound, typed))
-        if kept := [name for name in (*bound, *typed) if name not in keys]:
-            self._require_no_second_way(kept)
+        self._kept = {_letters(name): name for name in (*bound, *typed) if name not in keys}
+        if self._kept:
+            self._require_no_second_way()
 
     def schema(self) -> dict[str, Any]:
         properties: dict[str, Any] = {}
@@ -97,18 +98,28 @@ class Operation:
             and len(PLACEHOLDER.sub("", path)) > own[1]
         ]
 
-    def _require_no_second_way(self, kept: list[str]) -> None:
+    def kept_within(self, value: Any, *, part: bool) -> Iterator[str]:
+        """Bound or guarded names among the keys of a value, which a schema may leave free."""
+        if isinstance(value, list):
+            for each in value:
+                yield from self.kept_within(each, part=part)
+        elif isinstance(value, dict):
+            for key, each in value.items():
+                if _letters(key) in self._kept and not (part and key.lower() == "id"):
+                    yield key
+                yield from self.kept_within(each, part=True)
+
+    def _require_no_second_way(self) -> None:
         """What is bound or guarded mustn't reach the model in another spelling, or further down."""
-        by_letters = {_letters(name): name for name in kept}
         for field in self.fields:
             if not field.argument or field.typed:
                 continue
-            if name := by_letters.get(_letters(field.name)):
+            if name := self._kept.get(_letters(field.name)):
                 raise ConfigError(f"it spells {name!r} as {field.name!r}. Bind or guard that too.")
             inside = self._schemas.names_within(field.schema, part=field.place != "whole")
-            if found := by_letters.keys() & map(_letters, inside):
+            if found := self._kept.keys() & map(_letters, inside):
                 raise ConfigError(
-                    f"{by_letters[min(found)]!r} is also inside {field.name!r}, where it can't be "
+                    f"{self._kept[min(found)]!r} is also inside {field.name!r}, where it can't be "
                     "bound or guarded. Write this tool as a function."
                 )
 

@@ -34,6 +34,9 @@ def write_request(operation: Operation, filled: Filled) -> Request:
     """`filled` holds JSON values."""
     by_place: dict[str, Filled] = {}
     for field, value in filled:
+        if field.argument and not field.typed:
+            for key in operation.kept_within(value, part=field.place != "whole"):
+                raise Misfit(f"{field.argument} can't hold {key}.")
         place = "query" if field.place == "key" else field.place
         by_place.setdefault(place, []).append((field, value))
     headers = {field.name: _text(value) for field, value in by_place.get("header", ())}
