@@ -8,10 +8,12 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
+from typer.testing import CliRunner
 
 import recado.demo as recado_demo
 from recado import Assistant, Call, ConfigError, Day, Limits, Reply, User, anyone
 from recado import write as writes
+from recado.cli import app
 from recado.demo.courier import courier
 from recado.testing import Scripted, call
 from recado.testing.evaluation import evaluate, read_cases
@@ -259,17 +261,18 @@ def test_an_exported_conversation_passes_when_played_again(recado, tmp_path):
     model.steps, store = list(steps), f"sqlite:///{tmp_path}/own.db"
     bank.reset()
     with bank.assistant(model, store=store).sync as live:
-        id = live.ask("pay A1", user=ANA).conversation
+        id = live.ask("págale a A1", user=ANA).conversation
         live.approve(live.ask("5", id, user=ANA).proposals[0].id, user=ANA)
         live.ask("yes", id, user=ANA)
         live.reject(live.ask("and 7", id, user=ANA).proposals[0].id, user=ANA)
     command = ["export", f"{__name__}:assistant", id, "--store", store, "--tenant", "north"]
-    assert recado(*command, "--user", "bob").exit_code == 1
+    assert "Check --user, --tenant and --store" in recado(*command, "--user", "bob").stderr
     for name, options in (("kept.jsonl", ["--jsonl"]), ("kept.yaml", [])):
-        Path(name).write_text(recado(*command, "--user", "ana", *options).stdout)
+        redirected = CliRunner("cp1252").invoke(app, [*command, "--user", "ana", *options])
+        Path(name).write_bytes(redirected.stdout_bytes)  # As on Windows.
         model.steps = list(steps)
         assert recado("eval", name).exit_code == 0
-    turns = yaml.safe_load(Path(name).read_text())["cases"][0]["turns"]
+    turns = yaml.safe_load(Path(name).read_bytes())["cases"][0]["turns"]
     assert [" ".join(each) for each in turns] == [
         *("say asks", "say calls", "approve calls", "say outcome", "say calls", "reject")
     ]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from recado import Assistant, ConfigError, User
+from recado import Assistant, ConfigError, NotFound, User
 from recado.cli.check import load_without_keys
 from recado.cli.target import Store, Target, load, reporting_errors
 from recado.text import visible
@@ -96,15 +96,20 @@ def export(
     async def read(assistant: Assistant) -> dict[str, Any]:
         async with assistant.without_model(recovery=False):
             owner = User(user, tenant, (), locale, timezone)
-            return await exporting.export(assistant, conversation, user=owner)
+            try:
+                return await exporting.export(assistant, conversation, user=owner)
+            except NotFound:
+                hint = "Check --user, --tenant and --store."
+                raise NotFound(f"User {user!r} has no such conversation. {hint}") from None
 
     with reporting_errors():
         file = {"assistant": target, **asyncio.run(read(load_without_keys(target, store)))}
-        if jsonl:
-            cases = file.pop("cases")
-            typer.echo("\n".join(map(json.dumps, [file, *cases])))
-            return
-        typer.echo(yaml.safe_dump(file, allow_unicode=True, sort_keys=False, width=100), nl=False)
+    if jsonl:
+        cases = file.pop("cases")
+        text = "".join(f"{json.dumps(each)}\n" for each in [file, *cases])
+    else:
+        text = yaml.safe_dump(file, allow_unicode=True, sort_keys=False, width=100)
+    typer.echo(text.encode(), nl=False)  # A case file is UTF-8, whatever the locale.
 
 
 def _narrowed(suite: "Suite", tags: list[str], names: list[str]) -> "Suite":
