@@ -6,6 +6,7 @@ import inspect
 import json
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -84,7 +85,8 @@ class Assistant(Records):
             else hook(instructions, "instructions=", USER),
             review is not False or replies is not None,
             [hook(each, "review=", SUBJECT, calls="calls", receipts="receipts") for each in checks],
-            None if replies is None else Replies(replies, bound),
+            # A source may find more tools on connecting, so then the templates wait for that.
+            None if replies is None or self._toolbox.sources else Replies(replies, bound),
         )
         require_prices(self.model, limits)
 
@@ -133,8 +135,11 @@ class Assistant(Records):
                         self.limits,
                         self._refresh_user,
                     )
+                    setup, replies = self._setup, self._options["replies"]
+                    if replies is not None and setup.replies is None:
+                        setup = replace(setup, replies=Replies(replies, office.tools))
                     life.runtime = await life.stack.enter_async_context(
-                        running(office, self._setup, self._hooks, **duties)
+                        running(office, setup, self._hooks, **duties)
                     )
         except BaseException:
             await self.__aexit__()

@@ -403,3 +403,14 @@ async def test_a_missing_tool_or_server_is_named_without_its_secrets(bare):
 def test_a_mistake_is_refused_before_anything_starts(options, words):
     with pytest.raises(ConfigError, match=words):
         MCP(**{"tools": BOTH, **options})
+
+
+async def test_a_strict_template_can_name_a_servers_tool_and_needs_its_success(bare):
+    replies = {"found": "About {search.arguments.text}.", "add_note": "Have a nice day."}
+    early = call("reply", template="add_note")
+    model = Scripted(early, call("search", text="oak"), call("reply", template="found"))
+    options = {"tools": [bare.source()], "store": "sqlite:///:memory:"}
+    async with Assistant(model, replies=replies, **options) as assistant:
+        assert (await assistant.ask("any notes?", user=ANA)).text == "About oak."
+    with pytest.raises(ConfigError, match="It may name: search, add_note"):
+        await Assistant(model, replies={"x": "{wipe.text}"}, **options).__aenter__()

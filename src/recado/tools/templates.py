@@ -1,6 +1,5 @@
 """Templates such as "Moved to {result.day}.", checked at start-up and filled in by code."""
 
-import contextlib
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date
@@ -13,13 +12,13 @@ from typing_extensions import is_typeddict
 
 from recado.errors import ConfigError
 from recado.proposals import Running
+from recado.text import as_day
 from recado.tools import shapes
 from recado.tools.declare import blaming
 from recado.tools.formats import readable
 from recado.user import User, locale_named
 
 _METHODS = (FunctionType, MethodDescriptorType)
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 Path = tuple[str, ...]
 _Piece = tuple[str, Path, str]  # Literal text, then a field and its format.
 
@@ -103,11 +102,10 @@ def _missing(annotation: Any, path: Path) -> str | None:
 
 
 def _field(values: Mapping[str, Any], path: Path, spec: str) -> Any:
-    """JSON and SQLite hold a day as text. An argument that is text is approved as it was sent."""
+    """A day may be held as text. An argument that is text is approved as it was sent."""
     value = _follow(values, path)
-    if len(path) > 1 and isinstance(value, str) and _DAY.fullmatch(value):
-        with contextlib.suppress(ValueError):
-            return value if spec and "%" not in spec else date.fromisoformat(value)
+    if len(path) > 1 and isinstance(value, str) and (not spec or "%" in spec):
+        return as_day(value) or value
     return value
 
 

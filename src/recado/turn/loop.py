@@ -1,5 +1,6 @@
 """The one loop: ask the model, put its calls through the gate, review its prose, until an end."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -174,31 +175,28 @@ class Loop:
     def _evidence(self) -> Evidence:
         if self._gathered is None:
             turn, writes = self.turn, self._writes
-            reads = [(each.name, each.shown) for each in self.listings.values() if each.choices]
-            observed, stopped = turn.history.results()
-            reads += observed
-            reads += [
-                (r.tool, r.result)
-                for r in turn.records.values()
-                if r.tool not in writes and r.result
-            ]
-            # A policy on cancelling doesn't show that anything was cancelled.
-            reads = [each for each in reads if each[0] not in self._searches]
-            asked = turn.history.asked
-            refusals = [call.message for call in turn.calls if call.status == "refused"]
             self._gathered = Evidence(
                 writes,
-                [t for t in self._tries(stopped) if t.tool in writes],
-                reads,
-                asked,
-                refusals,
+                (each for each in self._tries() if each.tool in writes),
+                # A policy on cancelling doesn't show that anything was cancelled.
+                (each for each in self._reads() if each[0] not in self._searches),
+                turn.history.asked,
+                [call.message for call in turn.calls if call.status == "refused"],
             )
         return self._gathered
 
-    def _tries(self, refused: list[str]) -> list[Try]:
+    def _reads(self) -> Iterator[tuple[str, Any]]:
+        yield from ((each.name, each.shown) for each in self.listings.values() if each.choices)
+        yield from self.turn.history.results()[0]
+        for record in self.turn.records.values():
+            if record.tool not in self._writes and record.result:
+                yield record.tool, record.result
+
+    def _tries(self) -> Iterator[Try]:
         """Stored proposals; then what the gate stopped, which has none; then this turn's calls."""
         turn = self.turn
-        tries = [
+        _, refused = turn.history.results(limit=0)
+        yield from [
             Try(
                 record.tool,
                 record.state == "succeeded",
@@ -213,7 +211,7 @@ class Loop:
         stopped |= {
             tool: call.arguments for tool, call in latest.items() if call.status != "succeeded"
         }
-        return tries + [Try(tool, False, tool in latest, facts) for tool, facts in stopped.items()]
+        yield from (Try(tool, False, tool in latest, facts) for tool, facts in stopped.items())
 
     def _results(self) -> dict[str, Any]:
         """Each tool's latest result in this turn, if that was a success."""
