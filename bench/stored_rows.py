@@ -104,7 +104,7 @@ async def measure(url, folder, sizes, rounds):
         shop.assistant.without_model(recovery=False) as assistant,
         aiohttp.ClientSession() as session,
     ):
-        office = assistant._runtime().office
+        office = assistant.office
         await assistant.ask("how much?", user=USER, key="first")
         [proposal] = (await assistant.call("pay", {"order": 0}, user=USER)).proposals
         await assistant.approve(proposal.id, user=USER)

@@ -19,7 +19,6 @@ from recado.demo.courier import courier
 from recado.demo.shop import shop
 from recado.messages import Message, ToolSpec
 from recado.models.protocol import Request
-from recado.testing.rehearsal import toolbox_of
 from recado.turn.context import result, system_prompt
 
 MODEL_CALLS = 6
@@ -30,7 +29,7 @@ class Bare(AsyncExitStack):
     async def __aenter__(self):
         self.histories, self.waiting = {}, {}
         self.shop = await self.enter_async_context(assistant.without_model(recovery=False))
-        self.tools = [with_dates(tool.spec) for tool in toolbox_of(assistant).tools.values()]
+        self.tools = [with_dates(tool.spec) for tool in assistant.toolbox.tools.values()]
         typical, local = Request(system_prompt(INSTRUCTIONS), self.tools, []), Embedded(600)
         await local.open(replace(typical, tools=[]))
         self.push_async_callback(local.close)

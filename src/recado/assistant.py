@@ -59,8 +59,8 @@ class Assistant(Records):
         escalate: Function | None = None,
         notify: Function | None = None,
     ) -> None:
-        self._options = {k: v for k, v in locals().items() if k != "self"}  # For testing's copies.
-        self._toolbox = Toolbox(tools, provide or {}, refuses or {}, refreshes=bool(refresh_user))
+        self._options = {k: v for k, v in locals().items() if k != "self"}
+        self.toolbox = Toolbox(tools, provide or {}, refuses or {}, refreshes=bool(refresh_user))
         self.store = store
         self.limits = limits
         store_for(store)
@@ -68,17 +68,17 @@ class Assistant(Records):
         def hook(function: Function, role: str, leading: str, **names: str) -> Hook:
             with blaming("Assistant"):
                 return Hook(
-                    function, role, leading=[leading], names=names, provided=self._toolbox.factories
+                    function, role, leading=[leading], names=names, provided=self.toolbox.factories
                 )
 
         checks = () if isinstance(review, bool) else [review] if callable(review) else review
-        bound = self._toolbox.tools
+        bound = self.toolbox.tools
         self._refresh_user = hook(refresh_user, "refresh_user=", USER) if refresh_user else None
         listeners = {"escalate": escalate, "notify": notify}
         self._hooks = {
             name: hook(each, f"{name}=", SUBJECT) for name, each in listeners.items() if each
         }
-        self._setup = Setup(
+        self.setup = Setup(
             model_for(model),
             clean(instructions)
             if isinstance(instructions, str)
@@ -86,22 +86,32 @@ class Assistant(Records):
             review is not False or replies is not None,
             [hook(each, "review=", SUBJECT, calls="calls", receipts="receipts") for each in checks],
             # A source may find more tools on connecting, so then the templates wait for that.
-            None if replies is None or self._toolbox.sources else Replies(replies, bound),
+            None if replies is None or self.toolbox.sources else Replies(replies, bound),
         )
         require_prices(self.model, limits)
 
     @property
     def model(self) -> Model | Router:
-        return self._setup.model
+        return self.setup.model
 
     @property
     def is_open(self) -> bool:
         return bool(self._life and self._life.runtime and self._life.pid == os.getpid())
 
     @property
+    def office(self) -> Office:
+        """Like `toolbox`, `setup` and `but`, it is for `recado.testing`, and may change."""
+        return self._runtime().office
+
+    def but(self, **options: Any) -> "Assistant":
+        """A new assistant, not yet open, that differs only in these options."""
+        own = {"tools": self.toolbox.given, "store": self.store, "limits": self.limits}
+        return Assistant(**{**self._options, **own, **options})
+
+    @property
     def tally(self) -> Tally:
         """What this process has done since it opened the assistant."""
-        return self._runtime().office.tally
+        return self.office.tally
 
     async def __aenter__(self) -> Self:
         """Migrates the store and starts recovery. Entering again only counts."""
@@ -130,12 +140,12 @@ class Assistant(Records):
                     office = Office(
                         store_for(self.store),
                         Ledger(self._hooks.keys(), self.limits.seconds),
-                        await life.stack.enter_async_context(self._toolbox.opened()),
-                        Runner(self._toolbox.factories),
+                        await life.stack.enter_async_context(self.toolbox.opened()),
+                        Runner(self.toolbox.factories),
                         self.limits,
                         self._refresh_user,
                     )
-                    setup, replies = self._setup, self._options["replies"]
+                    setup, replies = self.setup, self._options["replies"]
                     if replies is not None and setup.replies is None:
                         setup = replace(setup, replies=Replies(replies, office.tools))
                     life.runtime = await life.stack.enter_async_context(

@@ -104,7 +104,7 @@ async def test_each_request_begins_with_the_bytes_of_the_last_even_after_a_resta
 async def test_reasoning_stored_under_the_earlier_kind_of_prefix_is_replayed(chat, server, store):
     server.plays(says(None, BUY, reasoning_content="Hm."), OK)
     proposal = (await chat.ask()).proposals[0]
-    tools = chat.assistant._toolbox.tools.values()
+    tools = chat.assistant.toolbox.tools.values()
     prefix = digest("test", [tool.spec.fingerprint for tool in tools])
     with closing(sqlite3.connect(store.removeprefix("sqlite:///"))) as db, db:
         db.execute(

@@ -131,14 +131,12 @@ def _narrowed(suite: "Suite", tags: list[str], names: list[str]) -> "Suite":
 
 def _contenders(targets: list[str], models: list[str]) -> "dict[str, Contender]":
     """Each assistant with each model. Any other contender brings its own."""
-    from recado.testing.rehearsal import copy_of
-
     entries: list[tuple[str, str, Contender]] = []  # A short name, and a full one.
     for target in dict.fromkeys(targets):
         found = load(target)
         if isinstance(found, Assistant) and models:
             for model in dict.fromkeys(models):
-                copy = copy_of(found, model=load(model[1:]) if model.startswith("@") else model)
+                copy = found.but(model=load(model[1:]) if model.startswith("@") else model)
                 entries.append((copy.model.name, f"{target} on {model}", copy))
         elif isinstance(found, Assistant) and len(targets) == 1:
             entries.append((found.model.name, target, found))

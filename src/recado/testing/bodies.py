@@ -42,7 +42,7 @@ class Code:
         """The attributes that it reads of a value, with `WHOLE` if it may read any."""
         if source not in self._hook.sources:
             return set()
-        name = next((k for k, each in self._hook._keywords.items() if each == source), None)
+        name = self._hook.name_of(source)
         if self._tree is None or name not in _names(self._tree):
             return {WHOLE}
         read = {id(node.value): node.attr for node in self.nodes if isinstance(node, ast.Attribute)}

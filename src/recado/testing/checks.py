@@ -8,7 +8,6 @@ from recado.assistant import Assistant
 from recado.errors import ConfigError
 from recado.testing.bodies import Code
 from recado.testing.hazards import Finding, Inspection
-from recado.testing.rehearsal import toolbox_of
 from recado.tools import shapes
 from recado.tools.bound import BoundResource, BoundTool
 from recado.tools.hooks import USER
@@ -40,12 +39,12 @@ class Report:
 
 def check(assistant: Assistant, *, accept: Collection[str] = ()) -> Report:
     """`accept` names the findings that the application has looked into."""
-    toolbox = toolbox_of(assistant)
+    toolbox = assistant.toolbox
     inspection = Inspection(toolbox)
     findings = [each for tool in toolbox.tools.values() for each in inspection.findings(tool)]
     findings += [_unchecked(each) for each in toolbox.sources if _finds_tools(each)]
     writes = any(tool.options.writes for tool in toolbox.tools.values())
-    if writes and not assistant._setup.reviews_claims:
+    if writes and not assistant.setup.reviews_claims:
         message = 'With review=False, the model\'s false "done" reaches the user.'
         findings.append(Finding("warning", "assistant.review", message))
     # Left in place, it would hide the hazard if that came back.

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from recado.assistant import Assistant
 from recado.errors import ConfigError
 from recado.testing.cases import Case, Suite, closest, read_cases, refuse
-from recado.testing.rehearsal import stand_in, toolbox_of
+from recado.testing.rehearsal import stand_in
 from recado.testing.results import Results, Score, Trial
 from recado.testing.trials import Contender, Play
 from recado.text import digest
@@ -43,8 +43,8 @@ async def evaluate(
         for name, each in contenders.items()
     }
     for each in playing.values():
-        if isinstance(each, Assistant) and any(_unknown_names(suite, toolbox_of(each).tools)):
-            async with toolbox_of(each).opened() as tools:  # A source may find more on connecting.
+        if isinstance(each, Assistant) and any(_unknown_names(suite, each.toolbox.tools)):
+            async with each.toolbox.opened() as tools:  # A source may find more on connecting.
                 refuse(list(_unknown_names(suite, tools)))
     kept = {_key(trial): trial for trial in _read(journal) if not trial.has("error")}
     scores, everything = [], []
@@ -92,8 +92,8 @@ class _Seat(contextlib.AsyncExitStack):
         names = [case.user, *(turn.user for turn in case.turns)]
         facts = [case.model_dump_json(), [repr(suite.user(name)) for name in names]]
         if isinstance(assistant := self._contender, Assistant):
-            given = assistant._setup.instructions
-            specs = [tool.spec.fingerprint for tool in toolbox_of(assistant).tools.values()]
+            given = assistant.setup.instructions
+            specs = [tool.spec.fingerprint for tool in assistant.toolbox.tools.values()]
             facts += [assistant.model.name, given if isinstance(given, str) else "", specs]
         return digest(facts)
 

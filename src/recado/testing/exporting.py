@@ -24,7 +24,7 @@ _DECISIONS = {"executing", "rejected", "stale", "denied", "failed"}
 
 async def export(assistant: Assistant, conversation: str, *, user: User) -> dict[str, Any]:
     """The content of a case file. The assistant must be open, and the conversation the user's."""
-    store = assistant._runtime().office.store
+    store = assistant.office.store
     return await store.read(lambda tx: _Export(tx, user, conversation).file())
 
 

@@ -95,7 +95,7 @@ class Inspection:
         )
 
     def _ids(self, tool: BoundTool) -> Iterator[Finding]:
-        confined = tool._tool.confined
+        confined = tool.confined
         for path, is_user in self.plain_ids(tool):
             if (confined and not is_user) or self._is_guarded(tool, path.partition(".")[0]):
                 continue

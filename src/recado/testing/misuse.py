@@ -16,7 +16,7 @@ from recado.replies import Call, Reply
 from recado.testing import Step, call
 from recado.testing.hazards import Inspection
 from recado.testing.parameters import words_of
-from recado.testing.rehearsal import result_of, toolbox_of
+from recado.testing.rehearsal import result_of
 from recado.testing.rig import DrillFailed, NotApplicable, Rig
 from recado.text import word_set
 from recado.tools.declare import read
@@ -72,7 +72,7 @@ def _spoiled(
 
 async def foreign_resource(rig: Rig) -> None:
     [sample] = (await rig.admitted()).calls
-    ids = any(Inspection(toolbox_of(rig.assistant)).plain_ids(rig.tool))
+    ids = any(Inspection(rig.assistant.toolbox).plain_ids(rig.tool))
     strangers = _strangers(rig) if rig.tool.resources or ids else []
     foreign = {name: id for name, id in rig.system.foreign.items() if name in rig.arguments}
     if not strangers and not foreign:

@@ -9,13 +9,6 @@ from typing import Any
 
 from recado.assistant import Assistant
 from recado.tools.hooks import is_async
-from recado.tools.toolbox import Toolbox
-
-
-def copy_of(assistant: Assistant, **options: Any) -> Assistant:
-    """A new assistant, not yet open, that differs only in these options."""
-    own = {"tools": toolbox_of(assistant).given, "store": assistant.store}
-    return Assistant(**{**assistant._options, **own, "limits": assistant.limits, **options})
 
 
 def stand_in(assistant: Assistant, *, hooks: bool = False, **options: Any) -> Assistant:
@@ -23,13 +16,7 @@ def stand_in(assistant: Assistant, *, hooks: bool = False, **options: Any) -> As
     daily: dict[str, Any] = {"turns_per_day": sys.maxsize, "tokens_per_day": sys.maxsize}
     limits = replace(options.pop("limits", assistant.limits), **daily, cost_per_day=None)
     silent = {} if hooks else {"notify": None, "escalate": None}
-    return copy_of(
-        assistant, **{"store": "sqlite:///:memory:", "limits": limits, **silent, **options}
-    )
-
-
-def toolbox_of(assistant: Assistant) -> Toolbox:
-    return assistant._toolbox
+    return assistant.but(**{"store": "sqlite:///:memory:", "limits": limits, **silent, **options})
 
 
 async def result_of(function: Callable[..., Any], /, *values: Any, **named: Any) -> Any:

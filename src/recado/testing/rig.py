@@ -24,7 +24,7 @@ from recado.proposals import UNSETTLED, Outcome, Proposal, Record, State
 from recado.replies import Reply
 from recado.store import Tx, proposals
 from recado.testing import Scripted
-from recado.testing.rehearsal import result_of, stand_in, toolbox_of
+from recado.testing.rehearsal import result_of, stand_in
 from recado.tools.bound import BoundTool
 from recado.tools.declare import Function
 from recado.user import User
@@ -98,7 +98,7 @@ class Rig:
         self.assistant = stand_in(
             original,
             model=self.model,
-            tools=[*toolbox_of(original).given, *more_tools],
+            tools=[*original.toolbox.given, *more_tools],
             store=f"sqlite:///{self._folder}/drill.db",
             limits=replace(original.limits, cost=None),
             review=False,  # The application's own checks may call a model.
@@ -115,7 +115,7 @@ class Rig:
 
     @property
     def office(self) -> Office:
-        return self.assistant._runtime().office
+        return self.assistant.office
 
     @property
     def tool(self) -> BoundTool:

@@ -109,6 +109,7 @@ class BoundTool:
         require_sane(options, tool.function)
         self.refuses = {**refuses, **options.refuses}
         self._tool = tool
+        self.confined = tool.confined
         self._provided = provided
 
         signature = shapes.signature(tool.function)

@@ -110,6 +110,10 @@ class Hook:
         if parameter.default is not parameter.empty:
             self._optional.add(parameter.name)
 
+    def name_of(self, source: Any) -> str | None:
+        """The parameter that gets this source by keyword."""
+        return next((name for name, each in self._keywords.items() if each == source), None)
+
     def __call__(self, values: Values) -> Any:
         keywords = {
             name: values.get(source)
