@@ -1,6 +1,7 @@
 """Exceptions, by who raises them. Denials and spent budgets are values, not exceptions."""
 
 import contextlib
+import logging
 from collections.abc import Iterator
 
 
@@ -61,6 +62,18 @@ class Handoff(Refused):
     def __init__(self, summary: str = "") -> None:
         super().__init__()
         self.summary = str(summary)
+
+
+class Unanswered(ConnectionError):
+    """A source's service gave no usable answer. The text says it all, so no traceback is logged."""
+
+
+def log_failure(level: int, error: BaseException, message: str, *values: object) -> None:
+    log = logging.getLogger("recado")
+    if isinstance(error, Unanswered):
+        log.log(level, f"{message} %s", *values, error)
+    else:
+        log.log(level, message, *values, exc_info=error)
 
 
 @contextlib.contextmanager

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from pydantic_core import to_json, to_jsonable_python
 
-from recado.errors import BadInput, Handoff, Refused, Stale, StoreError
+from recado.errors import BadInput, Handoff, Refused, Stale, StoreError, log_failure
 from recado.text import clean, digest
 from recado.tools import arguments, shapes
 from recado.tools.arguments import Invalid, Parameter
@@ -239,7 +239,7 @@ def denial_for(error: BaseException, tool: BoundTool) -> Denial:
     if refusal := refusal_in(error, tool):
         cause = {Handoff: "handoff", Stale: "stale"}.get(type(refusal), "refused")
         return Denial("refused", clean(refusal.reason[:2000]), cause, refusal)
-    log.error("Tool %r failed.", tool.name, exc_info=error)
+    log_failure(logging.ERROR, error, "Tool %r failed.", tool.name)
     cause = type(error).__name__
     if isinstance(error, OSError) or shapes.named(error, *_TRANSPORT_ERRORS):
         message = "A system that this needs is not answering. Nothing was changed."

@@ -378,6 +378,14 @@ async def test_a_free_form_object_cannot_carry_a_bound_or_guarded_name(world, se
     assert (receipt.state, len(world.seen)) == (state, state == "succeeded")
 
 
+@pytest.mark.parametrize("rule", [READ, write(allow=anyone, auto=True)])
+async def test_a_gateways_timeout_is_one_line_in_the_log(world, caplog, rule):
+    bench = await world.one(spec("POST /a"), rule)
+    world.answer = lambda request: web.Response(status=504)
+    await bench.call("it")
+    assert ("POST /a answered 504." in caplog.text, "Traceback" in caplog.text) == (True, False)
+
+
 async def test_an_overlong_answer_fails_a_read_but_not_a_write_that_succeeded(world):
     world.answer = lambda _: web.Response(text="x" * 4_100_000)
     assert (await (await world.one(spec("POST /a"))).call("it")).status == "error"

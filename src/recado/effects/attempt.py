@@ -17,7 +17,7 @@ from typing import Any
 from recado import spans
 from recado.effects import receipts
 from recado.effects.office import Office
-from recado.errors import Handoff, Refused, Stale, StoreError
+from recado.errors import Handoff, Refused, Stale, StoreError, log_failure
 from recado.gate import Passage, refusal_in
 from recado.proposals import Effect, Outcome, Record, Running
 from recado.store import Tx
@@ -129,7 +129,9 @@ class Attempt(ABC):
     def _failure(self, error: BaseException) -> Outcome:
         if refusal := refusal_in(error, self.tool):
             return refused(refusal)
-        log.error("Tool %r failed on proposal %s.", self.tool.name, self.record.id, exc_info=error)
+        log_failure(
+            logging.ERROR, error, "Tool %r failed on proposal %s.", self.tool.name, self.record.id
+        )
         # A read that needed confirming changes nothing, however it ends.
         return Outcome(
             "uncertain" if self.tool.options.writes else "failed", cause=type(error).__name__

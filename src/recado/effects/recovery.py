@@ -20,7 +20,7 @@ from recado.effects.attempt import (
     refused,
 )
 from recado.effects.office import Office
-from recado.errors import Handoff, Refused
+from recado.errors import Handoff, Refused, log_failure
 from recado.gate import Denial, Passage
 from recado.proposals import UNSETTLED, Outcome, Record, State
 from recado.store import Tx, audit, proposals
@@ -122,7 +122,7 @@ class Recovery:
             # `refuses=` speaks of the write. Here only the hook's own word is proof.
             if isinstance(error, Refused) and not isinstance(error, Handoff):
                 return refused(error)
-            log.warning("Reconciling proposal %s failed.", record.id, exc_info=error)
+            log_failure(logging.WARNING, error, "Reconciling proposal %s failed.", record.id)
             return None
 
     async def _resend(self, record: Record) -> Record:

@@ -27,7 +27,7 @@ from mcp.types import (
     Tool,
 )
 
-from recado.errors import Refused
+from recado.errors import Refused, Unanswered
 from recado.sources.mcp.results import ToolError, data_of
 
 log = logging.getLogger("recado")
@@ -147,7 +147,7 @@ class Connection:
             self._listing = asyncio.create_task(self._list())
         listed = await asyncio.shield(self._listing)
         if isinstance(listed, str):
-            raise ConnectionError(f"The MCP server {self._name!r} is not answering: {listed}.")
+            raise Unanswered(f"The MCP server {self._name!r} is not answering: {listed}.")
         return listed
 
     async def _list(self) -> dict[str, Tool] | str:
@@ -207,7 +207,7 @@ class Connection:
         try:
             result = await session.call_tool(name, arguments, allow_input_required=True)
         except (ConnectionClosedError, SessionNotFoundError) as error:
-            raise ConnectionError(f"The MCP server {self._name!r} went away.") from error
+            raise Unanswered(f"The MCP server {self._name!r} went away.") from error
         except MCPError as error:
             if error.code in _REJECTIONS and not _OF_RESULT.search(error.message):
                 raise Refused(error.message) from error

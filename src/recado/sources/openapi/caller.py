@@ -11,7 +11,7 @@ from typing import Any
 from multidict import CIMultiDict
 from pydantic_core import to_jsonable_python
 
-from recado.errors import ConfigError, Refused, Stale
+from recado.errors import ConfigError, Refused, Stale, Unanswered
 from recado.proposals import Effect, Running
 from recado.sources.openapi.client import Answer, Client, Unsent
 from recado.sources.openapi.operation import Field, Operation
@@ -62,7 +62,7 @@ class Caller:
             *await self._request(user, None, arguments, ids), once=False
         )
         if answer.status == 429:
-            raise ConnectionError(f"{self._name} answered 429.")
+            raise Unanswered(f"{self._name} answered 429.")
         self._require_success(answer)
         if not answer.whole:
             raise ValueError(f"The answer to {self._name} was too long, or broke off.")
@@ -97,7 +97,7 @@ class Caller:
         if 400 <= answer.status < 500 and answer.status not in _GAVE_UP:
             raise Rejected(answer.status, answer.reason)
         if not 200 <= answer.status < 300:
-            raise ConnectionError(f"{self._name} answered {answer.status}.")
+            raise Unanswered(f"{self._name} answered {answer.status}.")
 
     async def _request(
         self, user: User, effect: Effect | None, arguments: Mapping[str, Any], ids: Ids | None

@@ -13,7 +13,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from yarl import URL
 
-from recado.errors import ConfigError
+from recado.errors import ConfigError, Unanswered
 from recado.models.transport import LOOPBACK
 from recado.sources.openapi.request import Request
 
@@ -24,7 +24,7 @@ _NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 _REASONS = ("detail", "message", "msg", "error_description", "error", "errors", "title")
 
 
-class Unsent(ConnectionError):
+class Unsent(Unanswered):
     """No connection was made, so the service has seen nothing."""
 
 
@@ -101,7 +101,7 @@ class Client:
         except (aiohttp.ClientError, OSError, _Cut) as error:
             # aiohttp's own text may hold the URL, and so a key.
             cause = error.__cause__ if isinstance(error, _Cut) else error
-            kind = Unsent if isinstance(cause, _NOT_CONNECTED) else ConnectionError
+            kind = Unsent if isinstance(cause, _NOT_CONNECTED) else Unanswered
             raise kind(f"{self._base} did not answer: {type(cause).__name__}") from None
         data = _decoded(body, response, secrets) if body else None
         return Answer(response.status, response.headers, data, body is not None)
