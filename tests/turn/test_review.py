@@ -290,3 +290,11 @@ async def test_a_refusal_can_be_explained(opened, prose):
 async def test_a_reply_that_only_copies_the_mark_of_silence_counts_as_empty(opened):
     assistant = await opened(Scripted("…", "Hello."))
     assert (await assistant.ask("hi", user=ANA)).text == "Hello."
+
+
+@pytest.mark.parametrize(
+    ("asked", "kept"), [("do you deliver on sundays", True), ("deliver it on sunday", False)]
+)
+def test_a_question_needs_no_question_mark(asked, kept):
+    evidence = Evidence({"reschedule": "Move a delivery to another day."}, [], [], asked)
+    assert evidence.allows("We deliver from Monday to Saturday, between 9:00 and 18:00.") is kept

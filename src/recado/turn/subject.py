@@ -12,7 +12,7 @@ from recado.turn.review.asked import Asked
 from recado.turn.review.lexicon import WORDS, lexicon, look_up, stems_of
 
 _BEFORE_NOUNS = word_set("a an the my this that last el la un una mi de")
-_QUESTION = re.compile(r"\W*(?:do|does|is|are|que|hay|se|lo|la|\w{2,}[ae]n)\b")
+_QUESTION = re.compile(r"\W*(?:que|se|lo|la|\w{2,}[ae]n)\b")  # "Entregan los sábados"
 _REPORTING = {"past", "participle", "noun", "i", "we", "it"}
 
 

@@ -31,6 +31,9 @@ _ENQUIRY = phrases(
     r"^como|cuando|donde|cual\w*|cuanto\w*|gracias|fijate|busc\w+|find|chec\w+me",
     r"^\W*(?:ok|okay|hi|hello|hola|great|perfect[oa]?|genial|and|y|so|\w{0,2})\W*$",
 )
+_UNMARKED = phrases(  # A question, with no mark.
+    r"^\W*(?:do (?:you|they|i)|does|is|are|has|have (?:you|they|i)|was|were|hay|que (?:pasa|\w+s) )"
+)
 _HOW = phrases(r"^\W*(?:how|when do|what happens|como|que pasa|cuando se)")
 
 
@@ -49,7 +52,7 @@ class Asked:
         text = self._text
         if _ENQUIRY.search(text):
             return False
-        if "?" not in text or _TERSE.search(text):
+        if not ("?" in text or _UNMARKED.search(text)) or _TERSE.search(text):
             return True
         return bool(_POLITE_ORDER.search(text)) and self.names_an_action
 
