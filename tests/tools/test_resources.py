@@ -1,7 +1,8 @@
 import asyncio
 import inspect
 import itertools
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 from uuid import UUID
@@ -232,11 +233,12 @@ async def test_async_and_plain_hooks_work_in_every_mix(start, mix):
     assert (await bench.approve(proposal)).text == "D1 v3 $5"
 
 
-async def test_show_limits_every_object_of_its_class_in_every_tool(start):
+@pytest.mark.parametrize("holder", [list, deque, Iterable])
+async def test_show_limits_every_object_of_its_class_in_every_tool(start, holder):
     Shown = Annotated[Delivery, Resource(DELIVERIES.get, owns, show=lambda it: {"id": it.id})]
 
     class Page(BaseModel):
-        rows: list[Delivery]
+        rows: holder[Delivery]
 
     @read
     def look(delivery: Shown) -> Delivery:
@@ -249,6 +251,24 @@ async def test_show_limits_every_object_of_its_class_in_every_tool(start):
     bench = await start(look, browse)
     assert (await bench.seen("look", delivery="D1"))["data"] == {"id": "D1"}
     assert (await bench.seen("browse"))["data"] == {"page": {"rows": [{"id": "D2"}]}}
+
+
+async def test_show_limits_a_typed_dict_in_a_tool_that_loads_none(start):
+    class Card(TypedDict):
+        id: str
+        pin: str
+
+    cards = {"C1": Card(id="C1", pin="1234")}
+    Shown = Annotated[Card, Resource(cards.get, anyone, show=lambda it: {"id": it["id"]})]
+
+    @write
+    def freeze(card: Shown) -> None: ...
+
+    @read(allow=anyone)
+    def browse() -> list[Card]:
+        return [*cards.values()]
+
+    assert (await (await start(freeze, browse)).seen("browse"))["data"] == [{"id": "C1"}]
 
 
 @dataclass

@@ -1,7 +1,7 @@
 import itertools
 import json
 from collections import namedtuple
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from uuid import UUID
 
@@ -51,6 +51,8 @@ def returning(make, declare=read):
         (b"\xff\x00", "[2 bytes]"),
         ([float("nan"), float("inf")], ["nan", "inf"]),
         ({1: Decimal("1.50"), date(2031, 3, 4): {2}}, {"1": "1.50", "2031-03-04": [2]}),
+        (datetime(2031, 3, 4, tzinfo=UTC), "2031-03-04T00:00:00Z"),
+        ({"a\x00": (1,)}, {"a\ufffd": [1]}),
         (UUID(int=0), str(UUID(int=0))),
         (range(2), [0, 1]),
         (namedtuple("Row", "a b")(1, 2), {"a": 1, "b": 2}),
@@ -71,6 +73,7 @@ HUGE = {
     "long numbers": lambda: [10**1000] * 1000,
     "one number": lambda: 10**5000,
     "keys": lambda: {f"key{n}": n for n in range(100_000)},
+    "one key": lambda: {"k" * 100_000: 1},
     "cycle": cycle,
 }
 

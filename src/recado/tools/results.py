@@ -2,10 +2,12 @@
 
 import dataclasses
 import math
-from collections.abc import Iterable, Mapping
-from datetime import date, time, timedelta
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Any, get_origin
 from uuid import UUID
@@ -23,6 +25,13 @@ CUT = "[cut: the rest is too long]"
 MAX_DEPTH = 32
 _MAX_BITS = 4000  # Python refuses to print whole numbers that are much longer.
 _SCALARS = (str, int, float, bytes, date, time, timedelta, Decimal, UUID, Enum, PurePath)
+_AS_TEXT: dict[type, Callable[[Any], str]] = {
+    Decimal: str,
+    date: str,
+    UUID: str,
+    datetime: to_jsonable_python,
+}
+_COMPOUND: Any = object()
 
 
 class Showing:
@@ -37,26 +46,34 @@ class Showing:
         self._room = size
 
     async def json(self, value: Any, depth: int = 0, shown: Any = None) -> Any:
-        self._room -= 4
+        plain = self._scalar(value)
+        return await self._compound(value, depth, shown) if plain is _COMPOUND else plain
+
+    def _scalar(self, value: Any) -> Any:
+        """Not a coroutine, since most values of a large result end here."""
         kind = type(value)
-        if kind is str:
-            self._room -= len(value)
-            return clean(value if self._room >= 0 else value[: self._room] + CUT)
-        if value is None or kind is bool:
-            return value
-        if kind is int and value.bit_length() < _MAX_BITS:
-            self._room -= value.bit_length() // 3
+        if kind is str or kind in _AS_TEXT:
+            text = value if kind is str else _AS_TEXT[kind](value)
+            self._room -= len(text) + 4
+            return clean(text if self._room >= 0 else text[: self._room] + CUT)
+        if kind is int and (bits := value.bit_length()) < _MAX_BITS:
+            self._room -= bits // 3 + 4
             return value
         if kind is float:
-            self._room -= len(repr(value))
+            self._room -= len(repr(value)) + 4
             return value if math.isfinite(value) else str(value)
+        self._room -= 4
+        return value if value is None or kind is bool else _COMPOUND
+
+    async def _compound(self, value: Any, depth: int, shown: Any = None) -> Any:
+        kind = type(value)
         if depth > MAX_DEPTH:
             return "[cut: nested too deeply]"
         if self._shows and kind is not shown and (show := self._show_for(value)):
             return await self.json(await self._scope.call(show, {SUBJECT: value}), depth + 1, kind)
-        if kind is not dict and kind is not list:
+        if kind not in (dict, list, tuple):
             value = self._simplify(value)
-            if not isinstance(value, dict | list) and not _is_sequence(value):
+            if not isinstance(value, dict) and not _is_sequence(value):
                 return await self.json(value, depth + 1)
         if isinstance(value, dict):
             return await self._object(value, depth + 1)
@@ -67,7 +84,12 @@ class Showing:
         for key, each in value.items():
             if self._room <= 0:
                 return {**shown, "…": CUT}
-            shown[str(await self.json(key, depth))] = await self.json(each, depth)
+            if type(key) is str and key.isidentifier() and (size := len(key) + 4) < self._room:
+                self._room -= size
+            else:
+                key = str(await self.json(key, depth))
+            plain = self._scalar(each)
+            shown[key] = await self._compound(each, depth) if plain is _COMPOUND else plain
         return shown
 
     async def _array(self, value: Iterable[Any], depth: int) -> list[Any]:
@@ -75,20 +97,28 @@ class Showing:
         for each in value:
             if self._room <= 0:
                 return [*shown, CUT]
-            shown.append(await self.json(each, depth))
+            plain = self._scalar(each)
+            shown.append(await self._compound(each, depth) if plain is _COMPOUND else plain)
         return shown
 
     def _show_for(self, value: Any) -> Hook | None:
-        keys = (identity(value), *type(value).__mro__)
-        return next((self._shows[key] for key in keys if key in self._shows), None)
+        for key in (identity(value), *type(value).__mro__):
+            if key in self._shows:
+                return self._shows[key]
+        return None
 
     def _simplify(self, value: Any) -> Any:
         """One step towards JSON."""
-        if type(value) in (Decimal, date, UUID):  # The commonest, so they skip the tests below.
-            return str(value)
+        kind: type = type(value)
+        if (names := _chosen_fields(kind)) is not None:
+            return {name: getattr(value, name) for name in names}
+        if shapes.is_orm(kind):
+            raise ConfigError(unshowable(kind))
+        if isinstance(value, BaseModel):
+            return self._model(value)
         if isinstance(value, bytes | bytearray | memoryview):
             return f"[{len(value)} bytes]"
-        if type(value).__name__ == "__proxy__":  # Django's lazy text.
+        if kind.__name__ == "__proxy__":  # Django's lazy text.
             return str(value)
         if isinstance(value, Enum):
             return value.value
@@ -100,12 +130,6 @@ class Showing:
             return sorted(value, key=str)  # Or equal terms could compare as changed.
         if isinstance(value, Mapping):
             return dict(value)
-        if shapes.is_orm(type(value)):
-            raise ConfigError(unshowable(type(value)))
-        if isinstance(value, BaseModel):
-            return self._model(value)
-        if dataclasses.is_dataclass(value):
-            return _chosen_fields(value)
         if hasattr(value, "_asdict"):
             return dict(value._asdict())
         if _is_sequence(value):
@@ -113,24 +137,27 @@ class Showing:
         try:
             return to_jsonable_python(value)
         except PydanticSerializationError:
-            raise ConfigError(unshowable(type(value))) from None
+            raise ConfigError(unshowable(kind)) from None
 
     def _model(self, model: BaseModel) -> Any:
         """The model's own exclusions and serializers apply, except over a guarded object."""
         dumped = model.model_dump(by_alias=False, warnings=False)
         if not isinstance(dumped, dict):
             return model.root if self._guards(getattr(model, "root", None)) else dumped
-        values = {key: getattr(model, key, None) for key in dumped}  # Computed fields too.
-        return dumped | {key: value for key, value in values.items() if self._guards(value)}
+        for key in dumped:  # Computed fields too.
+            if self._guards(value := getattr(model, key, None)):
+                dumped[key] = value
+        return dumped
 
     def _guards(self, value: Any) -> bool:
         if value is None or isinstance(value, _SCALARS):
             return False
-        if shapes.is_orm(type(value)) or self._show_for(value):
+        # What an iterator holds can't be known without using it up.
+        if shapes.is_orm(type(value)) or self._show_for(value) or isinstance(value, Iterator):
             return True
-        if isinstance(value, list | tuple):
+        if isinstance(value, list | tuple | deque | set | frozenset):
             return any(map(self._guards, value))
-        if isinstance(value, dict):
+        if isinstance(value, Mapping):
             return any(map(self._guards, value.values()))
         computed = getattr(type(value), "model_computed_fields", ())
         names = (
@@ -146,12 +173,16 @@ def identity(value: Any) -> Any:
     return frozenset(value) if isinstance(value, dict) else id(value)
 
 
-def _chosen_fields(value: Any) -> dict[str, Any]:
-    """A pydantic dataclass may exclude some, as a model may."""
-    declared = getattr(value, "__pydantic_fields__", {})
+@lru_cache(maxsize=1024)
+def _chosen_fields(kind: type) -> list[str] | None:
+    """Of a class that is just a dataclass. A pydantic one may exclude some, as a model may."""
+    if not dataclasses.is_dataclass(kind) or shapes.is_orm(kind):
+        return None
+    if issubclass(kind, (*_SCALARS, Mapping)):
+        return None
+    declared = getattr(kind, "__pydantic_fields__", {})
     excluded = {name for name, field in declared.items() if field.exclude}
-    names = (field.name for field in dataclasses.fields(value))
-    return {name: getattr(value, name) for name in names if name not in excluded}
+    return [field.name for field in dataclasses.fields(kind) if field.name not in excluded]
 
 
 def _is_sequence(value: Any) -> bool:

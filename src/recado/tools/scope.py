@@ -40,9 +40,8 @@ class Scope:
     async def call(self, hook: Hook, extra: Values | None = None) -> Any:
         values = {**self.values, **extra} if extra else self.values
         if hook.loads_for:
-            self.values.setdefault(IDS, Ids()).setdefault(hook.loads_for, []).append(
-                values[SUBJECT]
-            )
+            ids = self.values.setdefault(IDS, Ids())
+            ids.setdefault(hook.loads_for, []).append(values[SUBJECT])
         if hook.needs_thread and not self._threaded:
             result = await self._runner.in_thread(hook, values)
         else:

@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import AsyncIterator, Iterable, Mapping
 from typing import Any
 
+from typing_extensions import is_typeddict
+
 from recado.errors import ConfigError
 from recado.proposals import Effect
 from recado.tools import shapes
@@ -11,7 +13,7 @@ from recado.tools.bound import BoundResource, BoundTool
 from recado.tools.declare import Function, Refusals, Tool, blaming
 from recado.tools.hooks import USER, Hook
 from recado.tools.options import require_refusals
-from recado.tools.results import require_showable
+from recado.tools.results import identity, require_showable
 from recado.tools.source import Source
 from recado.user import User
 
@@ -90,11 +92,13 @@ class Toolbox:
 
 def _shows(resources: Iterable[BoundResource]) -> dict[Any, Hook]:
     """`show=` holds for every object of its class, unless that is as general as `dict`."""
-    return {
-        each.kind: each.show
-        for each in resources
-        if each.show and shapes.is_class(each.kind) and each.kind.__module__ != "builtins"
-    }
+    shows: dict[Any, Hook] = {}
+    for each in resources:
+        if each.show and shapes.is_class(each.kind) and each.kind.__module__ != "builtins":
+            shows[each.kind] = each.show
+            if is_typeddict(each.kind):  # Its objects are plain dicts.
+                shows[identity(shapes.hints(each.kind))] = each.show
+    return shows
 
 
 def _require_safe(tool: BoundTool, *, refreshes: bool) -> None:
