@@ -17,7 +17,8 @@ from pydantic_core import from_json, to_json
 
 from recado.models import ModelError, Request, ToolSpec, schemas
 from recado.models.failures import failure
-from recado.models.transport import Events, decode
+from recado.models.stream import Events
+from recado.models.transport import decode
 from tests.conformance import recordings
 from tests.wire.protocols import MODELS, Answer, Think, Use
 from tests.wire.rules import nodes, objection

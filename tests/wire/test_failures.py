@@ -15,7 +15,9 @@ KEY = "sk-test-0123456789abcdef"
 
 FINAL = {
     "wrong key": (fails(401, f"Incorrect key {KEY}"), "model_key"),
-    "barred": (fails(403), "model_key"),
+    "barred key": (fails(403, f"The API key {KEY[:12]}... has no permission."), "model_key"),
+    "barred model": (fails(403, code="model_not_found"), "model_unknown"),
+    "barred region": (fails(403, "Country, region, or territory not supported"), "model_error"),
     "no such model": (fails(404, f"Nothing for {KEY}"), "model_unknown"),
     "no such model, as a 400": (fails(400, code="model_not_found"), "model_unknown"),
     "wrong key, as a 400": (
@@ -55,6 +57,26 @@ async def test_a_final_error_stops_at_once_with_its_cause_and_no_key(start, serv
     assert (reply.status, reply.stop_reason, len(server.bodies)) == ("stopped", reason, 1)
     assert "failed" in caplog.text
     assert KEY[:7] not in f"{reply} {caplog.text}"
+
+
+async def test_a_token_in_a_header_of_ones_own_is_kept_out_of_the_log(start, server, caplog):
+    server.plays(fails(400, f"Unexpected {KEY}"))
+    await (await start(headers={"Authorization": f"Bearer {KEY}"})).ask()
+    assert "Unexpected [key]" in caplog.text
+
+
+@pytest.mark.parametrize("option", ["idle_seconds", "history_size"])
+@pytest.mark.parametrize("value", [-1, "60"])
+def test_a_size_or_wait_that_is_no_number_above_zero_is_refused(option, value):
+    with pytest.raises(ConfigError, match=option):
+        OpenAIChat("test", base_url="http://127.0.0.1:9/v1", **{option: value})
+
+
+def test_a_proxy_may_be_named_without_its_scheme(monkeypatch):
+    monkeypatch.setenv("https_proxy", "127.0.0.1:3128")
+    monkeypatch.setenv("no_proxy", "")
+    model = OpenAIChat("test", base_url="https://127.0.0.2/v1")
+    assert model._transport._proxy == "http://127.0.0.1:3128"
 
 
 PASSING = {

@@ -57,9 +57,13 @@ async def test_a_provider_that_is_down_is_still_the_last_resort(both, server, sp
     assert (await chat.ask()).text == "Five dollars."
 
 
-async def test_one_bad_request_does_not_mark_a_provider_down(both, server, spare):
+FLAGGED = fails(403, metadata={"flagged_input": "my API key: insufficient_quota"})
+
+
+@pytest.mark.parametrize("refusal", [fails(400), FLAGGED])
+async def test_one_bad_request_does_not_mark_a_provider_down(both, server, spare, refusal):
     chat = await both()
-    server.plays(fails(400), Answer("First."))
+    server.plays(refusal, Answer("First."))
     spare.plays(Answer(HOURS), Answer("Second."))
     assert [(await chat.ask()).text for _ in range(2)] == ["Second.", "First."]
 

@@ -1,3 +1,4 @@
+import asyncio
 import itertools
 import json
 import random
@@ -150,6 +151,19 @@ async def test_keep_alives_do_not_keep_a_silent_stream_alive(start, server):
     chat = await start(idle_seconds=0.2)
     server.plays(*[Stream(BEGUN, HANG)] * 3)
     assert ((await chat.ask()).stop_reason, chat.ran) == ("model_unreachable", [])
+
+
+async def test_a_slow_listener_is_not_taken_for_a_silent_server(server):
+    async def hear(text):
+        await asyncio.sleep(0.4)
+
+    server.plays(Stream(delta("One."), delta(" Two.", finish="stop"), DONE))
+    model, request = OpenAIChat("test", base_url=server.url, idle_seconds=0.3), Request("", [], [])
+    await model.open(request)
+    try:
+        assert (await model.complete(request, hear)).message.text == "One. Two."
+    finally:
+        await model.close()
 
 
 async def test_a_runaway_stream_is_cut_off(chat, server):

@@ -1,7 +1,7 @@
 """OpenAI's Chat Completions, which most other servers speak too."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from pydantic_core import to_json
@@ -41,21 +41,20 @@ class OpenAIChat(Remote):
         return "stral" in self._family  # Mistral, Codestral, Ministral...
 
     @cached_property
-    def _form(self) -> str:
-        return f"{type(self).__name__} {self.provider} {self._short_ids}"
+    def _forms(self) -> list[str]:
+        """The keys of a message's encoding, without and with `reasoning_content`."""
+        return [f"{type(self).__name__} {self.provider} {self._short_ids} {n}" for n in (0, 1)]
 
     def _conversation(self, request: Request) -> bytes:
         """A server that has sent `reasoning_content` wants that key on every later reply."""
         reasons = "deepseek" in self._family and self.provider != "groq"  # Groq refuses the key.
-        form = f"{self._form} {reasons}"
-        encoded = [to_json({"role": "system", "content": request.instructions})]
+        form, encoded = self._forms[reasons], [_system(request.instructions)]
         for message in request.messages:
             if message.opaque and "reasoning_content" in message.opaque:
-                reasons, form = True, f"{self._form} True"
-            try:
-                encoded.append(message.encoded[form])
-            except KeyError:
-                encoded.append(message.encoded.setdefault(form, self._message(message, reasons)))
+                reasons, form = True, self._forms[True]
+            if form not in message.encoded:
+                message.encoded[form] = self._message(message, reasons)
+            encoded.append(message.encoded[form])
         return b'"messages":[%b]' % b",".join(encoded)
 
     def _message(self, message: Message, reasons: bool) -> bytes:
@@ -87,3 +86,8 @@ class OpenAIChat(Remote):
 
     def _id(self, id: str) -> str:
         return digest(id)[:9] if self._short_ids and not _NINE.fullmatch(id) else id
+
+
+@lru_cache(maxsize=64)
+def _system(instructions: str) -> bytes:
+    return to_json({"role": "system", "content": instructions})

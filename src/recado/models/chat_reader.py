@@ -16,6 +16,8 @@ from recado.models.reader import (
 )
 from recado.text import clean
 
+_PROSE = {"role", "content"}
+
 
 @dataclass(slots=True)
 class _OpenCall:
@@ -91,15 +93,25 @@ class ChatReader(Reader):
 
     def _read(self, chunk: dict[str, Any], *, whole: bool) -> str:
         choice = (chunk.get("choices") or [{}])[0]
-        if choice.get("error") or choice.get("finish_reason") == "error":
+        finish = choice.get("finish_reason")
+        if choice.get("error") or finish == "error":
             self._fail(choice.get("error") or chunk)
+        if finish:
+            self.finish = str(finish).lower()
         if usage := chunk.get("usage") or (chunk.get("x_groq") or {}).get("usage"):
             self._read_usage(usage)
-        self.finish = str(choice.get("finish_reason") or "").lower() or self.finish
         # Some streams are one whole message; others repeat the message after its deltas.
-        begun = self._size or self._calls.open
-        whole = bool(choice.get("message")) and (whole or not (begun or choice.get("delta")))
-        part = choice.get("message" if whole else "delta") or {}
+        delta, message = choice.get("delta"), choice.get("message")
+        whole = bool(message) and (whole or not (delta or self._size or self._calls.open))
+        part = (message if whole else delta) or {}
+        if not part.keys() <= _PROSE:
+            self._read_beside_prose(part, whole=whole)
+        content = part.get("content") or ""
+        if isinstance(content, list):
+            content = "".join(block["text"] for block in content if block.get("type") == "text")
+        return self._add_text(content)
+
+    def _read_beside_prose(self, part: dict[str, Any], *, whole: bool) -> None:
         if part.get("refusal"):
             self._flaw = "refused"
         self._extra |= part.get("extra_content") or {}
@@ -111,10 +123,6 @@ class ChatReader(Reader):
         for delta in (part.get("tool_calls") or [])[: MAX_CALLS + 1]:
             self._calls.add(delta, whole=whole)
             self._parts = len(self._calls.open)
-        content = part.get("content") or ""
-        if isinstance(content, list):
-            content = "".join(block["text"] for block in content if block.get("type") == "text")
-        return self._add_text(content)
 
     def _read_detail(self, detail: dict[str, Any], *, whole: bool) -> None:
         """OpenRouter streams a signed block in pieces, and wants it back in one."""
@@ -143,9 +151,11 @@ class ChatReader(Reader):
         )
 
     def _message(self, text: str) -> Message:
-        calls = tuple(
-            call.closed() for call in self._calls.open if call.name or any(call.arguments)
-        )
+        calls = [call.closed() for call in self._calls.open if call.name or any(call.arguments)]
+        thinks = self._reasoning or self._details or self._extra
+        return Message("assistant", text, tuple(calls), opaque=self._echo() if thinks else None)
+
+    def _echo(self) -> dict[str, Any] | None:
         reasoning = {name: clean(joined(pieces)) for name, pieces in self._reasoning.items()}
         self._thoughts += reasoning.values()
         echo: dict[str, Any] = {"extra_content": storable(self._extra)} if self._extra else {}
@@ -158,7 +168,7 @@ class ChatReader(Reader):
                     for each in self._details
                 ]
             )
-        return Message("assistant", text, calls, opaque=echo or None)
+        return echo or None
 
 
 def _is_object(text: str) -> bool:

@@ -13,6 +13,8 @@ _SPENT = re.compile(
     r"|specified (?:workspace )?API usage limit"
 )
 _WRONG_KEY = re.compile(r"API_KEY_INVALID|API key (?:not valid|expired)|pass a valid API key")
+_ABOUT_KEY = re.compile(r"(?<![a-z])(?:key|apikey|token|credential|auth)", re.I)
+_FILTERED = re.compile(r"flagged|moderation|content[_ ]policy|guardrail|blocked")
 _NO_MODEL = re.compile(
     r"model_not_found|invalid[_ ]model\b|model not exist|not a valid model", re.I
 )
@@ -50,9 +52,12 @@ def failure(status: int, body: bytes, headers: Mapping[str, str]) -> ModelError:
     detail = f"HTTP {status}: {text}"
     if b"tool_use_failed" in body:
         return ModelError("malformed", detail)
+    # The body may quote the user, who mustn't be able to make a provider look down for everyone.
+    if status == 403 and _FILTERED.search(text):
+        return ModelError("model_error", "HTTP 403: a filter or firewall blocked the request")
     if status == 402 or _SPENT.search(text):
         return ModelError("model_quota", f"the account is out of credit. {detail}")
-    if status in (401, 403) or _WRONG_KEY.search(text):
+    if status == 401 or (status == 403 and _ABOUT_KEY.search(text)) or _WRONG_KEY.search(text):
         # The body is left out, since it often quotes part of the key.
         return ModelError("model_key", f"HTTP {status}: the API key is missing, wrong or barred")
     if _STALE_REASONING.search(text):

@@ -1,5 +1,6 @@
 """What a call costs: at the application's own prices, or at those that genai-prices ships."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -52,13 +53,26 @@ def listed(name: str, url: str) -> Callable[[int], Price] | None:
     if model.get_prices(datetime.now(UTC)).input_mtok is None and not name.endswith(":free"):
         return None
 
-    def price(input_tokens: int) -> Price:
-        now = model.get_prices(datetime.now(UTC))
-        rates = (now.input_mtok, now.output_mtok, now.cache_read_mtok, now.cache_write_mtok)
-        sent, made, read, written = (_rate(each, input_tokens) for each in rates)
+    @lru_cache(maxsize=1)
+    def tiers(minute: float) -> list[tuple[int, Price]]:
+        """Some rates change with the date or the hour."""
+        return _tiers(model.get_prices(datetime.fromtimestamp(minute * 60, UTC)))
+
+    return lambda tokens: next(
+        price for least, price in tiers(time.time() // 60) if tokens >= least
+    )
+
+
+def _tiers(prices: Any) -> list[tuple[int, Price]]:
+    """Each price with the smallest prompt that it applies to, from the largest down."""
+    rates = (prices.input_mtok, prices.output_mtok, prices.cache_read_mtok, prices.cache_write_mtok)
+    starts = {0, *(tier.start + 1 for rate in rates for tier in getattr(rate, "tiers", ()))}
+
+    def price(tokens: int) -> Price:
+        sent, made, read, written = (_rate(each, tokens) for each in rates)
         return Price(sent or 0, made or 0, read, written)
 
-    return price
+    return [(least, price(least)) for least in sorted(starts, reverse=True)]
 
 
 def _rate(rate: Any, input_tokens: int) -> float | None:

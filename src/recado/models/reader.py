@@ -13,6 +13,7 @@ from recado.text import clean
 
 MAX_TEXT = 200_000
 MAX_CALLS = 256
+MAX_TOKENS = 2**40
 _CALL_MARKUP = re.compile(
     r"<tool_call>|<function[= ]|<invoke name=|\[TOOL_CALLS\]|<\|tool_calls?_|<｜tool▁call"
     r"|<\|python_tag\|>|\bto=functions\."
@@ -81,10 +82,12 @@ class Reader(ABC):
     def _fail(self, error: Any) -> NoReturn:
         raise failure(200, json.dumps(error).encode(), {})
 
-    def _add_text(self, piece: str) -> str:
-        text = joined([self._half, piece])
-        self._half = text[-1] if "\ud800" <= text[-1:] <= "\udbff" else ""
-        text = clean(text.removesuffix(self._half))
+    def _add_text(self, text: str) -> str:
+        if self._half or not text.isascii():
+            text = joined([self._half, text])
+            self._half = text[-1] if "\ud800" <= text[-1:] <= "\udbff" else ""
+            text = text.removesuffix(self._half)
+        text = clean(text)
         self._text.append(text)
         self._size += len(text)
         return text
@@ -117,9 +120,10 @@ def _misshapen() -> ModelError:
 
 def count(tokens: Any) -> int:
     try:
-        return min(max(int(tokens or 0), 0), 2**40)
+        whole = int(tokens or 0)
     except (TypeError, ValueError, OverflowError):
         return 0
+    return 0 if whole < 0 else whole if whole < MAX_TOKENS else MAX_TOKENS
 
 
 def storable(value: Any, depth: int = 20) -> Any:

@@ -1,7 +1,6 @@
 """A model behind HTTP, in any protocol: its address, key and settings, and one request."""
 
 import asyncio
-import contextlib
 import os
 import re
 from abc import abstractmethod
@@ -17,19 +16,19 @@ from recado.models.prices import Price, listed
 from recado.models.protocol import Completion, Model, ModelError, OnText, Request
 from recado.models.providers import provider_at
 from recado.models.reader import Reader
-from recado.models.transport import Events, Transport, breakdowns, decode, read_body
+from recado.models.stream import read_stream
+from recado.models.transport import Transport, decode, read_body
 from recado.text import visible
 
 if TYPE_CHECKING:
     from aiohttp import ClientResponse
 
-USAGE_WAIT = 2  # After the finish, only the usage is still to come.
-THINKING_WAIT = 5  # Times the idle limit: a model that hides its reasoning is silent meanwhile.
-CLOSE_WAIT = 0.05
 SAFE_CAP = 8192  # Servers refuse a cap above the model's own, which may be this low.
 _OURS = {"model", "messages", "input", "instructions", "system", "tools", "stream"}
 _CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_NOT_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
+_SHORTEST_SECRET = 12  # A shorter header or query value would blank out ordinary words.
 
 
 class Remote(Model):
@@ -63,6 +62,9 @@ class Remote(Model):
             raise ConfigError("A model needs a name: the one by which its server knows it.")
         if not isinstance(price, Price | None):
             raise ConfigError("price= takes a recado.models.Price.")
+        for option, value in (("idle_seconds", idle_seconds), ("history_size", history_size or 1)):
+            if not (isinstance(value, int | float) and value > 0):
+                raise ConfigError(f"{option}={value!r} must be a number above zero.")
         # An empty base_url is a setting gone missing, and must not come to mean the maker.
         self._at = provider_at(provider or (self._maker if base_url is None else None), base_url)
         self.name, self.provider, self.price = name.strip(), self._at.label, price
@@ -80,8 +82,9 @@ class Remote(Model):
         self._transport = Transport(self._at.base_url, self._path, self._headers)
         url = self._transport.url
         self._origin = f"{url.host}:{url.port}{url.path} {self.name}"
-        others = [*given.values(), *url.query.values()]
-        self._secrets = [*filter(None, [key]), *(each for each in others if each and each[11:])]
+        words = " ".join(filter(None, [*given.values(), *url.query.values()])).split()
+        self._secrets = [key] if key else []
+        self._secrets += [word for word in words if len(word) >= _SHORTEST_SECRET]
 
         body = self._own_settings(effort) | {"temperature": temperature}
         self._take_settings(body, {**(settings or {})}, max_tokens)
@@ -140,6 +143,7 @@ class Remote(Model):
 
     async def open(self, typical: Request) -> None:
         self._tools(typical)  # A tool that had to be loosened is named now.
+        await asyncio.to_thread(self.price_at, 0)  # Or loading the prices would stall a turn.
         self._transport.open()
 
     async def close(self) -> None:
@@ -150,12 +154,15 @@ class Remote(Model):
         cap = room if room and room < (cap or SAFE_CAP) else cap
         body = self._encode(request, cap, stream=on_text is not None)
         reader = self._reader(cap)
+
+        async def read(response: "ClientResponse") -> None:
+            if response.headers.get("Content-Type", "").lower().startswith("text/event-stream"):
+                await read_stream(response.content, reader, on_text, self._idle_seconds)
+            else:
+                reader.feed(decode(await read_body(response)), whole=True)
+
         try:
-            async with self._transport.post(body) as response:
-                if response.content_type == "text/event-stream":
-                    await self._read_stream(response, reader, on_text)
-                else:
-                    reader.feed(decode(await read_body(response)), whole=True)
+            await self._transport.post(body, read)
         except ModelError as error:
             if error.reason == "malformed":
                 return Completion(Message("assistant"), flaw="malformed")
@@ -191,46 +198,6 @@ class Remote(Model):
         spec.encoded[form] = to_json(self._tool(spec, schemas.adapted(spec, self._dialect)))
         return spec.encoded[form]
 
-    async def _read_stream(
-        self, response: "ClientResponse", reader: Reader, on_text: OnText | None
-    ) -> None:
-        events, clock = Events(), asyncio.get_running_loop().time
-        deadline, chunk = clock() + self._idle_seconds, None
-        while chunk != b"":
-            try:
-                async with asyncio.timeout_at(deadline):
-                    chunk = await response.content.readany()
-            except breakdowns():
-                if reader.finish is None:
-                    raise
-                return
-            heard = False
-            for data in events.feed(chunk or b"\n\n"):
-                if data == b"[DONE]":
-                    reader.ended = reader.ends_with_done or reader.finish is not None
-                else:
-                    text, heard = reader.feed(decode(data)), True
-                    if reader.overlong:
-                        return
-                    if text and on_text:
-                        await on_text(text)
-                if reader.ended:
-                    await _let_finish(response)
-                    return
-            if heard:  # Only an event buys time: keep-alives don't.
-                patience = self._idle_seconds * (THINKING_WAIT if reader.thinking else 1)
-                deadline = clock() + (min(patience, USAGE_WAIT) if reader.finish else patience)
-        if reader.finish is None:
-            raise ModelError("model_error", "the stream ended before the reply did", retry_after=0)
-
-
-async def _let_finish(response: "ClientResponse") -> None:
-    """A connection is used again only if its response was read to the end."""
-    if not response.content.is_eof():
-        with contextlib.suppress(*breakdowns()):
-            async with asyncio.timeout(CLOSE_WAIT):
-                await response.content.wait_eof()
-
 
 def _checked(headers: dict[str, str | None]) -> dict[str, str]:
     sent = {name: value for name, value in headers.items() if value is not None}
@@ -248,4 +215,4 @@ def replayable(call: ToolCall) -> tuple[str, str]:
         whole = isinstance(from_json(call.arguments, allow_inf_nan=False), dict)
     except ValueError:
         whole = False
-    return re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "_", call.arguments if whole else "{}"
+    return _NOT_IN_NAME.sub("_", call.name)[:64] or "_", call.arguments if whole else "{}"

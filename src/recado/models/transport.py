@@ -1,15 +1,14 @@
 """HTTP to a model's server: one pooled session, bounded reads, and errors that name the cause."""
 
 import asyncio
-import codecs
 import contextlib
 import json
-import re
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.request import getproxies, proxy_bypass
 
+from pydantic_core import from_json
 from yarl import URL
 
 from recado.errors import ConfigError
@@ -20,12 +19,9 @@ if TYPE_CHECKING:
     import aiohttp
 
 MAX_BODY = 4_000_000
-MAX_STREAM = 64_000_000  # Each token of a stream comes in an envelope some fifty times its size.
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 CONNECT_SECONDS = 10
-# The standard parser, because it lets through the lone surrogates that servers do send.
-_JSON = json.JSONDecoder(strict=False)
-_LINE_END = re.compile(rb"\r\n?")
+_LENIENT = json.JSONDecoder(strict=False)
 
 
 class Transport:
@@ -38,7 +34,8 @@ class Transport:
             raise ConfigError("base_url holds a password and api_key= is set too. Keep one.")
         # Read once: letting aiohttp consult the environment doubles the cost of a turn.
         direct = self.url.host in LOOPBACK or proxy_bypass(self.url.host or "")
-        self._proxy = None if direct else getproxies().get(self.url.scheme)
+        proxy = None if direct else getproxies().get(self.url.scheme)
+        self._proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
         self._sessions: dict[Any, aiohttp.ClientSession] = {}
         self._users: Counter[Any] = Counter()
 
@@ -65,17 +62,22 @@ class Transport:
             if session := self._sessions.pop(loop, None):
                 await session.close()
 
-    @contextlib.asynccontextmanager
-    async def post(self, body: bytes) -> AsyncIterator["aiohttp.ClientResponse"]:
+    async def post(
+        self, body: bytes, read: Callable[["aiohttp.ClientResponse"], Awaitable[None]]
+    ) -> None:
         session = self._sessions[asyncio.get_running_loop()]
         try:
             # A redirect would carry the conversation to a host that nobody chose.
-            async with session.post(
-                self.url, data=body, proxy=self._proxy, allow_redirects=False
-            ) as response:
+            response = await session.request(
+                "POST", self.url, data=body, proxy=self._proxy, allow_redirects=False
+            )
+            try:
                 if response.status != 200:
                     raise failure(response.status, await read_body(response), response.headers)
-                yield response
+                await read(response)
+            finally:
+                if not response.closed:  # One that has all arrived gave its connection back.
+                    response.close()
         except breakdowns() as error:
             detail = f"{self.url.host}:{self.url.port} did not answer: {type(error).__name__}"
             raise ModelError("model_unreachable", detail, retry_after=0) from None
@@ -101,8 +103,8 @@ def _endpoint(base_url: str, path: str) -> URL:
 
 async def read_body(response: "aiohttp.ClientResponse") -> bytes:
     body = bytearray()
-    while chunk := await response.content.readany():
-        body += chunk
+    while not response.content.at_eof():
+        body += await response.content.readany()
         if len(body) > MAX_BODY:
             raise ModelError("model_error", f"the reply is longer than {MAX_BODY} bytes")
     return bytes(body)
@@ -110,47 +112,10 @@ async def read_body(response: "aiohttp.ClientResponse") -> bytes:
 
 def decode(data: bytes) -> Any:
     try:
-        return _JSON.decode(data.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+        return from_json(data, cache_strings="keys")
+    except ValueError:
+        pass  # Servers do send lone surrogates, raw line breaks and broken UTF-8.
+    try:
+        return _LENIENT.decode(data.decode("utf-8-sig", errors="replace"))
     except (ValueError, RecursionError):
         raise ModelError("model_error", "the reply is not JSON", retry_after=0) from None
-
-
-class Events:
-    """Reads server-sent events from bytes that may be cut anywhere."""
-
-    def __init__(self) -> None:
-        self._line = bytearray()
-        self._data: list[bytes] = []
-        self._name = b""
-        self._after_return = False
-        self._size = 0
-
-    def feed(self, chunk: bytes) -> Iterator[bytes]:
-        """The data of each event that this chunk completes. An error event is raised."""
-        for line in self._lines(chunk):
-            field, _, value = line.removeprefix(codecs.BOM_UTF8).partition(b":")
-            value = value.strip()
-            if field == b"event":
-                self._name = value
-            # Some gateways wrap their keep-alive comments as data.
-            elif field == b"data" and value and not value.startswith(b":"):
-                self._data.append(value)
-            elif not line:
-                name, data = self._name, b"\n".join(self._data)
-                self._name, self._data = b"", []
-                if name == b"error":
-                    raise failure(200, data, {})
-                if data and name != b"ping":
-                    yield data
-
-    def _lines(self, chunk: bytes) -> list[bytes]:
-        self._size += len(chunk)
-        if self._size > MAX_STREAM or len(self._line) > MAX_BODY:
-            raise ModelError("model_error", "the stream is too long")
-        unread = chunk.removeprefix(b"\n") if self._after_return else chunk
-        self._after_return = chunk.endswith(b"\r")
-        *lines, rest = _LINE_END.sub(b"\n", unread).split(b"\n")
-        if lines:
-            lines[0], self._line = bytes(self._line) + lines[0], bytearray()
-        self._line += rest
-        return lines
