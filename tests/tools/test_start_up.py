@@ -236,3 +236,8 @@ def takes_account(account: Account): ...
 )
 def test_a_factory_that_cannot_be_called_is_refused(provide, fix):
     assert fix in refusal(provide=provide)
+
+
+def test_scopes_in_a_list_are_refused_with_the_right_spelling():
+    with pytest.raises(ConfigError, match="each name by itself"):
+        scope(["orders:read", "billing"])

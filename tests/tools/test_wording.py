@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from enum import IntEnum
 from typing import Annotated
@@ -31,6 +31,7 @@ class Address:
             "es",
             "martes, 4 de marzo de 2031, 20:30",
         ),
+        (time, "15:00+05:00", "es", "15:00 +05:00"),
         (Decimal, "12345.50", "en", "12,345.50"),
         (Decimal, "12345.50", "es", "12.345,50"),
         (float, 0.00125, "es", "0,00125"),

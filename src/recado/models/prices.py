@@ -58,9 +58,10 @@ def listed(name: str, url: str) -> Callable[[int], Price] | None:
         """Some rates change with the date or the hour."""
         return _tiers(model.get_prices(datetime.fromtimestamp(minute * 60, UTC)))
 
-    return lambda tokens: next(
-        price for least, price in tiers(time.time() // 60) if tokens >= least
-    )
+    def price(tokens: int) -> Price:
+        return next(each for least, each in tiers(time.time() // 60) if tokens >= least)
+
+    return price
 
 
 def _tiers(prices: Any) -> list[tuple[int, Price]]:

@@ -6,12 +6,13 @@ import re
 from collections.abc import Mapping, MutableSet, Set
 from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 from typing import Annotated, Any, Literal, get_origin
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import ErrorDetails, SchemaError, from_json, to_jsonable_python
+from pydantic_core import ErrorDetails, SchemaError, from_json, to_json, to_jsonable_python
 
 from recado.errors import ConfigError
 from recado.tools import shapes
@@ -22,6 +23,8 @@ MAX_SIZE = 100_000
 MAX_DEPTH = 32
 MAX_PROBLEMS = 8
 _DATED = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
+_NUMBER = re.compile(r"[\d.]+")
+_VAST = re.compile(rb'"-?[\d.]+E[+-]\d{4,}"')
 _SETS: tuple[Any, ...] = (set, frozenset, Set, MutableSet)
 
 
@@ -66,6 +69,7 @@ class Parameter:
     field: FieldInfo
     resources: dict[Resource, Any]  # Each resource inside it, with the type that it loads.
     has_sets: bool
+    has_decimals: bool
 
     def validate(self, sent: Mapping[str, Any], loading: Loading) -> tuple[Any, Any]:
         """The value, and its JSON. Ids that must be loaded first are left in `loading.wanted`."""
@@ -85,6 +89,8 @@ class Parameter:
         plain = self._dump(value, "json", loading)
         if self.has_sets:
             _sort_sets(self._dump(value, "python", loading), plain)
+        if self.has_decimals and _VAST.search(to_json(plain)):  # Written out, it could fill memory.
+            raise Invalid(f"{self.name}: the number has too many digits.")
         if self.name in sent:
             _require_same_kind(sent[self.name], plain, self.name)
         return value, plain
@@ -108,6 +114,8 @@ def _sort_sets(dumped: Any, plain: Any) -> None:
 
 def _require_same_kind(sent: Any, plain: Any, path: str) -> None:
     """Refuse the lax readings that change a meaning: `true` as 1, 1 as `true`, 0 as 1970."""
+    if sent is plain:
+        return
     if isinstance(sent, dict) and isinstance(plain, dict):
         for key in sent.keys() & plain.keys():
             _require_same_kind(sent[key], plain[key], f"{path}.{key}")
@@ -116,10 +124,19 @@ def _require_same_kind(sent: Any, plain: Any, path: str) -> None:
             _require_same_kind(*pair, f"{path}.{index}")
     elif isinstance(sent, int | float) and isinstance(sent, bool) != isinstance(plain, bool):
         raise Invalid(f"{path}: {str(sent).lower()} is of the wrong type.")
-    elif isinstance(sent, int | float) and isinstance(plain, str) and _DATED.match(plain):
+    elif isinstance(plain, str) and _read_as_seconds(sent, plain):
         raise Invalid(f"{path}: should be a date or time in ISO form, not a number.")
+    elif isinstance(sent, str) and isinstance(plain, int) and sent.rstrip().endswith(".000"):
+        raise Invalid(f"{path}: the dot may mark thousands. Send the number without it.")
     elif isinstance(plain, float) and not math.isfinite(plain):
         raise Invalid(f"{path}: should be a finite number.")
+
+
+def _read_as_seconds(sent: Any, plain: str) -> bool:
+    """Digits in text can be a `Day`, as "15" is, so there only a reading in 1970 tells."""
+    if isinstance(sent, str):
+        return plain.startswith("1970-") and _NUMBER.fullmatch(sent) is not None
+    return isinstance(sent, int | float) and _DATED.match(plain) is not None
 
 
 def _explain(name: str, problems: list[ErrorDetails]) -> str:
@@ -183,8 +200,10 @@ def _parameter(declared: inspect.Parameter) -> Parameter:
     resources = resources_in(annotation, name)
     if resources and not field.is_required() and field.default not in (None, (), []):
         raise ConfigError(f"the default of {name!r} would skip its rule. Use None, or no default.")
-    has_sets = any((get_origin(part) or part) in _SETS for part in shapes.walk(annotation))
-    return Parameter(name, annotation, _adapter(name, field), field, resources, has_sets)
+    kinds = [get_origin(part) or part for part in shapes.walk(annotation)]
+    has_sets, has_decimals = any(kind in _SETS for kind in kinds), Decimal in kinds
+    adapter = _adapter(name, field)
+    return Parameter(name, annotation, adapter, field, resources, has_sets, has_decimals)
 
 
 def _adapter(name: str, field: FieldInfo) -> TypeAdapter[Any]:

@@ -41,7 +41,8 @@ def readable(value: Any, user: User, labels: Mapping[int, str], spec: str = "") 
         case date():
             return _day(value, locale)
         case time():
-            return dates.format_time(value, "medium" if value.second else "short", locale=locale)
+            clock = dates.format_time(value, "medium" if value.second else "short", locale=locale)
+            return f"{clock} {value.tzname() or value.tzinfo}" if value.tzinfo else clock
         case _ if (named := parts(value)) is not None:
             pairs = [(heading(key), _nested(each, user, labels)) for key, each in named.items()]
             return ", ".join(f"{key}: {each}" for key, each in pairs) or say(user, "nothing")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from recado.errors import ConfigError
 from recado.user import User
 
 
@@ -20,4 +21,6 @@ anyone = Scopes(frozenset())
 
 def scope(name: str, *more: str) -> Scopes:
     """Allow users who hold every one of these scopes."""
+    if not all(isinstance(each, str) and each for each in (name, *more)):
+        raise ConfigError("scope() takes each name by itself: scope('orders:read', 'billing').")
     return Scopes(frozenset((name, *more)))
