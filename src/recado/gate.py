@@ -133,7 +133,8 @@ class Passage:
         try:
             thing = await self.scope.call(resource.load, {SUBJECT: wanted})
         except Exception as error:
-            if not _means_missing(error):
+            # No rule has run yet, so a loader's own words would tell anyone which ids exist.
+            if not (_means_missing(error) or refusal_in(error, self.tool)):
                 raise
             thing = None
         if thing is None or not await permits(self.scope, resource.allow, {SUBJECT: thing}):

@@ -337,3 +337,17 @@ async def test_an_id_may_be_a_composite_key(start, key_type):
     assert (await bench.run("drop", item={"delivery": "D2", "number": 2})).text == "D2"
     assert (await bench.call("drop", item={"delivery": "B1", "number": 1})).status == "not_found"
     assert (await bench.call("drop", item={"delivery": "D1"})).status == "invalid_arguments"
+
+
+@pytest.mark.parametrize("error", [Refused("That one is archived."), ArithmeticError()])
+async def test_a_loaders_refusal_does_not_tell_which_ids_exist(start, error):
+    def load(id: str):
+        if id not in DELIVERIES:
+            raise error
+        return DELIVERIES[id]
+
+    @read
+    def look(delivery: Annotated[Delivery, Resource(load, owns)]) -> None: ...
+
+    bench = await start(look, refuses={ArithmeticError: "There is no such delivery."})
+    assert await bench.seen("look", delivery="X1") == await bench.seen("look", delivery="B1")
