@@ -21,6 +21,7 @@ from recado.tools.remote import Remote
 from recado.tools.resource import Loading, attribute
 from recado.tools.results import Showing, identity
 from recado.tools.scope import Runner, Scope
+from recado.tools.terms import Storing
 from recado.user import User
 
 log = logging.getLogger("recado")
@@ -80,7 +81,7 @@ class Passage:
             _heed(await self.scope.call(self.tool.check))
         if self.tool.quote:
             terms = self.scope.values[QUOTE] = await self.scope.call(self.tool.quote)
-            self.quote = await self.show(terms, 2**31)
+            self.quote = await self.show(terms, 2**31, Storing)
 
     async def versions(self) -> list[tuple[str, Any]]:
         """Each resource's key, and its version as the app gave it."""
@@ -106,11 +107,11 @@ class Passage:
         """What people call each resource, under its `id()`."""
         return {id(each.thing): await self._label(each) for each in self.loaded}
 
-    async def show(self, value: Any, size: int) -> Any:
+    async def show(self, value: Any, size: int, form: type[Showing] = Showing) -> Any:
         shown = [(each.thing, each.resource.show) for each in self.loaded if each.resource.show]
         own = {identity(thing): show for thing, show in shown}
         shows = {**self.tool.shows, **own} if own else self.tool.shows
-        return await Showing(self.scope, shows, size).json(value)
+        return await form(self.scope, shows, size).json(value)
 
     async def _load(self, parameter: Parameter, sent: dict[str, Any]) -> tuple[Any, Any]:
         loading = self.loading

@@ -103,3 +103,17 @@ async def test_any_other_exception_leaves_a_write_uncertain(start):
 async def test_a_named_exception_refuses_a_read(start):
     bench = await start(raising(OutOfStock(), read), refuses={OutOfStock: "None left."})
     assert await bench.seen("buy") == {"status": "refused", "message": "None left."}
+
+
+@pytest.mark.parametrize(
+    "terms", [Decimal("89.90"), Decimal(0), {"fees": [Decimal("-0.05")], "code": "4.50"}], ids=str
+)
+async def test_a_decimal_in_terms_of_no_declared_type_reaches_the_approver_as_one(start, terms):
+    seen = []
+
+    @write(allow=anyone, approver=lambda user, proposal: seen.append(proposal.quote) or True)
+    def book(): ...
+
+    book.quote(lambda: terms)
+    assert (await (await start(book)).run("book")).state == "succeeded"
+    assert {repr(each) for each in seen} == {repr(terms)}

@@ -14,6 +14,7 @@ from recado.tools.bound import BoundTool
 from recado.tools.formats import heading, parts, readable
 from recado.tools.hooks import ARGUMENTS, QUOTE, RESULT, Hook
 from recado.tools.templates import Path, Template
+from recado.tools.terms import with_decimals
 from recado.words import say
 
 log = logging.getLogger("recado")
@@ -35,7 +36,8 @@ async def summary(passage: Passage) -> str:
         if not (value is None and name in unset) and not _within(seen, (name,), value, labels)
     ]
     if tool.quote and values[QUOTE] is not None:
-        terms = passage.quote if shapes.is_orm(type(values[QUOTE])) else values[QUOTE]
+        is_row = shapes.is_orm(type(values[QUOTE]))
+        terms = with_decimals(passage.quote) if is_row else values[QUOTE]
         named = parts(terms)
         for name, value in (named or {None: terms}).items():
             if not _within(seen, ("quote", name) if named else ("quote",), value, labels):
@@ -152,7 +154,7 @@ def proposal(record: Record, tool: BoundTool | None) -> Proposal:
         record.requester,
         record.tool,
         record.arguments,
-        tool.revive_quote(record.quote) if tool else record.quote,
+        tool.revive_quote(record.quote) if tool else with_decimals(record.quote),
         record.summary,
         record.state,
         datetime.fromtimestamp(record.expires_at, UTC),

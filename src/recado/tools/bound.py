@@ -33,6 +33,7 @@ from recado.tools.raw import Raw
 from recado.tools.resource import Resource, attribute
 from recado.tools.rules import Scopes
 from recado.tools.templates import Template
+from recado.tools.terms import with_decimals
 from recado.user import User
 
 
@@ -192,10 +193,11 @@ class BoundTool:
 
     def revive_quote(self, stored: Any) -> Any:
         """Stored terms, as the type that the quote hook declares."""
+        terms = with_decimals(stored)
         try:
-            return self._quotes.validate_python(stored) if self._quotes else stored
+            return self._quotes.validate_python(terms) if self._quotes else terms
         except ValidationError:
-            return stored
+            return terms
 
     def _sort_parameters(
         self, signature: inspect.Signature
