@@ -397,3 +397,24 @@ async def test_a_recovered_receipt_quotes_no_field_that_the_write_changed(
     await world.recover()
     receipt = await world.assistant.receipt(proposal.id, user=ANA)
     assert (receipt.state, receipt.text[: len(words)]) == ("succeeded", words)
+
+
+@pytest.mark.parametrize(
+    ("done", "gone", "words"),
+    [
+        (lambda delivery: f"Was: {delivery.day}.", False, "Done: "),
+        (lambda **arguments: f"Was: {arguments['delivery'].day}.", False, "Done: "),
+        (lambda day: f"Now: {day}.", False, "Now: "),
+        ("Moved {delivery} to {day}.", True, "Done: "),
+        ("Now: {result.day}.", True, "Now: "),
+    ],
+)
+async def test_a_recovered_receipt_says_only_what_is_still_known(world, courier, done, gone, words):
+    await world.open(tool={"done": done})
+    proposal = await world.uncertain(applied=True)
+    courier.deliveries["D1"].day = date.fromisoformat(TUESDAY)
+    if gone:
+        del courier.deliveries["D1"]
+    await world.recover()
+    receipt = await world.assistant.receipt(proposal.id, user=ANA)
+    assert (receipt.state, receipt.text[: len(words)]) == ("succeeded", words)

@@ -105,7 +105,7 @@ class Attempt(ABC):
         quote = self.tool.revive_quote(self.record.quote)
         effect = effect_of(self.record, version, scope.values.get(QUOTE, quote))
         scope.values[EFFECT] = replace(effect, user=scope.user)
-        as_proposed = self.record.attempt == 1 or receipts.quoted(passage) == self.record.quoted
+        as_proposed = self.record.attempt == 1 or receipts.as_proposed(passage, self.record)
         result = await scope.write(self.tool.body)
         size = self.office.limits.result_size
         return await outcome_of(passage, result, size, "returned", as_proposed=as_proposed)

@@ -67,6 +67,16 @@ def quoted(passage: Passage) -> str | None:
     return digest(fields) if fields else None
 
 
+def as_proposed(passage: Passage, record: Record) -> bool:
+    """Whether `done` can be trusted on resources that were loaded after the write may have run."""
+    tool = passage.tool
+    if ARGUMENTS not in passage.scope.values:  # They no longer pass the gate.
+        return not tool.in_done
+    if isinstance(tool.done, Hook):  # There is no telling which fields a function reads.
+        return tool.in_done.isdisjoint(name for name, _ in tool.resources)
+    return quoted(passage) == record.quoted
+
+
 async def _word(wording: Template | Hook | None, passage: Passage, labels: dict[int, str]) -> str:
     scope = passage.scope
     try:

@@ -106,7 +106,7 @@ class Recovery:
                 await passage.admit(record.arguments)  # For the words of `done`.
             except Exception:
                 passage = Passage(tool, scope)
-            size, same = office.limits.result_size, receipts.quoted(passage) == record.quoted
+            size, same = office.limits.result_size, receipts.as_proposed(passage, record)
             return await outcome_of(passage, result, size, "reconciled", as_proposed=same)
 
         needs = tool.needs_with(hook)

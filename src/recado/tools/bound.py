@@ -191,6 +191,14 @@ class BoundTool:
         rules = [self.options.allow, *(each.declared.allow for each in self.resources.values())]
         return any(isinstance(rule, Scopes) and rule.needed for rule in rules)
 
+    @property
+    def in_done(self) -> set[str]:
+        """The arguments that `done` may quote."""
+        done, names = self.done, set(self.arguments.annotations)
+        if isinstance(done, Hook) and (done.takes_rest or ARGUMENTS in done.sources):
+            return names
+        return names & done.sources if done else set()
+
     def revive_quote(self, stored: Any) -> Any:
         """Stored terms, as the type that the quote hook declares."""
         terms = with_decimals(stored)

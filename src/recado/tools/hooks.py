@@ -48,7 +48,7 @@ class Hook:
         self._positional: list[Any] = []
         self._keywords: dict[str, Any] = {}
         self._optional: set[str] = set()
-        self._takes_rest = False
+        self.takes_rest = False
         self.loads_for: str | None = None  # For a `load=`, the tool's parameter.
         self.subject: inspect.Parameter | None = None
         self.returns: Any = shapes.EMPTY
@@ -88,7 +88,7 @@ class Hook:
 
         for name, parameter in parameters.items():
             if parameter.kind is parameter.VAR_KEYWORD:
-                self._takes_rest = ARGUMENTS in names.values()
+                self.takes_rest = ARGUMENTS in names.values()
             elif parameter.kind is parameter.VAR_POSITIONAL:
                 self._positional += [*self._keywords.values(), *leading]
                 self._keywords = {}
@@ -120,7 +120,7 @@ class Hook:
             for name, source in self._keywords.items()
             if source in values or name not in self._optional
         }
-        if self._takes_rest:
+        if self.takes_rest:
             keywords = {**values[ARGUMENTS], **keywords}
         return self.function(*[values[source] for source in self._positional], **keywords)
 

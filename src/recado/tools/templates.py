@@ -39,6 +39,10 @@ class Template:
             for locale, text in by_locale.items()
         }
 
+    @property
+    def sources(self) -> set[str]:
+        return {path[0] for pieces in self._pieces.values() for _, path, _ in pieces if path}
+
     def fields(self, user: User) -> list[tuple[Path, str]]:
         return [(path, spec) for _, path, spec in self._for(user) if path]
 
