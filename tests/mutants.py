@@ -55,7 +55,7 @@ MUTANTS = [
     Mutant("gate: a changed resource is written", "effects/executor.py",
            " or drafts.stored(versions) != record.versions", "", "f10"),
     Mutant("gate: changed terms are accepted", "effects/executor.py",
-           "revive(passage.quote) != revive(record.quote)", "False", "f10"),
+           "revive(record.quote) not in (terms, to_jsonable_python(terms))", "False", "f10"),
     Mutant("gate: old rights are used", "effects/executor.py",
            "await self._requester(tool)", "record.requester", "f10"),
     Mutant("gate: a second yes approves", "turn/desk.py",

@@ -3,6 +3,7 @@
 import asyncio
 import math
 from datetime import date
+from decimal import Decimal
 
 import pytest
 
@@ -140,3 +141,11 @@ async def test_what_could_not_work_is_refused_by_name(world):
     async with Assistant(Scripted(), store=world.store).without_model(recovery=False) as worker:
         with pytest.raises(ConfigError, match="without its model"):
             await worker.__aenter__()
+
+
+async def test_terms_that_were_stored_as_plain_text_still_hold(world, courier):
+    fees = iter(["4.50", Decimal("4.50")])
+    tools = courier.tools()
+    tools[1].quote(lambda: next(fees))
+    await world.open(tools)
+    assert states(await world.approve(await world.propose())) == ["succeeded"]

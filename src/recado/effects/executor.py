@@ -5,6 +5,8 @@ import contextlib
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from recado.effects import drafts, receipts
 from recado.effects.attempt import Attempt, first_version, refused
 from recado.effects.office import Office
@@ -63,7 +65,9 @@ class FirstAttempt(Attempt):
     async def _require_same_terms(self, passage: Passage) -> None:
         await passage.decide()
         record, revive = self.record, self.tool.revive_quote
-        if revive(passage.quote) != revive(record.quote):
+        terms = revive(passage.quote)
+        # A stored proposal may hold its decimals as plain text.
+        if revive(record.quote) not in (terms, to_jsonable_python(terms)):
             origin = drafts.Origin(record.conversation, record.turn, record.call)
             raise _Changed("the quote changed", await drafts.draft(passage, origin, record.locks))
 
