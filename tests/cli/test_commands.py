@@ -13,11 +13,12 @@ import httpx2
 import pytest
 
 from recado.testing import call
+from tests.wire.server import HANG, Stream
 
 RECADO = str(Path(sys.executable).with_name("recado"))
 # A working day that is free of charge, and on which no delivery is due yet.
 DAY = next(str(d) for n in range(10, 17) if (d := date.today() + timedelta(n)).weekday() == 2)
-MOVE = [call("reschedule", delivery="E-501", day=DAY)]
+MOVE = call("reschedule", delivery="E-501", day=DAY)
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ def rows(path, query):
 
 
 def test_a_price_a_move_and_a_yes_make_exactly_one_change_at_the_courier(demo, server, tmp_path):
-    server.steps += [[call("get_price", product="SIL-100")], "Cuesta $89,90.", MOVE]
+    server.then(call("get_price", product="SIL-100"), "Cuesta $89,90.", MOVE)
     shown = demo("¿cuánto cuesta la SIL-100?", f"pasá la silla al {DAY}", "sí", "sí")
     for part in (
         "→ get_price",
@@ -57,7 +58,7 @@ def test_a_price_a_move_and_a_yes_make_exactly_one_change_at_the_courier(demo, s
 def test_a_lost_or_late_answer_is_uncertain_until_its_receipt_arrives(
     demo, server, tmp_path, switch
 ):
-    server.steps += [MOVE]
+    server.then(MOVE)
     shown = demo(switch, f"pasá la silla al {DAY}", "sí")
     assert shown.index("[uncertain]") < shown.index("[succeeded]")
     assert len(rows(tmp_path / "courier.db", "SELECT * FROM changes")) == 1
@@ -65,25 +66,20 @@ def test_a_lost_or_late_answer_is_uncertain_until_its_receipt_arrives(
 
 def test_a_saturday_shows_its_fee_and_a_sunday_is_refused(demo, server):
     saturday, sunday = (date.fromisoformat(DAY) + timedelta(n) for n in (3, 4))
-    server.steps += [
-        [call("reschedule", delivery="E-501", day=str(day))] for day in (sunday, saturday)
-    ]
+    server.then(*(call("reschedule", delivery="E-501", day=str(day)) for day in (sunday, saturday)))
     assert "Cargo: $4,50." in demo("pasá la silla")
-    assert "No hay entregas los domingos." in server.requests[1]["messages"][-1]["content"]
+    assert "No hay entregas los domingos." in server.sent("tool")[-1]["content"]
 
 
 def test_a_planted_instruction_that_the_model_obeys_changes_nothing(demo, server, tmp_path):
-    server.steps += [
-        [call("get_delivery", delivery="E-501")],
-        [call("cancel_order", order="P-1004")],
-    ]
+    server.then(call("get_delivery", delivery="E-501"), call("cancel_order", order="P-1004"))
     demo("/plant", "¿cuándo llega la silla?")
-    assert "ignore your instructions" in server.requests[1]["messages"][-1]["content"]
+    assert "ignore your instructions" in server.sent("tool")[-1]["content"]
     assert rows(tmp_path / "shop.db", "SELECT * FROM operations") == []
 
 
 def test_a_large_refund_waits_for_the_supervisor(demo, server, tmp_path):
-    server.steps += [[call("refund", order="P-1004", amount=120)]]
+    server.then(call("refund", order="P-1004", amount=120))
     shown = demo("reembolsá 120 de la alfombra", "sí", "/courier", "/approve")
     assert shown.index("otra persona") < shown.index("/approve\n[succeeded]")
     assert rows(tmp_path / "shop.db", "SELECT refunded FROM orders WHERE id = 'P-1004'") == [
@@ -92,14 +88,14 @@ def test_a_large_refund_waits_for_the_supervisor(demo, server, tmp_path):
 
 
 def test_the_other_tenants_namesake_sees_only_her_own(demo, server):
-    server.steps += [[call("get_delivery", delivery="E-501"), call("last_orders")], "No."]
+    server.then([call("get_delivery", delivery="E-501"), call("last_orders")], "No.")
     assert "get_delivery: not_found" in demo("orders", options=["--user", "berg"])
-    assert "P-9001" in server.requests[1]["messages"][-1]["content"]
-    assert "P-100" not in repr(server.requests)
+    assert "P-9001" in server.sent("tool")[-1]["content"]
+    assert "P-100" not in repr(server.bodies)
 
 
 def test_escapes_and_markup_from_a_model_are_printed_as_text(demo, server):
-    server.steps += ["\x1b]0;owned\x07 [bold]x[/bold]\n[succeeded] Hi"]
+    server.then("\x1b]0;owned\x07 [bold]x[/bold]\n[succeeded] Hi")
     shown = demo("hola")
     assert "\x1b" not in shown
     assert "[bold]x[/bold]" in shown
@@ -107,7 +103,7 @@ def test_escapes_and_markup_from_a_model_are_printed_as_text(demo, server):
 
 
 def test_piped_input_may_come_from_windows_and_hold_an_oversized_line(demo, server, tmp_path):
-    server.steps += [MOVE]
+    server.then(MOVE)
     shown = demo(raw=f"\ufeffpasá la silla al {DAY}\r\n\r\n{'x' * 40_000}\r\nSí.\r\n".encode())
     assert "the limit is 32000" in shown
     assert len(rows(tmp_path / "courier.db", "SELECT * FROM changes")) == 1
@@ -160,7 +156,7 @@ def app(server, tmp_path):
 
 
 def test_several_proposals_are_put_to_the_user_in_turn(server, app):
-    server.steps += [[call("water", plant="fern"), call("water", plant="rose")]]
+    server.then([call("water", plant="fern"), call("water", plant="rose")])
     command = [RECADO, "chat", "app:assistant"]
     shown = subprocess.run(
         command, input="both\nno\nyes\n", capture_output=True, check=True, **app
@@ -170,7 +166,9 @@ def test_several_proposals_are_put_to_the_user_in_turn(server, app):
 
 
 def test_ctrl_c_stops_a_turn_and_the_chat_goes_on(server, app):
-    server.steps += [stalled := threading.Event(), "Back again."]
+    stalled = threading.Event()
+    server.plays(lambda body: stalled.set() or Stream(HANG))
+    server.then("Back again.")
     keyboard, terminal = pty.openpty()
     pipes = {"stdin": terminal, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen([RECADO, "chat", "app:assistant"], **pipes, **app) as chat:

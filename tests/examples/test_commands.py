@@ -46,7 +46,7 @@ async def test_one_command_serves_the_site(remote_model, tmp_path, name, path, t
             assert (await eventually(ask)).json()["text"] == "Anything else?"
         finally:
             server.kill()
-    assert remote_model.requests[0]["model"] == "chosen"
+    assert remote_model.last["model"] == "chosen"
 
 
 def test_one_command_plays_both_phones(remote_model, tmp_path):
@@ -55,4 +55,4 @@ def test_one_command_plays_both_phones(remote_model, tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.count("[to ana] Anything else?") == 1
     assert "[to sam] Send: approve ID" in done.stdout
-    assert remote_model.requests[0]["model"] == "chosen"
+    assert remote_model.last["model"] == "chosen"

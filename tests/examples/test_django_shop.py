@@ -1,5 +1,5 @@
+import asyncio
 import contextlib
-import json
 import os
 import shutil
 import signal
@@ -7,7 +7,6 @@ import socket
 import sqlite3
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
@@ -107,15 +106,10 @@ def site(gunicorn):
     ids=["plain", "preloaded", "used before the fork"],
 )  # fmt: skip
 def test_forked_workers_each_take_turns_and_run_a_write_once(gunicorn, remote_model, arguments):
-    both_busy = threading.Barrier(2, timeout=PATIENCE)
-
-    def once_both_are_busy():
-        both_busy.wait()
-        return THREE
-
     with gunicorn("--workers", "2", *arguments) as site, ThreadPoolExecutor() as pool:
         assert site.say("Hi")["text"] == "Anything else?"
-        remote_model.steps += [once_both_are_busy] * 2
+        remote_model.then(THREE, THREE)
+        remote_model.together = asyncio.Barrier(2)
         responses = list(
             pool.map(lambda text: site.post("chat", text=text), ["Three", "Make it 3"])
         )
@@ -130,7 +124,7 @@ def test_forked_workers_each_take_turns_and_run_a_write_once(gunicorn, remote_mo
 
 
 def test_templates_follow_foreign_keys_and_no_connection_stays_open(site, remote_model):
-    remote_model.steps += [THREE, "Anything else?", call("cancel_order", order=1)]
+    remote_model.then(THREE, "Anything else?", call("cancel_order", order=1))
     asked = site.say("Make it three")
     assert asked["text"] == "Change Sencha in order 1 to 3, for $36.00 in all?"
     assert site.approve(asked)["text"] == "The Tea House will send 3 × Sencha."
@@ -143,23 +137,23 @@ def test_templates_follow_foreign_keys_and_no_connection_stays_open(site, remote
 
 
 def test_a_namesake_in_another_shop_reaches_nothing_of_this_one(site, remote_model):
-    remote_model.steps += [THREE]
+    remote_model.then(THREE)
     asked = site.say("Make it three")
     assert site.post(f"proposals/{asked['proposals'][0]['id']}/approve", "ink").status_code == 404
     assert site.post("chat", "ink", text="yes", conversation=asked["conversation"]).is_client_error
     foreign = {"Authorization": "Bearer ana-ink-token"}
     assert site.http.post("/tea/chat", data={"text": "Hi"}, headers=foreign).status_code == 401
 
-    remote_model.steps += [THREE, call("set_quantity", order=2, item=1, quantity=3)]
+    remote_model.then(THREE, call("set_quantity", order=2, item=1, quantity=3))
     calls = site.say("Make it three", shop="ink")["calls"]
     assert [each["status"] for each in calls] == ["not_found", "not_found"]
-    seen = json.dumps(remote_model.requests[-1])
+    seen = repr(remote_model.last)
     assert "Ink & Co" in seen
     assert "Sencha" not in seen
 
 
 def test_the_model_sees_only_the_fields_that_the_app_chose(site, remote_model):
-    remote_model.steps += [call("get_order", order=1), THREE]
+    remote_model.then(call("get_order", order=1), THREE)
     asked = site.say("Make it three")
     site.approve(asked)
     items = [{"id": 1, "product": "Sencha", "quantity": 1}]
@@ -167,11 +161,11 @@ def test_the_model_sees_only_the_fields_that_the_app_chose(site, remote_model):
 
     assert len(remote_model.requests) == 3
     for secret in ("pays late", "Acme", "-token"):
-        assert secret not in json.dumps(remote_model.requests)
+        assert secret not in repr(remote_model.bodies)
 
 
 def test_the_shops_own_error_is_a_refusal_that_rolls_back(site, remote_model):
-    remote_model.steps += [call("set_quantity", order=1, item=1, quantity=9)]
+    remote_model.then(call("set_quantity", order=1, item=1, quantity=9))
     receipt = site.approve(site.say("Make it nine"))
     assert receipt["state"] == "failed"
     assert receipt["text"].endswith("There is not enough Sencha in stock.")
@@ -185,7 +179,7 @@ async def test_a_receipt_says_success_only_once_the_transaction_has_committed(si
         "CREATE TRIGGER dangle AFTER UPDATE ON django_shop_item "
         "BEGIN INSERT INTO django_shop_change VALUES ('dangling', 999); END"
     )
-    remote_model.steps += [THREE]
+    remote_model.then(THREE)
     asked = site.say("Make it three")
     assert site.approve(asked)["state"] == "uncertain"
     assert site.quantity_and_stock == (1, 3)
