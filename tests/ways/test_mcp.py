@@ -161,6 +161,28 @@ async def test_no_token_that_names_the_agents_audience_can_approve(world, courie
     assert courier.effects == []
 
 
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("Cookie", "theme=1.2.3; session={}"),
+        ("Cookie", 'session="\\145{rest}"'),
+        ("X-Token", "{}"),
+        ("Authorization", "JWT {}"),
+        (None, "?token=%65{rest}"),
+    ],
+)
+async def test_an_agents_token_is_refused_wherever_the_apps_own_login_might_read_it(
+    world, courier, header, form
+):
+    app = app_for(await world.open(), auth=lambda request: ANA)
+    path = f"/v1/proposals/{(await use(app, 'reschedule', **MOVE))['proposal']['id']}/approve"
+    async with http(app, None) as client:
+        for token, status, effects in ((AGENTS.token(ANA), 401, 0), (PEOPLE.token(ANA), 200, 1)):
+            text = form.format(token, rest=token.removeprefix("e"))
+            sent = client.post(path, headers={header: text}) if header else client.post(path + text)
+            assert ((await sent).status_code, len(courier.effects)) == (status, effects)
+
+
 async def test_mcp_takes_only_its_own_tokens(app):
     both = jwt.encode({"sub": "ana", "aud": ["agents", "people"], "exp": 2**32}, SECRET)
     tokens = [PEOPLE.token(ANA), JWT(secret=SECRET).token(ANA), AGENTS.token(ANA, -1), both, ""]

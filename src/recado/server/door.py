@@ -17,7 +17,7 @@ from starlette.types import Message
 
 from recado.assistant import Assistant
 from recado.errors import TooLarge
-from recado.server.identity import bearer, claims_audience
+from recado.server.identity import JWT, bearer, claims_audience, tokens_in
 from recado.server.problems import Unauthorized, try_again
 from recado.tools.hooks import is_async
 from recado.user import User
@@ -61,9 +61,12 @@ class Door:
         return request
 
     async def identify(self, request: Request) -> User:
-        if self._barred and claims_audience(bearer(request), self._barred):
-            raise Unauthorized(f"A token for the audience {self._barred!r} is not valid here.")
         auth = self._auth
+        if self._barred:
+            # The app's own function may read its token from anywhere, and ignore its audience.
+            tokens = [bearer(request)] if isinstance(auth, JWT) else tokens_in(request)
+            if any(claims_audience(each, self._barred) for each in tokens):
+                raise Unauthorized(f"A token for the audience {self._barred!r} is not valid here.")
         found = auth(request) if self._auth_is_async else await run_in_threadpool(auth, request)
         user = await found if inspect.isawaitable(found) else found
         if not user:

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
+from urllib.parse import unquote
 
 import jwt
 from starlette.requests import HTTPConnection
@@ -37,6 +38,17 @@ def user_from(claims: Claims) -> User:
 def bearer(request: HTTPConnection) -> str:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def tokens_in(request: HTTPConnection) -> set[str]:
+    """Whatever has the shape of a JWT in its headers, cookies and query."""
+    places = [
+        *request.headers.values(),
+        *request.cookies.values(),
+        *(value for _, value in request.query_params.multi_items()),
+    ]
+    words = re.findall(r"[\w.-]+", unquote(" ".join(places)), re.ASCII)
+    return {word for word in words if word.count(".") == 2}
 
 
 @functools.lru_cache(maxsize=1024)
