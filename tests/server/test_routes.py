@@ -294,6 +294,32 @@ async def test_usage_and_metrics_count_turns_denials_tokens_and_decisions(world,
     assert not re.search("ana|north|reschedule", text)
 
 
+@pytest.mark.parametrize(
+    ("peer", "headers", "anonymous"),
+    [
+        ("10.1.2.3", {}, 200),
+        ("fd00::7", {}, 200),
+        ("testclient", {}, 200),
+        ("10.1.2.3", {"X-Forwarded-For": "10.1.2.4"}, 401),
+        ("127.0.0.1", {"Forwarded": "for=unknown"}, 401),
+        ("93.184.216.34", {}, 401),
+        ("::ffff:93.184.216.34", {}, 401),
+    ],
+)
+async def test_metrics_need_a_scope_unless_asked_for_from_inside(world, peer, headers, anonymous):
+    app = create_app(await world.open(), auth=AUTH)
+    transport = httpx2.ASGITransport(app, client=(peer, 1))  # The peer is only a label here.
+    async with httpx2.AsyncClient(transport=transport, headers=headers) as client:
+
+        async def status(user=None):
+            token = {"Authorization": f"Bearer {AUTH.token(user)}"} if user else {}
+            return (await client.get("http://test/metrics", headers=token)).status_code
+
+        assert await status() == anonymous
+        assert await status(OPERATOR) == (200 if anonymous == 200 else 403)
+        assert await status(User("prometheus", scopes=["recado:metrics"])) == 200
+
+
 async def test_f24_with_the_store_down_the_service_is_alive_but_not_ready(world, serve):
     client = await serve()
     world.conditions.down = True

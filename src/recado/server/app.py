@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterable
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from prometheus_client import CONTENT_TYPE_LATEST
 
@@ -16,7 +16,10 @@ from recado.server import ag_ui, console, metrics, problems, routes
 from recado.server.door import Auth, Door, is_stopping
 from recado.server.identity import JWT
 
-_MCP = ("MCP-Protocol-Version", "Mcp-Method", "Mcp-Name")
+_REQUEST_HEADERS = (
+    *("Authorization", "Content-Type", "Idempotency-Key", "Last-Event-ID"),
+    *("MCP-Protocol-Version", "Mcp-Method", "Mcp-Name"),
+)
 
 
 class _App(FastAPI):
@@ -83,13 +86,7 @@ def create_app(
             CORSMiddleware,
             allow_origins=allowed,
             allow_methods=["GET", "POST", "DELETE"],
-            allow_headers=[
-                "Authorization",
-                "Content-Type",
-                "Idempotency-Key",
-                "Last-Event-ID",
-                *_MCP,
-            ],
+            allow_headers=_REQUEST_HEADERS,
             expose_headers=["Date", "Link", "Retry-After", "WWW-Authenticate"],
         )
     return app
@@ -111,7 +108,10 @@ def _add_probes(app: FastAPI, door: Door) -> None:
         return {"status": "ok"}
 
     @app.get("/metrics", operation_id="metrics", response_class=Response)
-    async def scrape() -> Response:
+    async def scrape(request: Request) -> Response:
+        """From outside the private network, or through a proxy, it needs `recado:metrics`."""
+        if not metrics.is_inside(request):
+            routes.holder(await door.admit(request), metrics.SCOPE)
         await door.open_assistant()
         return Response(await metrics.exposition(door.assistant), media_type=CONTENT_TYPE_LATEST)
 

@@ -1,17 +1,32 @@
-"""Prometheus metrics. Their labels name no tenant, user or tool, so they need no identity."""
+"""Prometheus metrics: totals over all tenants, whose labels name no tenant, user or tool."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from ipaddress import ip_address
 from itertools import accumulate
 
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
+from starlette.requests import Request
 
 from recado.assistant import Assistant
 from recado.errors import StoreError
 from recado.proposals import UNSETTLED
 from recado.tally import DECISION_BOUNDS, Tally
+
+SCOPE = "recado:metrics"  # Not an operator's scope, which is confined to one tenant.
+_RELAYED = {"forwarded", "via", "x-forwarded-for", "x-forwarded-proto", "x-real-ip"}
+
+
+def is_inside(request: Request) -> bool:
+    """Whether it came straight from this machine or a private network, as a scraper's does."""
+    if request.client is None or not _RELAYED.isdisjoint(request.headers):
+        return False
+    try:
+        return not ip_address(request.client.host).is_global
+    except ValueError:  # No socket's peer: a client in this process.
+        return True
 
 
 async def exposition(assistant: Assistant) -> bytes:

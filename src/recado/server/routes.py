@@ -125,13 +125,13 @@ def add_actions(api: APIRouter, door: Door) -> None:
     @post("/proposals/{id}/resolve")
     async def resolve(request: Request, id: str, body: ResolveBody) -> Response:
         """As an operator, settle an uncertain or running effect."""
-        _operator(request)
+        holder(request, OPERATE)
         return await act(request, assistant.resolve, id, body.state, note=body.note)
 
     @api.post("/conversations/{id}/resume", status_code=204)
     async def resume(request: Request, id: str, body: NoteBody | None = None) -> None:
         """As an operator, hand a conversation back to the assistant."""
-        await assistant.resume(id, user=_operator(request), note=body.note if body else "")
+        await assistant.resume(id, user=holder(request, OPERATE), note=body.note if body else "")
 
     @api.delete("/conversations/{id}", status_code=204)
     async def delete_conversation(request: Request, id: str) -> None:
@@ -202,7 +202,7 @@ def add_readings(api: APIRouter, door: Door) -> None:
         limit: Limit = 100,
     ) -> Response:
         found = await assistant.audit(
-            user=_operator(request),
+            user=holder(request, OPERATE),
             conversation=conversation,
             proposal=proposal,
             after=after,
@@ -215,7 +215,7 @@ def add_readings(api: APIRouter, door: Door) -> None:
     async def get_usage(
         request: Request, days: Annotated[int, Query(ge=1, le=400)] = 30
     ) -> Response:
-        return _json(await assistant.usage(user=_operator(request), days=days))
+        return _json(await assistant.usage(user=holder(request, OPERATE), days=days))
 
 
 def _json(value: Any, headers: dict[str, str] | None = None) -> Response:
@@ -242,8 +242,9 @@ def _key(request: Request) -> str | None:
     return key
 
 
-def _operator(request: Request) -> User:
+def holder(request: Request, scope: str) -> User:
+    """The request's user, who must have this scope."""
     user: User = request.state.user
-    if OPERATE not in user.scopes:
-        raise HTTPException(403, f"This needs the scope {OPERATE}.")
+    if scope not in user.scopes:
+        raise HTTPException(403, f"This needs the scope {scope}.")
     return user
