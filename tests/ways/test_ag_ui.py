@@ -361,6 +361,31 @@ async def test_half_an_emoji_or_a_nul_breaks_no_run(app, world):
     assert (Run(answer.text).texts, heard(world)) == (["Hello."], ["hi \ufffd\ufffd"])
 
 
+async def test_a_thread_goes_on_when_its_history_has_outgrown_other_requests_limit(app, world):
+    results = [{"id": str(n), "role": "tool", "content": "x" * 50_000} for n in range(100)]
+    world.model.steps = ["Hello."]
+    assert (await run(app, messages=[*results, said("hi")])).texts == ["Hello."]
+    assert (await post(app, "/v1/turns", {"text": "hi", "shown": "x" * 10**6})).status_code == 413
+
+
+async def test_only_a_few_of_a_users_long_histories_are_read_at_once(app):
+    reading, release = [], asyncio.Event()
+
+    async def body(number):
+        reading.append(number)
+        await release.wait()
+        yield json.dumps({"threadId": f"t{number}", "runId": "r", "messages": []}).encode()
+
+    async with http(app, PEOPLE.token(ANA)) as client:
+        client.headers["Content-Type"] = "application/json"
+        sent = asyncio.gather(*(client.post("/v1/ag-ui", content=body(n)) for n in range(9)))
+        await until(lambda: len(reading) >= 4)
+        assert (await run(app)).outcome == "success"
+        assert len(reading) == 4
+        release.set()
+        assert {each.status_code for each in await sent} == {200}
+
+
 async def test_a_run_that_cannot_begin_gets_a_status(serve, world):
     app = await serve(limits=Limits(turns_per_day=1, body_size=50_000))
     await run(app, "hi")
@@ -371,7 +396,7 @@ async def test_a_run_that_cannot_begin_gets_a_status(serve, world):
         (422, {"messages": [said(" ")]}),
         (422, {"resume": [{"interruptId": "p", "status": "approved"}]}),
         (413, {"messages": [said("x" * 40_000)]}),
-        (413, {"state": "x" * 60_000}),
+        (413, {"state": "x" * 500_000}),
         (429, {}),
     ]:
         assert (await post(app, "/v1/ag-ui", body | changes)).status_code == status

@@ -15,7 +15,7 @@ from recado.effects import queries
 from recado.errors import Conflict, NotFound
 from recado.proposals import Proposal, Receipt
 from recado.replies import Conversation, Reply, Thread
-from recado.server import streams
+from recado.server import routes, streams
 from recado.server.ag_ui_wire import Decision, Events, RunAnswer, RunInput, RunMessage, failure
 from recado.server.door import Door
 from recado.text import clean, digest
@@ -23,12 +23,13 @@ from recado.user import User
 from recado.words import say
 
 log = logging.getLogger("recado")
+ROOM = 10  # Times `body_size`, since clients send all of a thread's messages with each run.
 
 
-def add_route(api: APIRouter, door: Door) -> None:
-    stream: dict[int | str, dict[str, Any]] = {200: {"content": {streams.MEDIA_TYPE: {}}}}
+def router_for(door: Door) -> APIRouter:
+    api = routes.router_for(door, ROOM)
 
-    @api.post("/ag-ui", response_class=Response, responses=stream)
+    @api.post("/ag-ui", response_class=Response, responses=streams.RESPONSES)
     async def run_ag_ui(request: Request, body: RunInput) -> Response:
         """One AG-UI run, with proposals as interrupts."""
         user = request.state.user
@@ -37,6 +38,8 @@ def add_route(api: APIRouter, door: Door) -> None:
             return await _Run(door.assistant, user, body, Events(body, write)).perform()
 
         return await streams.relay(door, user, work, failure)
+
+    return api
 
 
 class _Run:
@@ -49,8 +52,7 @@ class _Run:
 
     async def perform(self) -> bytes:
         answers = {each.interrupt_id: each for each in self.run.resume or ()}
-        talk = [each for each in self.run.messages if each.role in ("user", "assistant", "tool")]
-        message = talk[-1] if talk and talk[-1].role == "user" else None
+        message = self.run.take_newest()
         covered = False
         try:
             if answers or not message:

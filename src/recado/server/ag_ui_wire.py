@@ -61,6 +61,12 @@ class RunInput(_Wire):
     messages: list[RunMessage]
     resume: list[RunAnswer] | None = Field(None, max_length=100)
 
+    def take_newest(self) -> RunMessage | None:
+        """The user's message that ends the thread. The rest isn't kept in memory for the run."""
+        talk = [each for each in self.messages if each.role in ("user", "assistant", "tool")]
+        self.messages = []
+        return talk[-1] if talk and talk[-1].role == "user" else None
+
 
 class Decision(_Wire):
     approved: StrictBool

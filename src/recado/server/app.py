@@ -72,8 +72,8 @@ def create_app(
     api = routes.router_for(door)
     routes.add_actions(api, door)
     routes.add_readings(api, door)
-    ag_ui.add_route(api, door)
     app.include_router(api)
+    app.include_router(ag_ui.router_for(door))
     if mcp:
         with needing("mcp"):
             from recado.server.mcp import add_routes

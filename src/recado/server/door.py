@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterator
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from fastapi import Request
 from starlette.concurrency import run_in_threadpool
@@ -26,6 +27,7 @@ T = TypeVar("T")
 Auth = Callable[[Request], User | Awaitable[User | None] | None]
 BODY_SECONDS = 30
 STREAMS_PER_USER = 50
+LARGE_BODIES_PER_USER = 4
 
 
 class Door:
@@ -42,19 +44,23 @@ class Door:
         self._paid_until: dict[User, float] = {}  # When each user's burst is whole again.
         self._tidy_at = 1024
         self._open: Counter[tuple[str, User | None]] = Counter()
+        self._lanes: WeakValueDictionary[User, asyncio.Semaphore] = WeakValueDictionary()
         self._working: set[asyncio.Task[Any]] = set()
         self._holder: tuple[asyncio.Task[None], asyncio.Event] | None = None
 
-    async def admit(self, request: Request) -> Request:
-        """The same request, with `state.user` set and its body read."""
+    async def admit(self, request: Request, room: int = 1) -> Request:
+        """The same request, with `state.user` set and its body read: `room` times `body_size`."""
         self._require_own_origin(request)
-        request = self._bounded(request)
+        usual = self.limits.body_size
+        request = _bounded(request, room * usual)
         user = request.state.user = await self.identify(request)
         self._charge(user)
         if request.method == "POST":
+            large = room > 1 and int(request.headers.get("content-length") or usual + 1) > usual
             try:
                 async with asyncio.timeout(BODY_SECONDS):
-                    await request.body()
+                    async with self._lane(user) if large else contextlib.nullcontext():
+                        await request.body()
             except (TimeoutError, ClientDisconnect):
                 raise HTTPException(408, "The body did not arrive.") from None
         await self.open_assistant()
@@ -129,6 +135,10 @@ class Door:
             if not self._open[kind, user]:
                 del self._open[kind, user]
 
+    def _lane(self, user: User) -> asyncio.Semaphore:
+        """Where bodies that may be large wait, unread, so that one user can't fill the memory."""
+        return self._lanes.setdefault(user, asyncio.Semaphore(LARGE_BODIES_PER_USER))
+
     def _charge(self, user: User) -> None:
         now, price = time.monotonic(), 1 / self.limits.requests_per_second
         paid_until = max(self._paid_until.get(user, now), now) + price
@@ -138,22 +148,6 @@ class Door:
         if len(self._paid_until) > self._tidy_at:
             self._paid_until = {who: end for who, end in self._paid_until.items() if end > now}
             self._tidy_at = 1024 + 2 * len(self._paid_until)
-
-    def _bounded(self, request: Request) -> Request:
-        limit, received = self.limits.body_size, 0
-
-        def require_within(size: int) -> None:
-            if size > limit:
-                raise TooLarge(f"The body is larger than {limit} bytes.")
-
-        async def receive() -> Message:
-            nonlocal received
-            message = await request.receive()
-            require_within(received := received + len(message.get("body", b"")))
-            return message
-
-        require_within(int(request.headers.get("content-length") or 0))
-        return Request(request.scope, receive)
 
     def _require_own_origin(self, request: Request) -> None:
         """A browser sends its cookies with another site's form. A bearer token it never sends."""
@@ -165,6 +159,23 @@ class Door:
         same = site == "same-origin" if site else origin.partition("://")[2] == headers.get("host")
         if not same and not headers.get("authorization", "").lower().startswith("bearer "):
             raise HTTPException(403, "This page's origin is not listed in origins=.")
+
+
+def _bounded(request: Request, limit: int) -> Request:
+    received = 0
+
+    def require_within(size: int) -> None:
+        if size > limit:
+            raise TooLarge(f"The body is larger than {limit} bytes.")
+
+    async def receive() -> Message:
+        nonlocal received
+        message = await request.receive()
+        require_within(received := received + len(message.get("body", b"")))
+        return message
+
+    require_within(int(request.headers.get("content-length") or 0))
+    return Request(request.scope, receive)
 
 
 def is_stopping() -> bool:

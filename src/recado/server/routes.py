@@ -19,7 +19,6 @@ from recado.server.problems import MEDIA_TYPE, Problem
 from recado.user import OPERATE, User
 
 Limit = Annotated[int, Query(ge=1, le=1000)]
-_STREAM: dict[int | str, dict[str, Any]] = {200: {"content": {streams.MEDIA_TYPE: {}}}}
 _PROBLEM = {"content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
 _KEY = {
     "name": "Idempotency-Key",
@@ -58,15 +57,15 @@ class ResolveBody(NoteBody):
     state: Literal["succeeded", "failed"]
 
 
-def router_for(door: Door) -> APIRouter:
-    """For routes that only an identified user reaches."""
+def router_for(door: Door, room: int = 1) -> APIRouter:
+    """For routes that only an identified user reaches. `room` multiplies the body's limit."""
 
     class Guarded(APIRoute):
         def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
             handle = super().get_route_handler()
 
             async def guarded(request: Request) -> Response:
-                response = await handle(await door.admit(request))
+                response = await handle(await door.admit(request, room))
                 response.raw_headers += [
                     (b"cache-control", b"no-store"),
                     (b"x-content-type-options", b"nosniff"),
@@ -94,7 +93,7 @@ def add_actions(api: APIRouter, door: Door) -> None:
         work = partial(method, *args, user=user, key=_key(request), **more)
         return _json(await asyncio.shield(door.start(user, work)))
 
-    @post("/turns", responses=_STREAM)
+    @post("/turns", responses=streams.RESPONSES)
     async def ask(request: Request, body: TurnBody) -> Response:
         """One turn. With `Accept: text/event-stream` it comes as events, the `reply` last."""
         method = partial(assistant.ask, body.text, body.conversation, shown=body.shown)
@@ -166,7 +165,7 @@ def add_readings(api: APIRouter, door: Door) -> None:
     async def get_proposal(request: Request, id: str) -> Response:
         return _json(await assistant.proposal(id, user=request.state.user))
 
-    @api.get("/events", response_class=Response, responses=_STREAM)
+    @api.get("/events", response_class=Response, responses=streams.RESPONSES)
     async def follow_proposals(
         request: Request, last_event_id: Annotated[float | None, Header(ge=0, le=1e11)] = None
     ) -> Response:

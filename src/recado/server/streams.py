@@ -21,6 +21,7 @@ from recado.user import User
 
 log = logging.getLogger("recado")
 MEDIA_TYPE = "text/event-stream"
+RESPONSES: dict[int | str, dict[str, Any]] = {200: {"content": {MEDIA_TYPE: {}}}}  # For OpenAPI.
 KEEP_ALIVE_SECONDS = 10.0
 FOLLOW_SECONDS = 3600.0  # Then the client connects again, and says where it had got to.
 _KEEP_ALIVE = b": keep-alive\n\n"
