@@ -3,9 +3,11 @@
 import asyncio
 import re
 
+import httpx2
+import pytest
 from yarl import URL
 
-from recado import Handoff, Limits, Running
+from recado import Handoff, Limits, Running, User
 from recado.server import create_app
 from tests.faults.kit import (
     ANA,

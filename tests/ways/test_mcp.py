@@ -167,6 +167,7 @@ async def test_no_token_that_names_the_agents_audience_can_approve(world, courie
         ("Cookie", "theme=1.2.3; session={}"),
         ("Cookie", 'session="\\145{rest}"'),
         ("X-Token", "{}"),
+        ("X-Token", "{signed}.A!BC"),
         ("Authorization", "JWT {}"),
         (None, "?token=%65{rest}"),
     ],
@@ -178,7 +179,7 @@ async def test_an_agents_token_is_refused_wherever_the_apps_own_login_might_read
     path = f"/v1/proposals/{(await use(app, 'reschedule', **MOVE))['proposal']['id']}/approve"
     async with http(app, None) as client:
         for token, status, effects in ((AGENTS.token(ANA), 401, 0), (PEOPLE.token(ANA), 200, 1)):
-            text = form.format(token, rest=token.removeprefix("e"))
+            text = form.format(token, rest=token[1:], signed=token.rpartition(".")[0])
             sent = client.post(path, headers={header: text}) if header else client.post(path + text)
             assert ((await sent).status_code, len(courier.effects)) == (status, effects)
 

@@ -41,14 +41,15 @@ def bearer(request: HTTPConnection) -> str:
 
 
 def tokens_in(request: HTTPConnection) -> set[str]:
-    """Whatever has the shape of a JWT in its headers, cookies and query."""
+    """What has the shape of a JWT in its headers, cookies and query, less any signature."""
     places = [
         *request.headers.values(),
         *request.cookies.values(),
         *(value for _, value in request.query_params.multi_items()),
     ]
     words = re.findall(r"[\w.-]+", unquote(" ".join(places)), re.ASCII)
-    return {word for word in words if word.count(".") == 2}
+    # A signature can be respelled so that a lenient decoder reads it and a strict one doesn't.
+    return {".".join([*parts[:2], ""]) for word in words if len(parts := word.split(".")) > 2}
 
 
 @functools.lru_cache(maxsize=1024)
