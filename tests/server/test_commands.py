@@ -79,6 +79,8 @@ async def shell(tmp_path):
     [
         ([], "", "identify users"),
         ([], "changeme", "too weak"),
+        # The store stops it too, so that it never stays up there.
+        (["--host=127.0.0.2", "--port=0", "--store=sqlite:///missing/db"], "ab" * 16, "guess"),
         (["--jwks-url=https://login.example/keys"], "", "audience"),
         (["--store=sqlite:///missing/recado.db", "--port=0"], SECRET, "can't be opened"),
     ],

@@ -5,6 +5,7 @@ import base64
 import hashlib
 import hmac
 import json
+import random
 import time
 
 import jwt
@@ -16,6 +17,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from recado import ConfigError
 from recado.server import JWT
+from recado.server.identity import is_guessable
 from tests.faults.kit import until
 from tests.server.kit import SECRET
 
@@ -189,3 +191,17 @@ async def test_a_secret_takes_only_its_own_signature_algorithm_and_audience(serv
 def test_an_unsafe_set_up_is_refused(options, cause):
     with pytest.raises(ConfigError, match=cause):
         JWT(**options)
+
+
+def test_a_placeholder_or_a_pattern_is_guessable_and_a_generated_secret_is_not():
+    typed = [
+        "x" * 64,
+        "hunter2!" * 8,
+        "0123456789abcdef" * 2,
+        "CHANGE-ME-before-going-to-production",
+    ]
+    assert all(map(is_guessable, [*typed, "a-string-secret-at-least-256-bits-long"]))
+    dice = random.Random(1)
+    for _ in range(2000):
+        assert not is_guessable(dice.randbytes(16).hex())
+        assert not is_guessable(base64.urlsafe_b64encode(dice.randbytes(32)).decode())

@@ -48,6 +48,8 @@ def serve(
     """Serve an assistant over HTTP."""
     with reporting_errors(logs=False):
         from recado.server import JWT, create_app
+        from recado.server.identity import MAKE_SECRET, is_guessable
+        from recado.server.keys import LOOPBACK
 
         # Beside --auth, the tokens of /mcp still need a key.
         ways = (jwt_secret, jwks_url) if mcp_audience else (jwt_secret, jwks_url, auth)
@@ -59,6 +61,11 @@ def serve(
         tokens = partial(JWT, secret=jwt_secret, jwks_url=jwks_url, issuer=jwt_issuer)
         identify = load(auth) if auth else tokens(audience=jwt_audience)
         mcp = tokens(audience=mcp_audience) if mcp_audience else None
+        if jwt_secret and is_guessable(jwt_secret) and host not in LOOPBACK:
+            raise ConfigError(
+                "The JWT secret is a placeholder or a pattern, so others could guess it and sign "
+                f"in as anyone. {MAKE_SECRET.format(32)}"
+            )
         assistant = _prepare(target, store, log_level)
         app = create_app(
             assistant, auth=identify, mcp=mcp, origins=origins.replace(",", " ").split()

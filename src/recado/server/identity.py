@@ -21,6 +21,8 @@ PUBLIC = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384"
 SKEW_SECONDS = 30  # The issuer's clock may be ahead of ours. Expiry gets no such allowance.
 TRUST_SECONDS = 10  # Then a token is verified again, since its key may have been withdrawn.
 REMEMBERED = 10_000
+MAKE_SECRET = "Make one with: python -c 'import secrets; print(secrets.token_urlsafe({}))'"
+_PLACEHOLDER = re.compile("secret|change|replace|password|example|random|12345678|abcdefgh", re.I)
 Claims = Mapping[str, Any]
 
 
@@ -60,6 +62,12 @@ def claims_audience(token: str, audience: str) -> bool:
     except jwt.PyJWTError:
         return False
     return audience in (named if isinstance(named, list) else [named])
+
+
+def is_guessable(secret: str) -> bool:
+    """A placeholder, or something short repeated. Less than one random secret in a million is."""
+    pieces = {secret[start : start + 4] for start in range(len(secret) - 3)}
+    return len(pieces) < 20 or _PLACEHOLDER.search(secret) is not None
 
 
 def _locale(claim: Any) -> str:
@@ -161,8 +169,8 @@ class JWT:
         least = max(SECRET_SIZES[name] for name in self._algorithms)
         if len(self._secret.strip()) < least:
             raise ConfigError(
-                f"The JWT secret is too weak: it needs {least} random bytes or more. Make one "
-                f"with: python -c 'import secrets; print(secrets.token_urlsafe({least}))'"
+                f"The JWT secret is too weak: it needs {least} random bytes or more. "
+                + MAKE_SECRET.format(least)
             )
         try:
             jwt.encode({}, self._secret, self._algorithms[0])

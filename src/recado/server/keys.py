@@ -16,6 +16,7 @@ log = logging.getLogger("recado")
 FRESH_SECONDS = 300.0
 STALE_SECONDS = 3600.0  # How long keys are still trusted while their server can't be reached.
 PAUSE_SECONDS = 1.0  # Between fetches, however many unknown keys are asked for.
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _TIMEOUT = aiohttp.ClientTimeout(total=5)
 
 
@@ -23,7 +24,7 @@ class Keys:
     def __init__(self, url: str) -> None:
         self._url = URL(url)
         self._secure = self._url.scheme == "https"
-        if not self._secure and self._url.host not in ("localhost", "127.0.0.1", "::1"):
+        if not self._secure and self._url.host not in LOOPBACK:
             raise ConfigError("jwks_url must start with https://, or anyone could supply a key.")
         self._keys: list[jwt.PyJWK] = []
         self._fetched_at = self._tried_at = -math.inf
