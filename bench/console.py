@@ -13,7 +13,7 @@ import httpx2
 
 from tests.browser.kit import ANA, AUTH, DESKTOP, SOL, Site, button, card, chromium, go, sign_in
 
-INBOX = "proposals?state=pending&own=false&decidable=true&limit=50"
+INBOX = "proposals?state=pending&decidable=true&limit=50"
 
 
 def measure(site, page, messages, proposals):

@@ -11,8 +11,11 @@ from pathlib import Path
 
 import httpx2
 import pytest
+from typer.testing import CliRunner
 
+from recado import User, cli
 from recado.testing import call
+from recado.words import say
 from tests.wire.server import HANG, Stream
 
 RECADO = str(Path(sys.executable).with_name("recado"))
@@ -145,7 +148,14 @@ from recado.models import OpenAIChat
 @write(allow=anyone, confirm="Water {plant}?", done="Watered {plant}.")
 def water(plant: str) -> None: ...
 
-assistant = Assistant(OpenAIChat("m", base_url=os.environ["URL"]), tools=[water])
+@write(
+    allow=anyone,
+    confirm="Fell {tree}?\\nIt won't grow back.",
+    approver=lambda user, proposal: user.id == "warden",
+)
+def fell(tree: str) -> None: ...
+
+assistant = Assistant(OpenAIChat("m", base_url=os.environ["URL"]), tools=[water, fell])
 """
 
 
@@ -163,6 +173,23 @@ def test_several_proposals_are_put_to_the_user_in_turn(server, app):
     ).stdout
     assert "Watered rose." in shown
     assert "Watered fern." not in shown
+
+
+def test_the_user_is_not_asked_to_confirm_what_another_must_approve(server, app):
+    server.then(call("fell", tree="oak"))
+    shown = subprocess.check_output([RECADO, "chat", "./app.py:assistant"], input="go\n", **app)
+    assert shown.endswith(f"grow back.\n{say(User('me'), 'awaiting')}\n")
+
+
+@pytest.mark.parametrize("command", [["migrate"], ["proposals"], ["prune", "--days=9"]])
+def test_an_operators_command_needs_no_key_for_the_model(tmp_path, monkeypatch, command):
+    name = f"hosted_{command[0]}"
+    (tmp_path / f"{name}.py").write_text("import recado; it = recado.Assistant('openai:any')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    done = CliRunner().invoke(cli.app, [*command, f"{name}:it"])
+    assert (done.exit_code, "OPENAI_API_KEY" in os.environ) == (0, False), done.output
 
 
 def test_ctrl_c_stops_a_turn_and_the_chat_goes_on(server, app):
@@ -187,6 +214,7 @@ def test_ctrl_c_stops_a_turn_and_the_chat_goes_on(server, app):
     ("arguments", "cause"),
     [
         (["chat", "app"], "MODULE:NAME"),
+        (["chat", "../app.py:assistant"], "current folder"),
         (["chat", "missing:assistant"], "No module named 'missing'"),
         (["chat", "app:water"], "is not an Assistant"),
         (["chat", "app:assistant", "--timezone", "Mars/Base"], "Unknown time zone"),

@@ -6,8 +6,7 @@ import typer
 
 from recado import User
 from recado.cli import check, doctor, evaluate, operating, service
-from recado.cli.chat import Chat
-from recado.cli.target import Target, load_assistant, reporting_errors
+from recado.cli.target import ApiKey, Scopes, Target, load_assistant, reporting_errors
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for group in (service, operating, check, evaluate, doctor):
@@ -19,12 +18,14 @@ def chat(
     target: Target,
     user: Annotated[str, typer.Option(help="The id of the user who is chatting.")] = "me",
     tenant: str = "",
-    scope: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    scope: Scopes = None,
     locale: str = "en",
     timezone: str = "UTC",
     conversation: Annotated[str | None, typer.Option(help="An earlier one to go on with.")] = None,
 ) -> None:
     """Chat with an assistant in the terminal. Piped input is read a message to a line."""
+    from recado.cli.chat import Chat
+
     with reporting_errors():
         who = User(user, tenant, scope or (), locale, timezone)
         Chat(load_assistant(target), who, conversation).run()
@@ -36,9 +37,7 @@ def demo(
     base_url: Annotated[
         str | None, typer.Option(help="A Chat Completions server; --model is then its model.")
     ] = None,
-    api_key: Annotated[
-        str | None, typer.Option(envvar="RECADO_API_KEY", help="For --base-url.")
-    ] = None,
+    api_key: ApiKey = None,
     user: Annotated[
         str | None, typer.Option(help="ana (Spanish), ben (English), berg or sol.")
     ] = None,

@@ -31,7 +31,7 @@ from recado.words import say
 
 LINGER_SECONDS = 20.0  # How long piped input waits, at its end, for outcomes that aren't known.
 _COLOURS = {"succeeded": "green", "uncertain": "yellow", "running": "yellow", "executing": "yellow"}
-Command = Callable[[str], None]
+Command = Callable[[], None]
 
 
 class Chat:
@@ -116,10 +116,10 @@ class Chat:
                 yield line
 
     def _handle(self, line: str) -> None:
-        word, _, rest = line.partition(" ")
+        word = line.split()[0]
         try:
             if word in self.commands:
-                self.commands[word](rest)
+                self.commands[word]()
             elif word == "/new":
                 self.conversation = self._shown = None
             elif word.startswith("/"):
@@ -134,20 +134,15 @@ class Chat:
             self.print(f"Error: {error}", "red")
 
     def _ask(self, text: str) -> None:
-        sync, reply = self.assistant.sync, None
+        sync = self.assistant.sync
         for event in sync.stream(text, self.conversation, user=self.user, shown=self._shown):
             self.show(event)
-            reply = event
-        if isinstance(reply, Reply) and reply.proposals:
-            self._prompt(reply)
+        if isinstance(event, Reply):
+            self._prompt(event)
 
     def _prompt(self, reply: Reply) -> None:
         """A typed yes decides one proposal. Several are put to the user in turn."""
-        own = [
-            each
-            for each in reply.proposals
-            if each.summary in reply.text.splitlines() or "\n" in each.summary
-        ]
+        own = [each for each in reply.proposals if each.confirmable]
         if len(own) < len(reply.proposals):
             self.print(say(self.user, "awaiting"), "cyan")
         if len(own) == 1:
@@ -162,12 +157,12 @@ class Chat:
                 return
             decide = self.assistant.sync.approve if yes else self.assistant.sync.reject
             decided = decide(proposal.id, user=self.user)
-            self.replay(decided)
+            self._replay(decided)
             if decided.proposals:
                 self._prompt(decided)
                 return
 
-    def replay(self, reply: Reply) -> None:
+    def _replay(self, reply: Reply) -> None:
         """Show a reply that wasn't streamed."""
         text = reply.text
         boxed: list[Receipt | Proposal] = [*reply.receipts, *reply.proposals]

@@ -77,22 +77,22 @@ def _listener(port: int | None) -> socket.socket:
 
 def chat_in_terminal(assistant: Assistant, name: str) -> None:
     chat = Chat(assistant, USERS[name])
-    sync = chat.assistant.sync
+    sync = assistant.sync
 
-    def records(_: str = "") -> None:
+    def records() -> None:
         changes = asyncio.run(courier.changes())
         chat.print(f"The courier's database shows {len(changes)} change(s).", "bold")
         for change in changes:
             chat.print("  {delivery}: {from_day} → {to_day}, fee {fee}, key {key}".format(**change))
 
     def switch(note: str, **switches: Any) -> Command:
-        def flip(_: str) -> None:
+        def flip() -> None:
             asyncio.run(courier.switch(**switches))
             chat.print(note, "dim")
 
         return flip
 
-    def approve(_: str) -> None:
+    def approve() -> None:
         waiting = [
             each for each in sync.proposals("pending", user=USERS["sol"]) if each.tool == "refund"
         ]

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from recado import Assistant, ConfigError, Limits, Reply, User, anyone, read, write
-from recado.cli.target import reporting_errors
+from recado.cli.target import ApiKey, reporting_errors
 from recado.models import Model, OpenAIChat, Usage
 from recado.models.providers import PROVIDERS
 from recado.models.routing import named
@@ -27,9 +27,7 @@ def doctor(
     base_url: Annotated[
         str | None, typer.Option(help="Another server. A bare NAME speaks Chat Completions.")
     ] = None,
-    api_key: Annotated[
-        str | None, typer.Option(envvar="RECADO_API_KEY", help="For --base-url.")
-    ] = None,
+    api_key: ApiKey = None,
     seconds: Annotated[float, typer.Option(help="The time for each step.")] = 120,
 ) -> None:
     """Try a model on tool calls, streaming and an approval. It takes about six small requests."""

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from recado import Assistant, User
-from recado.cli.target import Store, Target, load_assistant, option, reporting_errors
+from recado.cli.target import Store, Target, load_without_keys, option, reporting_errors
 from recado.proposals import State
 from recado.text import visible
 from recado.user import OPERATE
@@ -67,7 +67,7 @@ def audit(
     conversation: Annotated[str | None, typer.Option(help="Only this one's events.")] = None,
     tenant: Tenant = "",
     after: Annotated[
-        int | None, typer.Option(min=0, max=2**53, help="From this number on, not the latest.")
+        int | None, typer.Option(min=0, max=2**53, help="Those after this number, not the latest.")
     ] = None,
     limit: Limit = 50,
     store: Store = None,
@@ -134,7 +134,7 @@ def _as_operator(
             return await ask(assistant, User(name, tenant, [OPERATE]))
 
     with reporting_errors():
-        return asyncio.run(run(load_assistant(target, store)))
+        return asyncio.run(run(load_without_keys(target, store)))
 
 
 def _as_json(value: Any) -> str:

@@ -12,7 +12,16 @@ from typing import Annotated, Any
 import typer
 
 from recado import Assistant, ConfigError, User
-from recado.cli.target import Store, Target, load, load_assistant, option, reporting_errors
+from recado.cli.target import (
+    Scopes,
+    Store,
+    Target,
+    load,
+    load_assistant,
+    load_without_keys,
+    option,
+    reporting_errors,
+)
 from recado.errors import needing
 from recado.store import store_for
 from recado.store.tables import REVISION
@@ -42,7 +51,9 @@ def serve(
         str | None, option("MCP_AUDIENCE", "Serve /mcp, to tokens with this `aud` alone.")
     ] = None,
     origins: Annotated[str, option("ORIGINS", "Other sites that may call, with commas.")] = "",
-    grace: Annotated[int, option("GRACE", "Seconds that turns get to end after SIGTERM.")] = 20,
+    grace: Annotated[
+        int, option("GRACE", "Seconds that turns get to end after SIGTERM.", min=0)
+    ] = 20,
     log_level: LogLevel = "info",
 ) -> None:
     """Serve an assistant over HTTP."""
@@ -103,7 +114,7 @@ def migrate(
         await opened.close()
 
     with reporting_errors():
-        if not (url := store or (target and load_assistant(target).store)):
+        if not (url := store or (target and load_without_keys(target).store)):
             raise ConfigError("Name the store: pass MODULE:ASSISTANT or --store.")
         asyncio.run(open_and_close(url))
         typer.echo(f"The store has format {REVISION}.")
@@ -126,7 +137,7 @@ def prune(
             return await assistant.prune(days, record_days=record_days)
 
     with reporting_errors():
-        gone = asyncio.run(apply(load_assistant(target, store)))
+        gone = asyncio.run(apply(load_without_keys(target, store)))
         typer.echo(f"Deleted {', '.join(f'{name}: {count}' for name, count in gone.items())}.")
 
 
@@ -134,7 +145,7 @@ def prune(
 def token(
     user: Annotated[str, typer.Argument(help="The user's id.")],
     tenant: str = "",
-    scope: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    scope: Scopes = None,
     locale: str = "en",
     timezone: str = "UTC",
     seconds: Annotated[int, typer.Option(help="How long it is valid.")] = 3600,

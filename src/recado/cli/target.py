@@ -2,6 +2,8 @@
 
 import importlib
 import logging
+import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from recado import Assistant, ConfigError, RecadoError
+from recado.models.providers import PROVIDERS
 from recado.text import visible
 
 Target = Annotated[str, typer.Argument(metavar="MODULE:ASSISTANT", envvar="RECADO_ASSISTANT")]
@@ -21,15 +24,21 @@ def option(variable: str, help: str, **more: Any) -> Any:
 
 
 Store = Annotated[str | None, option("STORE", "A URL, in place of the assistant's own store=.")]
+ApiKey = Annotated[str | None, option("API_KEY", "For --base-url.")]
+Scopes = Annotated[list[str] | None, typer.Option(help="May be repeated.")]
 
 
 def load(target: str) -> Any:
-    module, _, name = target.partition(":")
-    if not module or not name:
-        raise ConfigError(f"{target!r} should be MODULE:NAME, such as recado.demo:assistant.")
+    path, _, name = target.partition(":")
+    module = ".".join(Path(path.removesuffix(".py")).parts)  # A file's name will do too.
+    if not name or not re.match(r"\w", module):
+        raise ConfigError(
+            f"{target!r} should be MODULE:NAME, such as recado.demo:assistant. The module is "
+            "imported from the current folder."
+        )
     sys.path.insert(0, str(Path.cwd()))
     try:
-        imported = importlib.import_module(module.removesuffix(".py").replace("/", "."))
+        imported = importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise ConfigError(f"{module} can't be imported: {error}.") from None
     if not hasattr(imported, name):
@@ -43,6 +52,18 @@ def load_assistant(target: str, store: str | None = None) -> Assistant:
         raise ConfigError(f"{target} is not an Assistant.")
     found.store = store or found.store
     return found
+
+
+def load_without_keys(target: str, store: str | None = None) -> Assistant:
+    """For a command that never opens the model, which can't be built without its key."""
+    needed = {name for it in PROVIDERS.values() for name in (it.key_variable, it.url_variable)}
+    unset = [name for name in needed if name and not os.environ.get(name)]
+    os.environ.update(dict.fromkeys(unset, "http://127.0.0.1"))  # As a key or as an address.
+    try:
+        return load_assistant(target, store)
+    finally:
+        for name in unset:
+            os.environ.pop(name, None)
 
 
 class _OneLine(logging.Formatter):
