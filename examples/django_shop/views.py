@@ -2,15 +2,14 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import wraps
 
-from django.core.exceptions import BadRequest
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_POST
 
 from examples.django_shop.assistant import assistant
 from examples.django_shop.models import Customer
-from recado import Conflict, NotFound, OverQuota, Reply, TooLarge, User
+from recado import BadInput, Conflict, NotFound, OverQuota, Reply, TooLarge, User
 
-STATUSES: dict[type, int] = {NotFound: 404, Conflict: 409, TooLarge: 413, OverQuota: 429}
+STATUSES = {BadInput: 400, NotFound: 404, Conflict: 409, TooLarge: 413, OverQuota: 429}
 
 
 def for_customers(view: Callable[..., Reply]) -> Callable[..., JsonResponse]:
@@ -25,7 +24,7 @@ def for_customers(view: Callable[..., Reply]) -> Callable[..., JsonResponse]:
             return JsonResponse({"detail": "Unknown token."}, status=401)
         try:
             return JsonResponse(asdict(view(request, User(customer.username, tenant=shop), **path)))
-        except (NotFound, Conflict, TooLarge, OverQuota) as error:
+        except tuple(STATUSES) as error:
             return JsonResponse({"detail": str(error)}, status=STATUSES[type(error)])
 
     return respond
@@ -33,9 +32,8 @@ def for_customers(view: Callable[..., Reply]) -> Callable[..., JsonResponse]:
 
 @for_customers
 def chat(request: HttpRequest, user: User) -> Reply:
-    if not (text := request.POST.get("text", "").strip()):
-        raise BadRequest("Send some text.")
-    return assistant.sync.ask(text, request.POST.get("conversation"), user=user)
+    form = request.POST
+    return assistant.sync.ask(form.get("text", ""), form.get("conversation"), user=user)
 
 
 @for_customers

@@ -141,6 +141,7 @@ def test_a_namesake_in_another_shop_reaches_nothing_of_this_one(site, remote_mod
     asked = site.say("Make it three")
     assert site.post(f"proposals/{asked['proposals'][0]['id']}/approve", "ink").status_code == 404
     assert site.post("chat", "ink", text="yes", conversation=asked["conversation"]).is_client_error
+    assert site.post("chat", text=" ").status_code == 400
     foreign = {"Authorization": "Bearer ana-ink-token"}
     assert site.http.post("/tea/chat", data={"text": "Hi"}, headers=foreign).status_code == 401
 
