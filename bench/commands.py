@@ -52,7 +52,9 @@ def to_ready():
 ROWS = {
     "python -c 'import recado'": partial(to_exit, sys.executable, "-c", "import recado"),
     "recado --help": partial(to_exit, RECADO, "--help"),
-    "recado check recado.demo:assistant": partial(to_exit, RECADO, "check", "recado.demo:assistant"),
+    "recado check recado.demo:assistant": partial(
+        to_exit, RECADO, "check", "recado.demo:assistant"
+    ),
     "recado serve, until ready": to_ready,
 }
 
@@ -64,4 +66,6 @@ if __name__ == "__main__":
         os.environ |= {"PYTHONPYCACHEPREFIX": folder, "RECADO_JWT_SECRET": secrets.token_hex()}
         _, *rounds = [[1000 * row() for row in ROWS.values()] for _ in range(1 + REPEATS)]
     for name, times in zip(ROWS, zip(*rounds, strict=True), strict=True):
-        print(f"{name:38}{statistics.median(times):5.0f} ms  ({min(times):.0f} to {max(times):.0f})")
+        print(
+            f"{name:38}{statistics.median(times):5.0f} ms  ({min(times):.0f} to {max(times):.0f})"
+        )

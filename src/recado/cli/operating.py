@@ -8,9 +8,6 @@ from typing import Annotated, Any, TypeVar, cast
 
 import typer
 from pydantic_core import to_json
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from recado import Assistant, User
 from recado.cli.target import Store, Target, load_without_keys, option, reporting_errors
@@ -150,6 +147,10 @@ def _print(
     elif not rows:
         typer.echo(otherwise, err=True)
     else:
+        from rich.console import Console
+        from rich.table import Table
+        from rich.text import Text
+
         table = Table(box=None, pad_edge=False)
         *short, long = columns
         for name in short:

@@ -16,6 +16,7 @@ from recado.cli.target import (
     Scopes,
     Store,
     Target,
+    importing,
     load,
     load_assistant,
     load_without_keys,
@@ -58,9 +59,10 @@ def serve(
 ) -> None:
     """Serve an assistant over HTTP."""
     with reporting_errors(logs=False):
-        from recado.server import JWT, create_app
-        from recado.server.identity import MAKE_SECRET, is_guessable
-        from recado.server.keys import LOOPBACK
+        with importing():
+            from recado.server import JWT, create_app
+            from recado.server.identity import MAKE_SECRET, is_guessable
+            from recado.server.keys import LOOPBACK
 
         # Beside --auth, the tokens of /mcp still need a key.
         ways = (jwt_secret, jwks_url) if mcp_audience else (jwt_secret, jwks_url, auth)

@@ -1,5 +1,6 @@
 """What every command does: find the assistant, and report errors in one line."""
 
+import gc
 import importlib
 import logging
 import os
@@ -28,6 +29,19 @@ ApiKey = Annotated[str | None, option("API_KEY", "For --base-url.")]
 Scopes = Annotated[list[str] | None, typer.Option(help="May be repeated.")]
 
 
+@contextmanager
+def importing() -> Iterator[None]:
+    """Imports make many objects and little garbage, so the collector would only slow them."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@importing()
 def load(target: str) -> Any:
     path, _, name = target.partition(":")
     module = ".".join(Path(path.removesuffix(".py")).parts)  # A file's name will do too.
