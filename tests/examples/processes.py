@@ -17,7 +17,8 @@ async def eventually(condition):
 
 
 def environment(**more):
-    return {**os.environ, "PYTHONPATH": str(ROOT), **more}
+    paths = filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(paths), **more}
 
 
 def python(*arguments, cwd, input=None, **variables):
