@@ -49,7 +49,7 @@ def tokens_in(request: HTTPConnection) -> set[str]:
         *request.cookies.values(),
         *(value for _, value in request.query_params.multi_items()),
     ]
-    words = re.findall(r"[\w.-]+", unquote(" ".join(places)), re.ASCII)
+    words = re.findall(r"[\w.-]{60,}", unquote(" ".join(places)), re.ASCII)  # None is shorter.
     # A signature can be respelled so that a lenient decoder reads it and a strict one doesn't.
     return {".".join([*parts[:2], ""]) for word in words if len(parts := word.split(".")) > 2}
 
