@@ -9,7 +9,13 @@ from examples.django_shop.assistant import assistant
 from examples.django_shop.models import Customer
 from recado import BadInput, Conflict, NotFound, OverQuota, Reply, TooLarge, User
 
-STATUSES = {BadInput: 400, NotFound: 404, Conflict: 409, TooLarge: 413, OverQuota: 429}
+STATUSES: dict[type[Exception], int] = {
+    BadInput: 400,
+    NotFound: 404,
+    Conflict: 409,
+    TooLarge: 413,
+    OverQuota: 429,
+}
 
 
 def for_customers(view: Callable[..., Reply]) -> Callable[..., JsonResponse]:
