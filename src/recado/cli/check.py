@@ -1,6 +1,5 @@
 """`recado check`."""
 
-import os
 from dataclasses import asdict
 from json import dumps
 from pathlib import Path
@@ -8,19 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recado import Assistant
 from recado.cli.operating import AsJSON
-from recado.cli.target import Target, load_assistant, reporting_errors
-from recado.models.providers import PROVIDERS
+from recado.cli.target import Target, load_without_keys, reporting_errors
 from recado.text import visible
 
 if TYPE_CHECKING:
     from recado.testing.checks import Report
 
 commands = typer.Typer()
-_MODEL_VARIABLES = [
-    name for each in PROVIDERS.values() for name in (each.key_variable, each.url_variable) if name
-]
 
 
 @commands.command()
@@ -44,17 +38,6 @@ def check(
         _print(report)
     if report.errors or (strict and report.findings):
         raise typer.Exit(1)
-
-
-def load_without_keys(target: str, store: str | None = None) -> Assistant:
-    """For a command that never opens the model, which can't be built without its key."""
-    unset = [name for name in _MODEL_VARIABLES if not os.environ.get(name)]
-    os.environ.update(dict.fromkeys(unset, "http://127.0.0.1"))  # As a key or as an address.
-    try:
-        return load_assistant(target, store)
-    finally:
-        for name in unset:
-            os.environ.pop(name, None)
 
 
 def _print(report: "Report") -> None:

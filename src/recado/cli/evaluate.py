@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from recado import Assistant, ConfigError, NotFound, User
-from recado.cli.check import load_without_keys
-from recado.cli.target import Store, Target, load, reporting_errors
+from recado.cli.target import Store, Target, load, load_without_keys, reporting_errors
 from recado.text import visible
 
 if TYPE_CHECKING:

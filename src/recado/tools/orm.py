@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import event
 
-_WRITES = re.compile(
+WRITES = re.compile(
     r"\s*(?:with\b.*?)?\b(?<!for )(?:insert|update|delete|merge|replace|call)\b(?!\()", re.I | re.S
 )
 
@@ -39,7 +39,7 @@ class Watched:
         event.listen(connection, "after_cursor_execute", lambda _, __, sql, *rest: self._note(sql))
 
     def _note(self, sql: str) -> None:
-        self.uncommitted |= _WRITES.match(sql) is not None
+        self.uncommitted |= WRITES.match(sql) is not None
 
     def _flushed(self, *_: Any) -> None:
         self.uncommitted = True

@@ -10,12 +10,11 @@ import asyncio
 import contextlib
 import contextvars
 import inspect
-import sys
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from recado.tools import orm
+from recado.tools import orm, saves
 from recado.tools.hooks import IDS, SUBJECT, USER, Hook, Ids, Values
 from recado.user import User
 
@@ -78,7 +77,8 @@ class Scope:
 
     async def write(self, body: Hook) -> Any:
         """Call a write's body. New rows get their ids before the receipt is rendered."""
-        result = await self.call(body)
+        with saves.watching() if self._threaded else contextlib.nullcontext():
+            result = await self.call(body)
         for each in self._sessions:
             await self._finish(each.session.flush())
         return result
@@ -193,5 +193,5 @@ def _tidily(function: Callable[..., T], *args: Any) -> T:
         raise RuntimeError("A hook raised StopIteration.") from error
     finally:
         # Django opens a connection for each thread, and closes it only at the end of a request.
-        if "django.db" in sys.modules and sys.modules["django.conf"].settings.configured:
-            sys.modules["django.db"].connections.close_all()
+        if connections := saves.django_connections():
+            connections.close_all()
