@@ -4,7 +4,7 @@ from recado.user import User
 
 _ENGLISH = {
     "answer_in": "Speak to the user directly, in their language.",
-    "answer_this": "Now reply to the user's message: {}",
+    "answer_this": "The user wrote {}. Answer just that, to them, in the same language.",
     "yes": "yes",
     "no": "no",
     "nothing": "none",

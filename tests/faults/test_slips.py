@@ -149,3 +149,10 @@ async def test_terms_that_were_stored_as_plain_text_still_hold(world, courier):
     tools[1].quote(lambda: next(fees))
     await world.open(tools)
     assert states(await world.approve(await world.propose())) == ["succeeded"]
+
+
+async def test_text_in_a_quote_stays_text(world, courier):
+    tools = courier.tools()
+    tools[1].quote(lambda: {"locker": "4E-12", "fee": Decimal("4.50")})
+    await world.open(tools)
+    assert (await world.propose()).quote == {"locker": "4E-12", "fee": Decimal("4.50")}

@@ -153,6 +153,18 @@ async def test_deleted_text_is_in_none_of_the_files(world, file):
 
 
 @in_a_file
+async def test_a_deletion_does_not_wait_for_a_reader_of_the_file(world, file, monkeypatch):
+    monkeypatch.setattr("recado.store.sqlite.BUSY_SECONDS", 3600)
+    assistant = await world.open()
+    reply = await world.ask("Hello.")
+    with connected(file) as backup:
+        backup.execute("BEGIN")
+        backup.execute("SELECT * FROM recado_pages").fetchall()
+        await assistant.delete(reply.conversation, user=ANA)
+    assert await assistant.conversations(user=ANA) == []
+
+
+@in_a_file
 async def test_f24_a_full_store_is_a_clear_error(world, courier, file):
     assistant = await world.open(tool={"auto": True})
 

@@ -44,7 +44,6 @@ def made(reply):
         ([call("stock", product="oak chair")], [("stock", "oak chair")]),
         ([[call("stock", product="sofa"), call("stock", product="bed")]], [("stock", "sofa")]),
         ([call("stock", product="assembly"), ""], [("stock", "assembly")]),
-        ([move("D-1", "2040-01-09")], []),
     ],
 )
 async def test_a_pick_with_no_grounds_is_joined_by_a_search(opened, tools, steps, own):
@@ -109,3 +108,38 @@ async def test_it_speaks_after_a_receipt_only_if_it_has_read_something(
 async def test_a_day_that_is_no_day_is_asked_for_by_code(opened):
     assistant = await opened(Small(move(day="next week")))
     assert (await assistant.ask("move the chair to next week", user=ANA)).text == WHICH_DAY
+
+
+@pytest.mark.parametrize(
+    "message", ["return policy", "Can I pay by card?", "Don't cancel it", "entregan los sábados"]
+)
+async def test_what_is_no_plain_order_is_searched_for_and_not_declined(opened, tools, message):
+    reply = await (await opened(Small("", "See the rules."), tools=tools)).ask(message, user=ANA)
+    assert made(reply) == [("policies", message)]
+
+
+@pytest.mark.parametrize(
+    ("message", "tool"),
+    [
+        ("what if the chair is late?", "policies"),
+        ("what if the chair came tomorrow?", "reschedule"),
+    ],
+)
+async def test_a_supposition_gets_no_proposal_unless_it_names_a_day(opened, tools, message, tool):
+    reply = await (await opened(Small(move(), "See the rules."), tools=tools)).ask(
+        message, user=ANA
+    )
+    assert [each.tool for each in reply.calls] == [tool]
+
+
+async def test_a_today_in_the_models_own_question_is_not_the_users_day(opened):
+    assistant = await opened(Small("We are open today. Anything else?", move(day="asap"), "When?"))
+    first = await assistant.ask("are you open?", user=ANA)
+    assert not (await assistant.ask("move the chair", first.conversation, user=ANA)).proposals
+
+
+async def test_in_strict_mode_a_template_is_no_guess(opened, tools):
+    model = Small(call("reply", template="no"))
+    assistant = await opened(model, tools=tools, replies={"no": "Ask at the desk."})
+    reply = await assistant.ask("send me a coupon", user=ANA)
+    assert (reply.text, reply.calls) == ("Ask at the desk.", [])

@@ -31,11 +31,12 @@ from recado.store.tables import REVISION
 T = TypeVar("T")
 BUSY_SECONDS = 5.0
 CHECKPOINT_ROWS = 1000  # A changed row adds about a page to the log.
+SCRUB_TRIES = 10
 YIELD_EVERY = 32  # Transactions, so that a run of them leaves the event loop to others too.
 _DIALECT = sqlite.dialect(paramstyle="named")
 _SETTINGS = """
     PRAGMA synchronous = FULL;
-    PRAGMA wal_autocheckpoint = 0;
+    PRAGMA wal_autocheckpoint = 5000;  -- For what brief processes leave between checkpoints.
     PRAGMA secure_delete = ON;  -- Deleted text leaves the file.
     PRAGMA fullfsync = ON;  -- Without it macOS doesn't really sync.
 """
@@ -100,15 +101,18 @@ class SQLite:
         return self._submit(partial(self._write, work, synced, checkpoint), waits=waits)
 
     async def scrub(self) -> None:
-        """If another connection keeps the log in use, later writes overwrite it instead."""
-        with contextlib.suppress(_Busy):
-            await self._submit(self._empty_log, waits=True)
+        """If a reader such as a backup keeps the log in use, later writes overwrite it instead."""
+        for _ in range(SCRUB_TRIES):
+            with contextlib.suppress(_Busy):
+                if await self._submit(partial(self._checkpoint, "TRUNCATE"), waits=True):
+                    return
+            await asyncio.sleep(0.02)
 
-    def _empty_log(self) -> None:
+    def _checkpoint(self, mode: str = "PASSIVE") -> bool:
         connection = self._connection or self._connect()
-        [(busy, *_)] = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-        if busy:
-            raise _Busy
+        [(busy, *_)] = connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchall()
+        self._logged = 0
+        return not busy
 
     def _submit(self, job: Callable[[], T], *, waits: bool) -> asyncio.Future[T]:
         if self._jobs is None:
@@ -155,8 +159,7 @@ class SQLite:
         connection = self._connection or self._connect()
         if checkpoint and self._logged >= CHECKPOINT_ROWS:
             # Before the write and not after, since the next write syncs the log's new header.
-            connection.execute("PRAGMA wal_checkpoint").fetchall()
-            self._logged = 0
+            self._checkpoint()
         if synced != self._syncing:
             connection.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
             self._syncing = synced

@@ -1,5 +1,6 @@
 """A declared tool, checked and made ready to run: schema, validators and hooks are built once."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Collection, Mapping
@@ -202,10 +203,11 @@ class BoundTool:
     def revive_quote(self, stored: Any) -> Any:
         """Stored terms, as the type that the quote hook declares."""
         terms = with_decimals(stored)
-        try:
-            return self._quotes.validate_python(terms) if self._quotes else terms
-        except ValidationError:
-            return terms
+        if self._quotes:
+            for reading in (terms, stored):  # A field of text may look like a stored decimal.
+                with contextlib.suppress(ValidationError):
+                    return self._quotes.validate_python(reading)
+        return terms
 
     def _sort_parameters(
         self, signature: inspect.Signature

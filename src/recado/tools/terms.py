@@ -1,6 +1,6 @@
 """A quote's terms as they are stored. A decimal must come back as one, declared or not.
 
-It is stored as text in scientific notation, which keeps its digits and sets it apart from words.
+It is stored as text in signed scientific notation, which keeps its digits and is like no word.
 """
 
 import re
@@ -9,12 +9,12 @@ from typing import Any
 
 from recado.tools.results import Showing
 
-_DECIMAL = re.compile(r"-?\d(?:\.\d+)?E[+-]\d{1,9}", re.ASCII)
+_DECIMAL = re.compile(r"[+-]\d(?:\.\d+)?E[+-]\d{1,9}", re.ASCII)
 
 
 class Storing(Showing):
     def _scalar(self, value: Any) -> Any:
-        return super()._scalar(f"{value:E}" if type(value) is Decimal else value)
+        return super()._scalar(f"{value:+E}" if type(value) is Decimal else value)
 
 
 def with_decimals(stored: Any) -> Any:

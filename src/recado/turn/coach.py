@@ -15,18 +15,21 @@ from recado.messages import Message, ToolCall
 from recado.models.protocol import Request
 from recado.text import fold
 from recado.tools.bound import BoundTool
+from recado.tools.calendar import find_days
 from recado.tools.resource import Resource
 from recado.turn.choices import Choice, Listing
 from recado.turn.copying import in_users_words
 from recado.turn.offers import Offer
-from recado.turn.review.asked import Asked
 from recado.turn.state import Turn
-from recado.turn.subject import asks_for_action
+from recado.turn.subject import orders_something_else
 from recado.turn.talk import Talk
-from recado.turn.which import is_mentioned, named_alone
+from recado.turn.which import named_alone, share_a_clue
 from recado.words import say
 
 QUOTED_SIZE = 300  # Of the user's message, as a query or a reminder.
+_SUPPOSING = re.compile(
+    r"\W*(?:what (?:if|happens)|how (?:does|do (?:i|you))|que pasa|como (?:se|hago|funciona))\b"
+)
 _OWN = re.compile(r"\b(?:my|mine|i|mis?|me|tengo|order|pedido)\b")
 
 
@@ -54,16 +57,17 @@ class Coach:
         turn, tools, talk = self._turn, self._turn.office.tools, self._turn.talk()
         if message.text and not message.calls:
             return message
-        if not message.calls and self._declines(talk):
-            return replace(message, text=say(turn.user, "cannot"))
         calls = [
             in_users_words(each, tools.get(each.name), talk, turn.user, self._listings)
             for each in message.calls
         ]
+        is_lost = all(self._is_guess(each, talk) for each in calls)
+        if is_lost and self._declines(talk):
+            return Message("assistant", say(turn.user, "cannot"))
         if calls and calls[0].name in self._offer.searches:  # The rest are second thoughts.
             reads = [each for each in calls[1:] if each.name not in self._offer.writes]
             calls[1:] = [each for each in reads if self._is_grounded(each, talk)]
-        elif all(self._is_guess(each, talk) for each in calls):
+        elif is_lost:
             added = (None if calls else self._look_up(talk)) or self._search(talk)
             if added:
                 reads = [each for each in calls if each.name not in self._offer.writes]
@@ -85,8 +89,13 @@ class Coach:
 
     def _declines(self, talk: Talk) -> bool:
         """Left to word it, the model agrees to do what it has no tool for."""
+        tools = self._offer.tools
         is_fresh = not (self._turn.calls or talk.has_written or talk.was_asked or talk.withdrawn)
-        return is_fresh and asks_for_action(self._turn.history.asked)
+        may_speak = len(self._offer.specs) == len(tools)  # In strict mode only templates do.
+        if not (tools and is_fresh and may_speak):
+            return False
+        writes = [tool.spec for tool in tools if tool.options.writes]
+        return orders_something_else(self._turn.history.asked, writes)
 
     def _failures(self) -> int:
         return sum(call.status not in ("success", "succeeded") for call in self._turn.calls)
@@ -95,8 +104,8 @@ class Coach:
         """The read of the one listed resource that the message itself names."""
         named = self._named(talk)
         for tool, name in self._reads_of_one(talk):
-            for resource in tool.resources.values():
-                if choice := named.get(resource.declared):
+            for (parameter, _), resource in tool.resources.items():
+                if parameter == name and (choice := named.get(resource.declared)):
                     return ToolCall("", tool.name, as_json({name: choice.id}))
         return None
 
@@ -122,18 +131,21 @@ class Coach:
         return [(tool, names[0]) for tool, names in needs if len(names) == 1]
 
     def _is_guess(self, call: ToolCall, talk: Talk) -> bool:
-        """Whether it is about something that nobody has spoken of.
-
-        Such a write leads to a question instead, unless the user only asked how things work.
-        """
-        if call.name in self._offer.writes and not Asked(self._turn.history.asked).is_how:
+        """A read of what nobody has spoken of, or any call for "what if it arrives broken?"."""
+        turn, asked = self._turn, self._turn.history.asked
+        if call.name not in turn.office.tools or call.name in self._offer.searches:
             return False
-        return bool(_values(call)) and not self._is_grounded(call, talk)
+        if _SUPPOSING.match(fold(asked)) and not find_days(asked, turn.user.today()):
+            return True
+        is_read = call.name not in self._offer.writes
+        return is_read and bool(_values(call)) and not self._is_grounded(call, talk)
 
     def _is_grounded(self, call: ToolCall, talk: Talk) -> bool:
         values = _values(call)
         choices = [each for listing in self._listings.values() for each in listing.choices]
-        return is_mentioned([values, [each.label for each in choices if each.id in values]], talk)
+        meant = [each.label for each in choices if each.id in values]
+        named = [each.label for each in self._named(talk).values()]
+        return share_a_clue([values, meant], [talk.by_anyone, named])
 
 
 def _values(call: ToolCall) -> list[Any]:

@@ -102,7 +102,7 @@ def _day(
         return {names[0]: said[0].words}
     guess = sent.get(names[0]) if len(names) == 1 else None
     if guess is not None and not any(
-        find_days(text, today) for text in [str(guess), *talk.by_user]
+        find_days(text, today) for text in [str(guess), talk.offer, *talk.by_user]
     ):
         return {names[0]: str(today)}  # Unlike "next week", this gets as far as "Which day?".
     return {}

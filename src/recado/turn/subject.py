@@ -12,14 +12,18 @@ from recado.turn.review.asked import Asked
 from recado.turn.review.lexicon import WORDS, lexicon, look_up, stems_of
 
 _BEFORE_NOUNS = word_set("a an the my this that last el la un una mi de")
-_QUESTION = re.compile(r"\W*(?:que|se|lo|la|\w{2,}[ae]n)\b")  # "Entregan los sábados"
+_ORDER = re.compile(
+    r"\W*(?:(?:hi|hello|hola|please|pls|por favor|(?:can|could|would|will) you)\W+)*"
+    r"(?P<verb>\w+?)(?:me|nos)?(?<!an) "  # "Entregan los sábados" is a question.
+    r"(?:me|my|us|the|an?|it|this|that|some|el|la|los|las|una?|mis?|otr[oa])\b"
+)
 _REPORTING = {"past", "participle", "noun", "i", "we", "it"}
 
 
 def is_elsewhere(message: str, spec: ToolSpec, labels: Iterable[str]) -> bool:
     """It asks only for other actions, or names only other things. Unknown words say nothing."""
     known, words = lexicon(), WORDS.findall(message.lower())
-    own = _asked_for(spec.name.partition("_")[0]) or _asked_for(spec.description)
+    own = _done_by(spec)
     akin = own.union(*(known.kin.get(each, ()) for each in own))
     if own and (asked := _asked_for(message)) and asked.isdisjoint(akin):
         return True
@@ -34,10 +38,17 @@ def _is_present(word: str) -> bool:
     return verb is None or not verb.forms <= {"past", "participle"}
 
 
-def asks_for_action(message: str) -> bool:
-    """Whether it plainly asks for something to be done. People leave out question marks."""
-    is_request = Asked(message).is_request and not _QUESTION.match(fold(message))
-    return is_request and bool(_asked_for(message))
+def orders_something_else(message: str, specs: Iterable[ToolSpec]) -> bool:
+    """Whether it opens with a plain order, as "send me a coupon" does, that no tool is for."""
+    order = _ORDER.match(message.lower())
+    if order is None or not Asked(message).is_request:
+        return False
+    asked = _asked_for(order["verb"])
+    return bool(asked) and all(asked.isdisjoint(_done_by(spec)) for spec in specs)
+
+
+def _done_by(spec: ToolSpec) -> set[str]:
+    return _asked_for(spec.name.partition("_")[0]) or _asked_for(spec.description)
 
 
 def _asked_for(text: str) -> set[str]:

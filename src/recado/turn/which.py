@@ -84,9 +84,8 @@ def named_alone(talk: Talk, choices: list[Choice]) -> Choice | None:
     return None
 
 
-def is_mentioned(value: Any, talk: Talk) -> bool:
-    heard = {clue for text in talk.by_anyone for clue in _clues(text)}
-    return not heard.isdisjoint(_clues(value))
+def share_a_clue(one: Any, other: Any) -> bool:
+    return not set(_clues(one)).isdisjoint(_clues(other))
 
 
 def by_position(talk: Talk) -> Any:

@@ -15,6 +15,7 @@ from recado.models.protocol import Completion, Model, OnText, Request
 from recado.text import digest, fold, word_set
 
 MAX_TOKENS = 400
+SECOND_CHOICE_TOKENS = 40  # With no good one, it rambles.
 TALK = ToolSpec(
     "just_talk",
     "Only for greetings, thanks, and requests that have nothing to do with the other tools.",
@@ -93,7 +94,8 @@ class Client(Model):
         name = first.message.calls[0].name if first.message.calls else ""
         if name not in request.doubted:
             return first
-        second = await choose(logit_bias=[_EAGER, [name.partition("_")[0], False]])
+        barred = [name.partition("_")[0], False]
+        second = await choose(logit_bias=[_EAGER, barred], max_tokens=SECOND_CHOICE_TOKENS)
         others = [each for each in second.message.calls if each.name != name and not second.flaw]
         message = replace(first.message, calls=(*first.message.calls, *others))
         return replace(first, message=message, usage=first.usage + second.usage)

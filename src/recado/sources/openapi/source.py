@@ -8,7 +8,7 @@ from dataclasses import replace
 from inspect import Parameter
 from typing import Any
 
-from recado.errors import ConfigError
+from recado.errors import ConfigError, Unanswered
 from recado.sources.listed import Listing
 from recado.sources.openapi.caller import Caller, Rejected
 from recado.sources.openapi.client import Client
@@ -95,6 +95,8 @@ class OpenAPI(Listing):
         except Rejected as error:
             if error.status in (403, 404, 410):
                 return None
+            if error.status in (401, 407):  # As a refusal, it would read as "not found".
+                raise Unanswered(f"{operation} answered {error.status}.") from None
             raise
         if isinstance(answer.data, dict) and "ETag" in answer.headers:
             return {"ETag": answer.headers["ETag"], **answer.data}
