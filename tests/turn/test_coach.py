@@ -86,7 +86,7 @@ async def test_the_users_own_resource_is_recalled_after_a_read_that_missed_it(op
     assert "2040-01-05" in model.requests[1].messages[-1].text
 
 
-@pytest.mark.parametrize("message", ["send me a coupon", "can you book me a flight"])
+@pytest.mark.parametrize("message", ["send me a coupon", "book a flight", "pedime una pizza"])
 async def test_an_action_that_no_tool_was_picked_for_is_declined_by_code(opened, tools, message):
     reply = await (await opened(Small(""), tools=tools)).ask(message, user=ANA)
     assert (reply.text, reply.calls) == (CANNOT, [])

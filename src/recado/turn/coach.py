@@ -78,11 +78,10 @@ class Coach:
         """After a result it forgets whom it is talking to, and all that came before the result."""
         turn, asked = self._turn, self._turn.history.asked
         named = self._named(talk) if _OWN.search(fold(asked)) else {}
-        missed = [
-            f"The user's {self._listings[resource].name}: {as_json(choice.shown)}"
-            for resource, choice in named.items()
-            if not any(as_json(choice.id) in as_json(call.data) for call in turn.calls)
-        ]
+        found = as_json([call.data for call in turn.calls]) if named else ""
+        if any(as_json(choice.id) in found for choice in named.values()):
+            named = {}
+        missed = [f"{self._listings[kind].name}: {as_json(it.shown)}" for kind, it in named.items()]
         if talk.has_written or not (missed or self._has_added or len(turn.calls) > 1):
             return say(turn.user, "answer_in")
         return "\n".join([*missed, say(turn.user, "answer_this", as_json(asked[:QUOTED_SIZE]))])

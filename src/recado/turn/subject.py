@@ -17,6 +17,7 @@ _ORDER = re.compile(
     r"(?P<verb>\w+?)(?:me|nos)?(?<!an) "  # "Entregan los sábados" is a question.
     r"(?:me|my|us|the|an?|it|this|that|some|el|la|los|las|una?|mis?|otr[oa])\b"
 )
+_FOR_ME = re.compile(r" ?me (?:an?|una?) ")  # Whatever the verb, this asks for something new.
 _REPORTING = {"past", "participle", "noun", "i", "we", "it"}
 
 
@@ -44,7 +45,8 @@ def orders_something_else(message: str, specs: Iterable[ToolSpec]) -> bool:
     if order is None or not Asked(message).is_request:
         return False
     asked = _asked_for(order["verb"])
-    return bool(asked) and all(asked.isdisjoint(_done_by(spec)) for spec in specs)
+    is_plain = asked or _FOR_ME.match(message.lower(), order.end("verb"))
+    return bool(is_plain) and all(asked.isdisjoint(_done_by(spec)) for spec in specs)
 
 
 def _done_by(spec: ToolSpec) -> set[str]:
