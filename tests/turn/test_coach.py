@@ -143,3 +143,10 @@ async def test_in_strict_mode_a_template_is_no_guess(opened, tools):
     assistant = await opened(model, tools=tools, replies={"no": "Ask at the desk."})
     reply = await assistant.ask("send me a coupon", user=ANA)
     assert (reply.text, reply.calls) == ("Ask at the desk.", [])
+
+
+async def test_a_search_of_codes_that_is_beside_the_point_is_not_shown(opened, tools):
+    model = Small("", "I can't tell.")
+    await (await opened(model, tools=tools)).ask("what's the weather like?", user=ANA)
+    first, second = model.requests
+    assert (second.messages, second.calls_only) == (first.messages, False)

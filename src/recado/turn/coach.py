@@ -20,6 +20,7 @@ from recado.tools.resource import Resource
 from recado.turn.choices import Choice, Listing
 from recado.turn.copying import in_users_words
 from recado.turn.offers import Offer
+from recado.turn.review.citations import stems_in
 from recado.turn.state import Turn
 from recado.turn.subject import orders_something_else
 from recado.turn.talk import Talk
@@ -50,6 +51,8 @@ class Coach:
             return request
         if talk.has_written and not talk.has_read and not self._failures():
             return replace(request, calls_only=True)  # It would only repeat the receipt, badly.
+        if self._searched_in_vain(talk):  # Shown that, it talks about the search, or makes it up.
+            return replace(request, messages=earlier[:-1])
         messages = [*earlier, replace(last, text=f"{last.text}\n{self._reminder(talk)}")]
         return replace(request, messages=messages, calls_only=bool(self._search(talk)))
 
@@ -95,6 +98,13 @@ class Coach:
             return False
         writes = [tool.spec for tool in tools if tool.options.writes]
         return orders_something_else(self._turn.history.asked, writes)
+
+    def _searched_in_vain(self, talk: Talk) -> bool:
+        """Whether the turn's one call is code's search, and has nothing to do with the message."""
+        match self._turn.calls:
+            case [call] if self._has_added and call.tool in self._offer.searches:
+                return not stems_in(talk.by_user[0]) & stems_in(as_json(call.data))
+        return False
 
     def _failures(self) -> int:
         return sum(call.status not in ("success", "succeeded") for call in self._turn.calls)

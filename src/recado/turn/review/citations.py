@@ -112,8 +112,8 @@ class Citations:
         latest = self._passages(since=asked)
         if not latest or self._cites(text):
             return []
-        held = {each["id"]: _stems(f"{each.get('title')} {each['text']}") for each in latest}
-        said = left = _stems(text)
+        held = {each["id"]: stems_in(f"{each.get('title')} {each['text']}") for each in latest}
+        said = left = stems_in(text)
         sources: list[str] = []
         while True:
             best = max(held, key=lambda id: len(left & held[id]))
@@ -141,5 +141,5 @@ def _references(sentence: str) -> Iterator[str]:
                 yield part
 
 
-def _stems(text: str) -> frozenset[str]:
+def stems_in(text: str) -> frozenset[str]:
     return stems_of(_WORDS.findall(fold(text)))
