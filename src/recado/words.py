@@ -1,9 +1,11 @@
 """Everything that code says in the user's language. Other languages get the English."""
 
-from recado.user import User
+from functools import cache
+
+from recado.user import User, locale_named
 
 _ENGLISH = {
-    "answer_in": "Speak to the user directly, in their language.",
+    "answer_in": "Speak to the user directly: in {language}, unless they write in another language.",
     "answer_this": "The user wrote {}. Answer just that, to them, in the same language.",
     "yes": "yes",
     "no": "no",
@@ -97,5 +99,11 @@ _SPANISH = {
 
 
 def say(user: User, phrase: str, *values: str) -> str:
-    words = _SPANISH if user.conventions.language == "es" else _ENGLISH
-    return words[phrase].format(*values)
+    language = user.conventions.language
+    words = _SPANISH if language == "es" else _ENGLISH
+    return words[phrase].format(*values, language=_name_of(language))
+
+
+@cache
+def _name_of(language: str) -> str:
+    return str(locale_named("en").languages.get(language, language))
