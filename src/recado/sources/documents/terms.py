@@ -4,7 +4,7 @@ import re
 import threading
 from functools import lru_cache
 
-from Stemmer import Stemmer  # type: ignore[import-not-found]
+from snowballstemmer import stemmer  # type: ignore[import-untyped]
 
 from recado.text import fold, word_set
 
@@ -18,7 +18,9 @@ _FILLER = word_set(
     "esa ese eso esta estan este esto ha hay la las le les lo los mi mis nos o para pero por puede "
     "pueden puedo que quien se ser si son su sus te tengo tiene tienen tu tus un una unas unos y yo"
 )
-_STEMMERS = Stemmer("spanish", 0), Stemmer("english", 0)
+_STEMMERS = stemmer("spanish"), stemmer("english")
+for _each in _STEMMERS:
+    _each.maxCacheSize = 0  # Behind our own cache, theirs doubles the time.
 _STEMMING = threading.Lock()  # A stemmer has state.
 
 
