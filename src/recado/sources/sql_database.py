@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, NullPool, create_engine, event, exc, make_url, text
 
-from recado.errors import ConfigError
+from recado.errors import ConfigError, needing
 from recado.store.postgres_url import UNPREPARED, connection_options
 
 T = TypeVar("T")
@@ -128,6 +128,10 @@ def _with_driver(url: URL) -> URL:
     """Hosting services name no driver, and aiosqlite only adds a thread to the one we have."""
     if url.drivername in ("postgres", "postgresql"):
         driver = next(filter(find_spec, ["asyncpg", "psycopg", "psycopg2"]), "asyncpg")
+        if driver == "asyncpg":
+            with needing("postgres"):
+                import asyncpg  # noqa: F401
+                import greenlet  # noqa: F401
         return url.set(drivername=f"postgresql+{driver}")
     return url.set(drivername="sqlite") if url.drivername == "sqlite+aiosqlite" else url
 
