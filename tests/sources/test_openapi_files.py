@@ -125,7 +125,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n
         ("a.yaml", "a: 1\n---\nb: 2", "several documents"),
         ("a.yaml", "a: &a [*a]", "unknown alias"),
         ("a.yaml", "[" * 500, "nested deeper"),
-        ("a.json", "[" * 100_000, "recursion"),
+        ("a.json", "[" * 100_000, "while decoding a JSON array"),
         ("a.yaml", LAUGHS, "aliases stand for over"),
     ],
     ids=lambda each: each[:12],
