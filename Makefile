@@ -1,24 +1,35 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+EXTRAS := local,server,postgres,otel,mcp,pdf,examples,dev
+SUITE := -m pytest --numprocesses 4 --dist worksteal
 # Other people's test data. Only the targets that name these read them.
 RECORDINGS ?= ../shared/recordings
 BFCL ?= ../shared/bfcl
 
-.PHONY: demo test lint postgres chaos mutants fuzz conformance bench bfcl bfcl-model embedded agentdojo peers
+.PHONY: demo test lint package oldest programs postgres chaos mutants fuzz conformance bench bfcl bfcl-model embedded agentdojo peers
 
 demo: .venv/demo
 	@$(BIN)/recado demo $(ARGS)
 
-test: postgres
-	$(BIN)/python -m tests.ways.install
-	$(BIN)/python -m tests.browser.install
-	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
+test: programs
+	$(BIN)/python $(SUITE) $(ARGS)
+
+# The anyio that goes with the bounds has a plug-in that today's pytest warns of.
+oldest: programs .venv-oldest/ready
+	.venv-oldest/bin/python $(SUITE) -p no:anyio $(ARGS)
+
+package: postgres
+	$(BIN)/pytest tests/packaging/installed.py $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+programs: postgres
+	$(BIN)/python -m tests.ways.install
+	$(BIN)/python -m tests.browser.install
 
 postgres: .venv/dev
 	$(BIN)/python -m tests.postgres
@@ -64,7 +75,15 @@ $(BIN)/python:
 	@touch $@
 
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python $(INSTALL) --editable '.[local,server,postgres,otel,mcp,pdf,examples,dev]'
+	$(BIN)/python $(INSTALL) --editable '.[$(EXTRAS)]'
+	@touch $@
+
+# Development tools, and what we don't import, are the newest that go with the lower bounds.
+.venv-oldest/ready: pyproject.toml | .venv/dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/python -m tests.packaging.declared > $(@D)/bounds.txt
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(@D) \
+		--constraint $(@D)/bounds.txt --editable '.[$(EXTRAS)]'
 	@touch $@
 
 .venv-peers/ready: bench/peers.txt
