@@ -5,7 +5,8 @@ from functools import cache
 from recado.user import User, locale_named
 
 _ENGLISH = {
-    "answer_in": "Speak to the user directly: in {language}, unless they write in another language.",
+    "answer_in": "Speak to the user directly: in {language}, "
+    "unless they write in another language.",
     "answer_this": "The user wrote {}. Answer just that, to them, in the same language.",
     "yes": "yes",
     "no": "no",

@@ -524,6 +524,16 @@ async def test_the_courier_moves_only_the_users_own_delivery_at_the_quoted_fee(w
     assert courier.fees() == ["4.50"]
 
 
+async def test_a_loader_whose_key_is_refused_is_out_of_order_and_finds_nothing_missing(world):
+    async def refuse(request):
+        return web.Response(status=401)
+
+    url = await world.serve([web.get("/{any:.*}", refuse)])
+    bench = await world.open(courier_at(url))
+    moved = await bench.call("move_delivery", CASA_ANA, id="E-501", day=SATURDAY)
+    assert moved.status == "unavailable"
+
+
 async def test_a_note_from_the_courier_cannot_set_off_an_automatic_move(world, courier):
     bench = await world.open(courier_at(courier.url))
     bench.model.then(call("list_deliveries"), call("move_delivery", id="E-501", day=str(SATURDAY)))

@@ -219,6 +219,12 @@ async def test_the_database_stops_a_slow_statement_and_a_slow_write_is_known_to_
     assert shop.stock == 12
 
 
+async def test_a_statement_that_the_database_cancels_is_an_outage(shop):
+    cancelled = "SELECT pg_cancel_backend(pg_backend_pid()), pg_sleep(5)"
+    shop.query(cancelled if shop.url.startswith("postgresql") else FOREVER, timeout=0.3)
+    assert (await (await shop.open()).call("query")).status == "unavailable"
+
+
 async def approved(bench):
     proposal = await bench.propose("take", sku="chair")
     await bench.approve(proposal)

@@ -21,6 +21,7 @@ T = TypeVar("T")
 Work = Callable[[Connection], T]
 CONNECTIONS = 10
 CONNECT_SECONDS = "10"
+_CANCELLED = "57014"
 
 
 class Database:
@@ -79,7 +80,12 @@ class Database:
         if not self.is_async:
             return await asyncio.to_thread(self.run, work)
         async with self._pools.get(self._owner(), self._unpooled).connect() as connection:
-            result: T = await connection.run_sync(work)
+            try:
+                result: T = await connection.run_sync(work)
+            except exc.DBAPIError as error:
+                if getattr(error.orig, "sqlstate", None) == _CANCELLED:
+                    raise TimeoutError from error  # The server's timeout came before ours.
+                raise
             return result
 
     def begin(self, connection: Connection, seconds: float, *, writes: bool) -> None:
