@@ -56,7 +56,8 @@ class Shell:
     @contextlib.asynccontextmanager
     async def serving(self, *arguments, **variables):
         process = await self.start("serve", APP, *arguments, RECADO_PORT="0", **variables)
-        url = re.search(r"http://\S+", (await process.stderr.readline()).decode())[0]
+        await process.stderr.readuntil(b"Serving on ")
+        url = (await process.stderr.readline()).decode().split()[0]
         ending = asyncio.create_task(process.communicate())
         async with aiohttp.ClientSession() as session:
             yield Client(session, url)
