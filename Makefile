@@ -15,9 +15,10 @@ demo: .venv/demo
 test: programs
 	$(BIN)/python $(SUITE) $(ARGS)
 
-# The anyio that goes with the bounds has a plug-in that today's pytest warns of.
+# The anyio that goes with the bounds has a plug-in that today's pytest warns of. The Schemathesis
+# that does sends headers that aren't HTTP, and blames the application for uvicorn's answer.
 oldest: programs .venv-oldest/ready
-	.venv-oldest/bin/python $(SUITE) -p no:anyio $(ARGS)
+	.venv-oldest/bin/python $(SUITE) -p no:anyio -k 'not schemathesis' $(ARGS)
 
 package: postgres
 	$(BIN)/pytest tests/packaging/installed.py $(ARGS)
