@@ -100,6 +100,7 @@ class Console extends LitElement {
 
   async #readQueues() {
     const { api } = this;
+    if (!api) return; // Signed out, though a view that is still shown may ask.
     for (const name of this.#operates ? ["inbox", "operations"] : ["inbox"]) {
       const head = await Promise.all(QUERIES[name].map((path) => api.page(path))).then(
         (pages) => ({ pages }),
