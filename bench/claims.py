@@ -5,8 +5,8 @@ import sys
 import time
 from pathlib import Path
 
-from recado.turn.review.evidence import Evidence, Try
-from recado.turn.review.sentences import split
+from recado.chat.review.evidence import Evidence, Try
+from recado.chat.review.sentences import split
 
 DATA = Path(__file__).parent.parent / "tests" / "data" / "claims"
 

@@ -16,7 +16,7 @@ from sqlalchemy import text
 
 from bench import shop
 from recado import User
-from recado.effects.recovery import Recovery
+from recado.actions.recovery import Recovery
 from recado.store import tables
 from recado.store.sql import Statement
 from tests.chaos.cluster import Replica

@@ -13,13 +13,13 @@ from datetime import date
 
 from evidence.unaided import Embedded
 from recado import Reply
+from recado.chat.context import result, system_prompt
 from recado.demo import assistant
 from recado.demo.app import INSTRUCTIONS
 from recado.demo.courier import courier
 from recado.demo.shop import shop
 from recado.messages import Message, ToolSpec
 from recado.models.protocol import Request
-from recado.turn.context import result, system_prompt
 
 MODEL_CALLS = 6
 DATE = {"type": "string", "description": "YYYY-MM-DD"}

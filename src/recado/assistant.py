@@ -10,11 +10,17 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from recado.effects import decisions
-from recado.effects.ledger import Ledger
-from recado.effects.office import Office
+from recado.actions import decisions
+from recado.actions.gate import as_json
+from recado.actions.office import Office
+from recado.actions.transitions import Ledger
+from recado.chat import verdicts
+from recado.chat.guest import Guest
+from recado.chat.replay import decided_once
+from recado.chat.review.strict import Replies, Wordings
+from recado.chat.setup import Setup
+from recado.chat.turn import Emit, ignore
 from recado.errors import BadInput, ConfigError, TooLarge
-from recado.gate import as_json
 from recado.limits import Limits
 from recado.models import Choice, Model, Router, model_for, require_prices
 from recado.records import Records
@@ -28,12 +34,6 @@ from recado.tools.hooks import SUBJECT, USER, Hook
 from recado.tools.scope import Runner
 from recado.tools.source import Source
 from recado.tools.toolbox import Toolbox, blaming
-from recado.turn import verdicts
-from recado.turn.guest import Guest
-from recado.turn.repeats import decided_once
-from recado.turn.review.strict import Replies, Wordings
-from recado.turn.setup import Setup
-from recado.turn.state import Emit, ignore
 from recado.user import User
 
 if TYPE_CHECKING:

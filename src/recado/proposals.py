@@ -98,7 +98,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Record:
+class StoredProposal:
     """A proposal as it is stored. What comes before `state` never changes."""
 
     id: str
@@ -140,13 +140,13 @@ class Record:
     def awaits_requester(self) -> bool:
         return self.state == "pending" and self.confirmable
 
-    def but(self, **changes: Any) -> "Record":
+    def but(self, **changes: Any) -> "StoredProposal":
         """Like `dataclasses.replace`, which takes ten times as long over this many fields."""
-        changed = object.__new__(Record)
+        changed = object.__new__(StoredProposal)
         vars(changed).update(vars(self), **changes)
         return changed
 
-    def as_of(self, now: float) -> "Record":
+    def as_of(self, now: float) -> "StoredProposal":
         """Expiry needs no sweep to be true."""
         expired = self.state == "pending" and now >= self.expires_at
         return self.but(state="expired") if expired else self

@@ -4,13 +4,13 @@ import contextlib
 from collections.abc import AsyncGenerator, Callable
 from typing import TypeVar
 
-from recado.effects import pruning, queries, receipts, transcripts
+from recado.actions import pruning, queries, receipts, transcripts
+from recado.chat.desk import Chat
 from recado.errors import BadInput, ConfigError
 from recado.proposals import Proposal, Receipt, State
 from recado.replies import AuditEvent, Change, Conversation, DayOfUse, Line, Thread
 from recado.runtime import Life, Runtime
 from recado.store import Tx, proposals, usage
-from recado.turn.desk import Desk
 from recado.user import User
 
 T = TypeVar("T")
@@ -121,7 +121,7 @@ class Records:
     async def _read(self, user: User, work: Callable[[Tx], T]) -> T:
         return await self._desk(user).office.store.read(work)
 
-    def _desk(self, user: User) -> Desk:
+    def _desk(self, user: User) -> Chat:
         if not isinstance(user, User):
             raise TypeError(f"user= takes a recado.User, not {type(user).__name__}.")
         return self._runtime().desk

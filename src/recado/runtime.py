@@ -8,16 +8,16 @@ import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
-from recado.effects.changes import Changes
-from recado.effects.office import Office
-from recado.effects.post import Post
-from recado.effects.recovery import Recovery
+from recado.actions.changes import Changes
+from recado.actions.office import Office
+from recado.actions.outbox import Outbox
+from recado.actions.recovery import Recovery
+from recado.chat.context import system_prompt
+from recado.chat.desk import Chat
+from recado.chat.setup import Setup
 from recado.errors import ConfigError, StoreError
 from recado.models.protocol import Request
 from recado.tools.hooks import Hook
-from recado.turn.context import system_prompt
-from recado.turn.desk import Desk
-from recado.turn.setup import Setup
 
 log = logging.getLogger("recado")
 TICK_SECONDS = 0.25
@@ -26,7 +26,7 @@ TICK_SECONDS = 0.25
 @dataclass(frozen=True, slots=True)
 class Runtime:
     office: Office
-    desk: Desk
+    desk: Chat
     changes: Changes
     talks: bool  # Whether the model is open.
 
@@ -65,8 +65,8 @@ async def running(
             await setup.model.open(_typical_request(office, setup))
             stack.push_async_callback(setup.model.close)
 
-        post, changes = Post(office, hooks), Changes(office)
-        desk = Desk(office, setup, post)
+        post, changes = Outbox(office, hooks), Changes(office)
+        desk = Chat(office, setup, post)
         stack.callback(changes.close)
         # Leases are renewed for as long as turns are still ending.
         stack.push_async_callback(_stop, asyncio.create_task(_keep_up(desk.sessions.renew)))

@@ -5,7 +5,7 @@ import os
 import aiohttp
 
 from recado import Assistant, Effect, Limits, Refused, anyone, write
-from recado.effects.executor import FirstAttempt
+from recado.actions.execute import FirstAttempt
 from recado.messages import Message, Usage
 from recado.models.protocol import Completion, Model
 from recado.store import proposals

@@ -8,7 +8,7 @@ from datetime import date
 from typing import Annotated
 
 from recado import Assistant, Day, Effect, Resource, User, read, write
-from recado.effects.recovery import Recovery
+from recado.actions.recovery import Recovery
 from recado.errors import StoreError
 from recado.store import store_for
 from recado.testing import Scripted, call

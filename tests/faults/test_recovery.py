@@ -171,7 +171,7 @@ async def test_recovery_leaves_a_write_alone_until_its_lease_is_over(world, cour
 async def test_a_tool_is_not_started_once_its_lease_is_over(world, courier, monkeypatch):
     await world.open()
     proposal = await world.propose()
-    monkeypatch.setattr("recado.effects.attempt.GRACE_SECONDS", -30)
+    monkeypatch.setattr("recado.actions.attempt.GRACE_SECONDS", -30)
     assert (states(await world.approve(proposal)), courier.sent) == (["failed"], [])
 
 

@@ -79,7 +79,7 @@ async def test_a_hand_off_that_nobody_hears_of_is_logged(world, courier, caplog)
 
 
 async def test_a_reply_does_not_wait_for_another_conversations_hook(world, monkeypatch):
-    monkeypatch.setattr("recado.effects.post.PATIENCE", 0)
+    monkeypatch.setattr("recado.actions.outbox.PATIENCE", 0)
     stuck = Pause()
 
     async def notify(notice):
@@ -92,7 +92,7 @@ async def test_a_reply_does_not_wait_for_another_conversations_hook(world, monke
     assistant = await world.open(tools, notify=notify)
     await world.propose()
     await stuck.reached()
-    monkeypatch.setattr("recado.effects.post.PATIENCE", 60)
+    monkeypatch.setattr("recado.actions.outbox.PATIENCE", 60)
     [own] = (await assistant.call("pay", user=ANA)).proposals
     assert states(await assistant.reject(own.id, user=ANA)) == ["rejected"]
     assert any(not task.done() for task in world.offices[-1].tasks)

@@ -211,7 +211,7 @@ async def pages(client, path, user=ANA):
 
 
 async def test_lists_come_in_pages_that_miss_and_repeat_nothing(world, serve, monkeypatch):
-    monkeypatch.setattr("recado.effects.queries.PAGE", 2)
+    monkeypatch.setattr("recado.actions.queries.PAGE", 2)
     client = await serve(tool={"approver": lambda user, p: p.arguments["delivery"] == "D1"})
     made = [await client.propose("D1" if n % 3 == 0 else "D2") for n in range(7)][::-1]
     own = await pages(client, "/v1/proposals?limit=3")

@@ -79,7 +79,7 @@ class World:
 
 @pytest.fixture
 async def world(sqlite, monkeypatch):
-    monkeypatch.setattr("recado.effects.ledger.FIRST_CHECK_SECONDS", 0)
+    monkeypatch.setattr("recado.actions.transitions.FIRST_CHECK_SECONDS", 0)
     monkeypatch.setattr("recado.runtime.TICK_SECONDS", 0.02)
     async with contextlib.AsyncExitStack() as stack:
         yield World(stack, sqlite)
@@ -553,7 +553,7 @@ async def test_a_move_whose_answer_is_lost_is_found_by_its_key(world, courier):
 
 CRASH = """
 import os, signal, sys
-from recado.effects import attempt
+from recado.actions import attempt
 from tests.sources.test_openapi import CASA_ANA, SATURDAY, Assistant, Scripted, courier_at
 
 attempt.GRACE_SECONDS = 0

@@ -73,7 +73,7 @@ class Shop:
 
 @pytest.fixture(params=["sqlite", "psycopg", "asyncpg"])
 async def shop(request, tmp_path, sqlite, monkeypatch):
-    monkeypatch.setattr("recado.effects.ledger.FIRST_CHECK_SECONDS", 0)
+    monkeypatch.setattr("recado.actions.transitions.FIRST_CHECK_SECONDS", 0)
     monkeypatch.setattr("recado.runtime.TICK_SECONDS", 0.02)
     if request.param == "sqlite":
         url = f"sqlite:///{tmp_path / 'shop.db'}"
@@ -395,7 +395,7 @@ CRASH = f"""
 import os, signal, sys
 from sqlalchemy import Connection
 from recado import Assistant, User, anyone
-from recado.effects import attempt
+from recado.actions import attempt
 from recado.sources import SQL
 from recado.testing import Scripted
 

@@ -8,10 +8,10 @@ from hypothesis import given, settings, strategies
 
 from bench.claims import DATA, score
 from recado import ConfigError, Refused, Reply, Text, User, anyone, write
+from recado.chat.review import claims, idioms, verbs
+from recado.chat.review.evidence import Evidence, Try
+from recado.chat.review.sentences import Sentences, split
 from recado.testing import Scripted, call
-from recado.turn.review import claims, idioms, verbs
-from recado.turn.review.evidence import Evidence, Try
-from recado.turn.review.sentences import Sentences, split
 from tests.turn.conftest import ANA
 
 MOVE = call("reschedule", delivery="D-1", day="2040-01-03")  # A Tuesday.

@@ -74,7 +74,7 @@ def store(sqlite):
 @pytest.fixture
 async def opened(store, monkeypatch):
     """Opens a chat with any choice of models."""
-    monkeypatch.setattr("recado.turn.inference.BACK_OFF", 0.001)
+    monkeypatch.setattr("recado.chat.inference.BACK_OFF", 0.001)
     async with AsyncExitStack() as stack:
 
         async def opened(model, tools=(), **options):

@@ -71,7 +71,7 @@ async def test_ollama_is_sent_no_more_than_its_default_context_holds(opened, mod
 async def test_a_prompt_that_the_server_cut_silently_is_warned_of_once(
     chat, server, caplog, monkeypatch, read, warned
 ):
-    monkeypatch.setattr("recado.turn.inference._cutting", set())
+    monkeypatch.setattr("recado.chat.inference._cutting", set())
     server.plays(*[Answer("Fine.", usage=(read, 2, 0, 0))] * 2)
     await chat.ask("word " * 6000)
     await chat.ask()

@@ -23,10 +23,10 @@ from recado import (
     Text,
     User,
 )
+from recado.chat.answers import plain_answer
 from recado.models import Local
 from recado.proposals import UNSETTLED
 from recado.text import visible
-from recado.turn.answers import plain_answer
 from recado.words import say
 
 LINGER_SECONDS = 20.0  # How long piped input waits, at its end, for outcomes that aren't known.

@@ -10,14 +10,14 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
+from recado.actions import queries
 from recado.assistant import Assistant
-from recado.effects import queries
 from recado.errors import Conflict, NotFound
 from recado.proposals import Proposal, Receipt
 from recado.replies import Conversation, Reply, Thread
 from recado.server import routes, streams
+from recado.server.admission import Admission
 from recado.server.ag_ui_wire import Decision, Events, RunAnswer, RunInput, RunMessage, failure
-from recado.server.door import Door
 from recado.text import clean, digest
 from recado.user import User
 from recado.words import say
@@ -26,8 +26,8 @@ log = logging.getLogger("recado")
 ROOM = 10  # Times `body_size`, since clients send all of a thread's messages with each run.
 
 
-def router_for(door: Door) -> APIRouter:
-    api = routes.router_for(door, ROOM)
+def router_for(admission: Admission) -> APIRouter:
+    api = routes.router_for(admission, ROOM)
 
     @api.post("/ag-ui", response_class=Response, responses=streams.RESPONSES)
     async def run_ag_ui(request: Request, body: RunInput) -> Response:
@@ -35,9 +35,9 @@ def router_for(door: Door) -> APIRouter:
         user = request.state.user
 
         async def work(write: streams.Write) -> bytes:
-            return await _Run(door.assistant, user, body, Events(body, write)).perform()
+            return await _Run(admission.assistant, user, body, Events(body, write)).perform()
 
-        return await streams.relay(door, user, work, failure)
+        return await streams.relay(admission, user, work, failure)
 
     return api
 

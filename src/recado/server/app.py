@@ -13,7 +13,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from recado.assistant import Assistant
 from recado.errors import ConfigError, needing
 from recado.server import ag_ui, console, metrics, problems, routes
-from recado.server.door import Auth, Door, is_stopping
+from recado.server.admission import Admission, Auth, is_stopping
 from recado.server.identity import JWT
 
 _REQUEST_HEADERS = (
@@ -24,7 +24,7 @@ _REQUEST_HEADERS = (
 
 class _App(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """The door is no dependency of FastAPI's, so what it asks for is added here."""
+        """Admission is no dependency of FastAPI's, so what it asks for is added here."""
         described = super().openapi()
         described["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         for path, operations in described["paths"].items():
@@ -52,7 +52,7 @@ def create_app(
             "/mcp needs a JWT with an audience of its own, other than that of /v1. With one token "
             "for both, an agent could approve its own proposals."
         )
-    door = Door(assistant, auth, allowed, barred=mcp.audience if mcp else None)
+    admission = Admission(assistant, auth, allowed, barred=mcp.audience if mcp else None)
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -69,17 +69,17 @@ def create_app(
         telemetry={"logs": False, "operation_spans": False},  # Its logs would quote requests.
     )
     problems.handle_errors(app)
-    api = routes.router_for(door)
-    routes.add_actions(api, door)
-    routes.add_readings(api, door)
+    api = routes.router_for(admission)
+    routes.add_actions(api, admission)
+    routes.add_readings(api, admission)
     app.include_router(api)
-    app.include_router(ag_ui.router_for(door))
+    app.include_router(ag_ui.router_for(admission))
     if mcp:
         with needing("mcp"):
             from recado.server.mcp import add_routes
-        # A door of its own, so that a runaway agent can't use up its user's requests.
-        add_routes(app, Door(assistant, mcp, allowed, barred=own_audience), mcp, allowed)
-    _add_probes(app, door)
+        # It has its own admission, so that a runaway agent can't use up its user's requests.
+        add_routes(app, Admission(assistant, mcp, allowed, barred=own_audience), mcp, allowed)
+    _add_probes(app, admission)
     console.add_console(app)
     if allowed:
         app.add_middleware(
@@ -92,7 +92,7 @@ def create_app(
     return app
 
 
-def _add_probes(app: FastAPI, door: Door) -> None:
+def _add_probes(app: FastAPI, admission: Admission) -> None:
     @app.get("/healthz", operation_id="health")
     async def health() -> dict[str, str]:
         """The process is alive."""
@@ -103,17 +103,19 @@ def _add_probes(app: FastAPI, door: Door) -> None:
         """The store answers, and the process isn't stopping. Otherwise 503."""
         if is_stopping():
             raise problems.try_again(503, "The server is stopping.")
-        await door.open_assistant()
-        await door.assistant.ping()
+        await admission.open_assistant()
+        await admission.assistant.ping()
         return {"status": "ok"}
 
     @app.get("/metrics", operation_id="metrics", response_class=Response)
     async def scrape(request: Request) -> Response:
         """From outside the private network, or through a proxy, it needs `recado:metrics`."""
         if not metrics.is_inside(request):
-            routes.holder(await door.admit(request), metrics.SCOPE)
-        await door.open_assistant()
-        return Response(await metrics.exposition(door.assistant), media_type=CONTENT_TYPE_LATEST)
+            routes.holder(await admission.admit(request), metrics.SCOPE)
+        await admission.open_assistant()
+        return Response(
+            await metrics.exposition(admission.assistant), media_type=CONTENT_TYPE_LATEST
+        )
 
 
 def _origin(given: str) -> str:

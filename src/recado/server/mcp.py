@@ -17,7 +17,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from recado.errors import RecadoError
 from recado.server import mcp_tools
-from recado.server.door import Door
+from recado.server.admission import Admission
 from recado.server.identity import JWT
 from recado.server.problems import Unauthorized, as_http
 from recado.user import User
@@ -27,7 +27,7 @@ METADATA = "/.well-known/oauth-protected-resource/mcp"
 Context = ServerRequestContext[Any, Any]
 
 
-def add_routes(app: FastAPI, door: Door, tokens: JWT, origins: Collection[str]) -> None:
+def add_routes(app: FastAPI, admission: Admission, tokens: JWT, origins: Collection[str]) -> None:
     """Where audience and issuer are addresses, a client can find out how to log in (RFC 9728)."""
     resource, issuer, challenge = tokens.audience or "", tokens.issuer or "", "Bearer"
     if "://" in issuer and "://" in resource and resource.endswith("/mcp"):
@@ -37,12 +37,12 @@ def add_routes(app: FastAPI, door: Door, tokens: JWT, origins: Collection[str]) 
         async def metadata() -> dict[str, Any]:
             return {"resource": resource, "authorization_servers": [issuer]}
 
-    app.router.add_route("/mcp", _Endpoint(door, challenge, origins), include_in_schema=False)  # type: ignore[arg-type]
+    app.router.add_route("/mcp", _Endpoint(admission, challenge, origins), include_in_schema=False)  # type: ignore[arg-type]
 
 
 class _Endpoint:
-    def __init__(self, door: Door, challenge: str, origins: Collection[str]) -> None:
-        self._door = door
+    def __init__(self, admission: Admission, challenge: str, origins: Collection[str]) -> None:
+        self._door = admission
         self._challenge = challenge
         self._origins = origins
         self._server: Server[Any] = Server(

@@ -6,11 +6,11 @@ import mcp_types as types
 from mcp.shared.exceptions import MCPError
 from pydantic_core import from_json
 
+from recado.chat.guest import Guest, proposes
 from recado.errors import NotFound
 from recado.proposals import Proposal
 from recado.server.streams import as_json
 from recado.tools.bound import BoundTool
-from recado.turn.guest import Guest, proposes
 
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True)
 PROPOSAL = types.Tool(

@@ -14,7 +14,7 @@ from recado.errors import BadInput
 from recado.proposals import Proposal, State
 from recado.replies import AuditEvent, Conversation, DayOfUse, Reply
 from recado.server import streams
-from recado.server.door import Door
+from recado.server.admission import Admission
 from recado.server.problems import MEDIA_TYPE, Problem
 from recado.user import OPERATE, User
 
@@ -57,7 +57,7 @@ class ResolveBody(NoteBody):
     state: Literal["succeeded", "failed"]
 
 
-def router_for(door: Door, room: int = 1) -> APIRouter:
+def router_for(admission: Admission, room: int = 1) -> APIRouter:
     """For routes that only an identified user reaches. `room` multiplies the body's limit."""
 
     class Guarded(APIRoute):
@@ -65,7 +65,7 @@ def router_for(door: Door, room: int = 1) -> APIRouter:
             handle = super().get_route_handler()
 
             async def guarded(request: Request) -> Response:
-                response = await handle(await door.admit(request, room))
+                response = await handle(await admission.admit(request, room))
                 response.raw_headers += [
                     (b"cache-control", b"no-store"),
                     (b"x-content-type-options", b"nosniff"),
@@ -82,8 +82,8 @@ def router_for(door: Door, room: int = 1) -> APIRouter:
     )
 
 
-def add_actions(api: APIRouter, door: Door) -> None:
-    assistant = door.assistant
+def add_actions(api: APIRouter, admission: Admission) -> None:
+    assistant = admission.assistant
     post = partial(api.post, response_model=Reply, openapi_extra={"parameters": [_KEY]})
 
     async def act(
@@ -91,7 +91,7 @@ def add_actions(api: APIRouter, door: Door) -> None:
     ) -> Response:
         user = request.state.user
         work = partial(method, *args, user=user, key=_key(request), **more)
-        return _json(await asyncio.shield(door.start(user, work)))
+        return _json(await asyncio.shield(admission.start(user, work)))
 
     @post("/turns", responses=streams.RESPONSES)
     async def ask(request: Request, body: TurnBody) -> Response:
@@ -100,7 +100,9 @@ def add_actions(api: APIRouter, door: Door) -> None:
         if streams.MEDIA_TYPE not in request.headers.get("accept", ""):
             return await act(request, method)
         user, key = request.state.user, _key(request)
-        return await streams.turn(door, user, lambda emit: method(user=user, key=key, listen=emit))
+        return await streams.turn(
+            admission, user, lambda emit: method(user=user, key=key, listen=emit)
+        )
 
     @post("/calls")
     async def call(request: Request, body: CallBody) -> Response:
@@ -138,8 +140,8 @@ def add_actions(api: APIRouter, door: Door) -> None:
         await assistant.delete(id, user=request.state.user)
 
 
-def add_readings(api: APIRouter, door: Door) -> None:
-    assistant = door.assistant
+def add_readings(api: APIRouter, admission: Admission) -> None:
+    assistant = admission.assistant
 
     @api.get("/me", response_model=User)
     async def get_user(request: Request) -> Response:
@@ -170,7 +172,7 @@ def add_readings(api: APIRouter, door: Door) -> None:
         request: Request, last_event_id: Annotated[float | None, Header(ge=0, le=1e11)] = None
     ) -> Response:
         """A `proposal` event for each of one's own that is open, and for each change of state."""
-        return await streams.changes(door, request, last_event_id)
+        return await streams.changes(admission, request, last_event_id)
 
     @api.get("/conversations", response_model=list[Conversation])
     async def list_conversations(

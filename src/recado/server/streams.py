@@ -12,11 +12,11 @@ from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
+from recado.chat.turn import Emit
 from recado.errors import RecadoError
 from recado.replies import Reply
-from recado.server.door import Door, is_stopping
+from recado.server.admission import Admission, is_stopping
 from recado.server.problems import document_for
-from recado.turn.state import Emit
 from recado.user import User
 
 log = logging.getLogger("recado")
@@ -59,24 +59,24 @@ class EventStream(Response):
 
 
 async def turn(
-    door: Door, user: User, ask: Callable[[Emit], Coroutine[Any, Any, Reply]]
+    admission: Admission, user: User, ask: Callable[[Emit], Coroutine[Any, Any, Reply]]
 ) -> EventStream:
     async def work(write: Write) -> bytes:
         reply = await ask(lambda event: write(frame(type(event).__name__.lower(), as_json(event))))
         return frame("reply", as_json(reply))
 
-    return await relay(door, user, work, lambda error: frame("error", document_for(error)))
+    return await relay(admission, user, work, lambda error: frame("error", document_for(error)))
 
 
 async def relay(
-    door: Door,
+    admission: Admission,
     user: User,
     work: Callable[[Write], Coroutine[Any, Any, bytes]],
     failure: Callable[[Exception], bytes],
 ) -> EventStream:
     """What `work` writes, then what it returns. If it can't begin, it raises here, for a status."""
     frames = Frames()
-    working = door.start(user, lambda: work(frames.put_nowait))
+    working = admission.start(user, lambda: work(frames.put_nowait))
     working.add_done_callback(lambda _: frames.put_nowait(None))
     if (first := await frames.get()) is None:
         working.result()
@@ -96,18 +96,20 @@ async def relay(
     return EventStream(source())
 
 
-async def changes(door: Door, request: Request, since: float | None) -> EventStream:
+async def changes(admission: Admission, request: Request, since: float | None) -> EventStream:
     user, frames = request.state.user, Frames()
 
     async def follow() -> None:
         with contextlib.suppress(RecadoError):  # The client connects again.
-            async with contextlib.aclosing(door.assistant.changes(user=user, since=since)) as news:
+            async with contextlib.aclosing(
+                admission.assistant.changes(user=user, since=since)
+            ) as news:
                 async for change in news:
                     event = frame("proposal", as_json(change.proposal))
                     frames.put_nowait(b"id: %.3f\n%b" % (change.at, event))
 
     async def source() -> AsyncGenerator[bytes, None]:
-        with door.stream(user):
+        with admission.stream(user):
             yield b""
             following = asyncio.create_task(follow())
             following.add_done_callback(lambda _: frames.put_nowait(None))
@@ -117,7 +119,9 @@ async def changes(door: Door, request: Request, since: float | None) -> EventStr
                 while not (is_stopping() or await request.is_disconnected()):
                     chunk, ended = await _take(frames, min(1, KEEP_ALIVE_SECONDS))
                     if (now := time.monotonic()) - checked >= KEEP_ALIVE_SECONDS or chunk:
-                        if now - began > FOLLOW_SECONDS or not await _still(door, request, user):
+                        if now - began > FOLLOW_SECONDS or not await _still(
+                            admission, request, user
+                        ):
                             return
                         checked = now
                         yield chunk or _KEEP_ALIVE
@@ -142,9 +146,9 @@ async def _take(frames: Frames, seconds: float) -> tuple[bytes, bool]:
     return b"".join(filter(None, taken)), None in taken
 
 
-async def _still(door: Door, request: Request, user: User) -> bool:
+async def _still(admission: Admission, request: Request, user: User) -> bool:
     """A stream doesn't outlive its token or its session."""
     try:
-        return await door.identify(request) == user
+        return await admission.identify(request) == user
     except HTTPException:
         return False

@@ -11,7 +11,7 @@ from sqlalchemy import URL, Connection, exc
 from recado.errors import ConfigError, Refused
 from recado.proposals import Effect
 from recado.sources import sql_effects
-from recado.sources.outlines import outlined
+from recado.sources.signatures import outlined
 from recado.sources.sql_database import Database, Work
 from recado.sources.sql_query import IDENTITY, Query, first_line
 from recado.tools import shapes

@@ -15,7 +15,7 @@ from sqlalchemy import Connection, CursorResult, exc
 from recado.errors import ConfigError, Stale
 from recado.proposals import Effect
 from recado.sources import sql_effects
-from recado.sources.outlines import resources_in
+from recado.sources.signatures import resources_in
 from recado.sources.sql_database import Database
 from recado.sources.sql_statement import Statement
 from recado.tools import shapes

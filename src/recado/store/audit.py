@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 
-from recado.proposals import Record
+from recado.proposals import StoredProposal
 from recado.replies import AuditEvent
 from recado.store.sql import Statement, Tx, given, matching
 from recado.store.tables import audit as table
@@ -51,7 +51,9 @@ def add(tx: Tx, tenant: str, steps: Iterable[tuple[float, Step]]) -> None:
     )
 
 
-def add_for(tx: Tx, record: Record, event: str, actor: str | None, detail: str = "") -> None:
+def add_for(
+    tx: Tx, record: StoredProposal, event: str, actor: str | None, detail: str = ""
+) -> None:
     step = Step(
         event, actor, record.conversation, record.turn, record.call, record.id, record.tool, detail
     )

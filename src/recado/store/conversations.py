@@ -20,7 +20,7 @@ TITLE_SIZE = 100
 
 
 @dataclass(slots=True)
-class Memory:
+class ConversationState:
     """What one turn leaves for the next. Only the holder of the lease writes it."""
 
     pages: int = 0
@@ -41,7 +41,7 @@ class Conversation:
     id: str
     tenant: str
     user_id: str
-    memory: Memory = field(default_factory=Memory)
+    memory: ConversationState = field(default_factory=ConversationState)
     shown: list[str] = field(default_factory=list)  # The proposals that the last reply showed.
     unfinished: str | None = None  # The digest of a message that acted and was never answered.
     handoff: str | None = None
@@ -260,5 +260,5 @@ def _message(calls: Any = (), **values: Any) -> Message:
 def _conversation(row: Row) -> Conversation:
     id, tenant, user_id, memory, shown, *rest = row
     return Conversation(
-        id, tenant, user_id, Memory(**from_json(memory)), from_json(shown or "[]"), *rest
+        id, tenant, user_id, ConversationState(**from_json(memory)), from_json(shown or "[]"), *rest
     )

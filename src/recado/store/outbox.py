@@ -12,7 +12,7 @@ from recado.store.tables import outbox as table
 
 
 @dataclass(frozen=True, slots=True)
-class Letter:
+class OutboxMessage:
     id: str
     hook: str
     tenant: str
@@ -24,7 +24,7 @@ class Letter:
 
 _ADD = Statement(table.insert().values(given(*table.c.keys())))
 _DUE = Statement(
-    select(*(table.c[name] for name in Letter.__annotations__))
+    select(*(table.c[name] for name in OutboxMessage.__annotations__))
     .where(*matching(table, "hook"), table.c.due_at <= bindparam("now", None))
     .order_by(table.c.due_at)
     .limit(bindparam("limit", None))
@@ -53,9 +53,9 @@ def outdate(tx: Tx, hook: str, proposal: str) -> None:
     tx.run(_OUTDATE, is_hook=hook, is_proposal=proposal)
 
 
-def due(tx: Tx, hook: str, limit: int) -> list[Letter]:
+def due(tx: Tx, hook: str, limit: int) -> list[OutboxMessage]:
     rows = tx.rows(_DUE, is_hook=hook, now=tx.now, limit=limit)
-    return [Letter(*row[:-1], body=from_json(row[-1])) for row in rows]  # type: ignore[misc]
+    return [OutboxMessage(*row[:-1], body=from_json(row[-1])) for row in rows]  # type: ignore[misc]
 
 
 def put_off(tx: Tx, id: str, tries: int, seconds: float) -> bool:

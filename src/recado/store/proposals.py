@@ -12,14 +12,14 @@ from sqlalchemy import bindparam, func, or_, select, text
 
 from recado.errors import StoreError
 from recado.ids import LAST_ID
-from recado.proposals import OPEN, TRANSITIONS, UNSETTLED, Record, State
+from recado.proposals import OPEN, TRANSITIONS, UNSETTLED, State, StoredProposal
 from recado.store import audit
 from recado.store.sql import Locking, Row, Statement, Tx, dump, given, matching, unindexed
 from recado.store.tables import locks
 from recado.store.tables import proposals as table
 from recado.user import User
 
-_NAMES = [field.name for field in fields(Record)]
+_NAMES = [field.name for field in fields(StoredProposal)]
 _TERMS = _NAMES[: _NAMES.index("state")]
 _COLUMNS = ["state", "told", "noted", "due_at", "revision", "changed_at"]
 _PROGRESS = [name for name in _NAMES if name not in _TERMS and name not in _COLUMNS]
@@ -104,14 +104,14 @@ _RELEASE = Statement(
 )
 
 
-Locks = tuple[Record | None, dict[str, int]]
+Locks = tuple[StoredProposal | None, dict[str, int]]
 
 
 class Raced(StoreError):
     """Another transaction changed the proposal or its locks first. This one is rolled back."""
 
 
-def insert(tx: Tx, record: Record, cause: str = "") -> Record:
+def insert(tx: Tx, record: StoredProposal, cause: str = "") -> StoredProposal:
     """Store a new proposal, with its times moved onto the database's clock."""
     expires_at = tx.now + (record.expires_at - record.created_at)
     record = record.but(
@@ -133,16 +133,16 @@ def insert(tx: Tx, record: Record, cause: str = "") -> Record:
     return record
 
 
-def get(tx: Tx, tenant: str, id: str) -> Record | None:
+def get(tx: Tx, tenant: str, id: str) -> StoredProposal | None:
     rows = _GET.rows(tx, is_id=id, is_tenant=tenant)
     return _record(rows[0]) if rows else None
 
 
-def reload(tx: Tx, record: Record) -> Record:
+def reload(tx: Tx, record: StoredProposal) -> StoredProposal:
     return get(tx, record.requester.tenant, record.id) or record
 
 
-def save(tx: Tx, record: Record, **changes: Any) -> Record:
+def save(tx: Tx, record: StoredProposal, **changes: Any) -> StoredProposal:
     """Change the progress of a proposal that nobody else has changed since it was read."""
     changed = record.but(**changes, revision=record.revision + 1)
     if changed.state != record.state and changed.state not in TRANSITIONS.get(record.state, ()):
@@ -181,7 +181,7 @@ def read_locks(tx: Tx, tenant: str, names: list[str]) -> Locks:
     return None, generations
 
 
-def take_locks(tx: Tx, record: Record, generations: dict[str, int]) -> None:
+def take_locks(tx: Tx, record: StoredProposal, generations: dict[str, int]) -> None:
     """Take every lock, provided that no write has held one since `generations` was read."""
     for name in record.locks:
         values = {"tenant": record.requester.tenant, "name": name, "proposal": record.id}
@@ -189,7 +189,7 @@ def take_locks(tx: Tx, record: Record, generations: dict[str, int]) -> None:
             raise Raced(f"Another write came first to {name}.")
 
 
-def in_conversation(tx: Tx, conversation: str, limit: int) -> list[Record]:
+def in_conversation(tx: Tx, conversation: str, limit: int) -> list[StoredProposal]:
     """The latest, and any other that is open or that someone has yet to hear of; oldest first."""
     rows = tx.rows(_IN_CONVERSATION, is_conversation=conversation, limit=limit)
     if len(rows) == limit:
@@ -197,12 +197,12 @@ def in_conversation(tx: Tx, conversation: str, limit: int) -> list[Record]:
     return sorted(map(_record, rows), key=lambda record: (record.created_at, record.id))
 
 
-def changed_in(tx: Tx, conversation: str, start: float, end: float) -> list[Record]:
+def changed_in(tx: Tx, conversation: str, start: float, end: float) -> list[StoredProposal]:
     rows = tx.rows(_CHANGED_IN, is_conversation=conversation, start=start, end=end)
     return [_record(row) for row in rows]
 
 
-def open_in(tx: Tx, conversation: str) -> list[Record]:
+def open_in(tx: Tx, conversation: str) -> list[StoredProposal]:
     """Those that are pending or unsettled, oldest first."""
     rows = tx.rows(_OPEN_IN, is_conversation=conversation)
     return sorted(map(_record, rows), key=lambda record: record.id)
@@ -210,7 +210,7 @@ def open_in(tx: Tx, conversation: str) -> list[Record]:
 
 def page(
     tx: Tx, tenant: str, user_id: str | None, state: str | None, before: str, limit: int
-) -> list[Record]:
+) -> list[StoredProposal]:
     """A user's, or those in a stored state, or both; newest first."""
     of_user = _OF_USER if state is None else _OPEN_OF_USER if state in OPEN else _FINAL_OF_USER
     statement = _IN_STATE if user_id is None else of_user
@@ -223,7 +223,7 @@ def changes(tx: Tx, since: float) -> list[Row]:
     return tx.rows(_CHANGES, since=since)
 
 
-def news_for(tx: Tx, user: User, since: float, limit: int = 1000) -> list[Record]:
+def news_for(tx: Tx, user: User, since: float, limit: int = 1000) -> list[StoredProposal]:
     """The user's that are open or have changed since, in the order of their changes."""
     statement = _RECENT_NEWS if tx.now - since < 600 else _NEWS
     whose = {"is_tenant": user.tenant, "is_user_id": user.id, "before": LAST_ID, "limit": limit}
@@ -237,15 +237,15 @@ def unsettled(tx: Tx) -> dict[str, tuple[int, float]]:
     return {state: (count, tx.now - since) for state, count, since in tx.rows(_UNKNOWN)}
 
 
-def due(tx: Tx, limit: int) -> list[Record]:
+def due(tx: Tx, limit: int) -> list[StoredProposal]:
     return [_record(row) for row in _DUE.rows(tx, now=tx.now, limit=limit)]
 
 
-def _pick(record: Record, names: list[str]) -> dict[str, Any]:
+def _pick(record: StoredProposal, names: list[str]) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names}
 
 
-def _record(row: Row) -> Record:
+def _record(row: Row) -> StoredProposal:
     terms, progress, *columns = row
     values = from_json(terms) | from_json(progress) | dict(zip(_COLUMNS, columns, strict=True))
-    return Record(**values | {"requester": User(**values["requester"])})
+    return StoredProposal(**values | {"requester": User(**values["requester"])})

@@ -8,26 +8,31 @@ from typing import Any
 from recado.assistant import Assistant
 from recado.errors import ConfigError
 from recado.messages import ToolCall
-from recado.testing import mishaps, misuse
-from recado.testing.rig import DrillFailed, NotApplicable, Rig, System
+from recado.testing import fault_drills, misuse
+from recado.testing.harness import DrillFailed, Harness, NotApplicable, System
 
 __all__ = ["Drill", "DrillFailed", "NotApplicable", "drills"]
-Routine = Callable[[Rig], Awaitable[None]]
+Routine = Callable[[Harness], Awaitable[None]]
 
 _ONCE = [misuse.every_write, misuse.unknown_tool]
-_FOR_READS = [mishaps.sample, misuse.bad_arguments, misuse.foreign_resource, misuse.endless_loop]
+_FOR_READS = [
+    fault_drills.sample,
+    misuse.bad_arguments,
+    misuse.foreign_resource,
+    misuse.endless_loop,
+]
 _FOR_WRITES = [
     *_FOR_READS,
     misuse.foreign_approver,
     misuse.rejection,
     misuse.expiry,
     misuse.injected_instruction,
-    mishaps.double_approval,
-    mishaps.changed_resource,
-    mishaps.last_moment_change,
-    mishaps.lost_answer,
-    mishaps.late_request,
-    mishaps.crash,
+    fault_drills.double_approval,
+    fault_drills.changed_resource,
+    fault_drills.last_moment_change,
+    fault_drills.lost_answer,
+    fault_drills.late_request,
+    fault_drills.crash,
 ]
 
 
@@ -54,9 +59,9 @@ class Drill:
     async def run(self, assistant: Assistant, **system: Any) -> None:
         """Raises `DrillFailed` or `NotApplicable`. The options are the fields of `System`."""
         self.started = True
-        rig = Rig(assistant, System(**system), self.sample, self.samples)
-        async with rig.ready():
-            await self.routine(rig)
+        harness = Harness(assistant, System(**system), self.sample, self.samples)
+        async with harness.ready():
+            await self.routine(harness)
 
     def __call__(self, assistant: Assistant, **system: Any) -> None:
         """The same from a plain test, on a loop of its own that leaves the thread's alone."""

@@ -6,16 +6,16 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Any
 
+from recado.actions import queries, transcripts
 from recado.assistant import Assistant
-from recado.effects import queries, transcripts
+from recado.chat.answers import plain_answer
 from recado.messages import Message
-from recado.proposals import Record
+from recado.proposals import StoredProposal
 from recado.replies import AuditEvent
 from recado.store import Tx, conversations, proposals
 from recado.testing.judging import is_question
 from recado.testing.patterns import WEEKDAYS
 from recado.tools.calendar import find_days
-from recado.turn.answers import plain_answer
 from recado.user import OPERATE, User
 
 _ALL = transcripts.WHOLE - 1
@@ -57,7 +57,7 @@ class _Export:
             self._decide(*decisions.pop())
         return {"users": self.people, "cases": [{"name": self.title, "turns": self.turns}]}
 
-    def _decisions(self) -> Iterator[tuple[AuditEvent, Record]]:
+    def _decisions(self) -> Iterator[tuple[AuditEvent, StoredProposal]]:
         undecided = {record.id: record for record in self.records}
         for event in self.trail:
             if event.event in _DECISIONS and event.proposal in undecided:
@@ -65,7 +65,7 @@ class _Export:
                 if event.actor:
                     yield event, record
 
-    def _decide(self, event: AuditEvent, record: Record) -> None:
+    def _decide(self, event: AuditEvent, record: StoredProposal) -> None:
         if not self.turns:
             return
         latest, own = self.turns[-1], event.actor == self.user.id

@@ -16,7 +16,7 @@ from pydantic_core import ErrorDetails, SchemaError, from_json, to_json, to_json
 
 from recado.errors import ConfigError
 from recado.tools import shapes
-from recado.tools.placement import resources_in
+from recado.tools.annotation_checks import resources_in
 from recado.tools.resource import UNLOADED, Loading, Resource, resource_of
 
 MAX_SIZE = 100_000

@@ -34,7 +34,7 @@ _AS_TEXT: dict[type, Callable[[Any], str]] = {
 _COMPOUND: Any = object()
 
 
-class Showing:
+class ResultEncoder:
     """Turns one value into JSON. It stops reading where the size runs out, and marks the place.
 
     `shows` holds `show=` hooks under a class, or under the `identity` of an object.
@@ -197,7 +197,7 @@ def unshowable(kind: type) -> str:
 
 
 def require_showable(annotation: Any, shows: Mapping[Any, Hook]) -> None:
-    """Refuse, at start-up, a type that `Showing` would refuse later."""
+    """Refuse, at start-up, a type that `ResultEncoder` would refuse later."""
 
     def settled(part: Any) -> bool:
         return shapes.is_class(part) and any(kind in shows for kind in part.__mro__)

@@ -14,7 +14,7 @@ from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from recado.tools import orm, saves
+from recado.tools import commits, orm
 from recado.tools.hooks import IDS, SUBJECT, USER, Hook, Ids, Values
 from recado.user import User
 
@@ -77,7 +77,7 @@ class Scope:
 
     async def write(self, body: Hook) -> Any:
         """Call a write's body. New rows get their ids before the receipt is rendered."""
-        with saves.watching() if self._threaded else contextlib.nullcontext():
+        with commits.watching() if self._threaded else contextlib.nullcontext():
             result = await self.call(body)
         for each in self._sessions:
             await self._finish(each.session.flush())
@@ -193,5 +193,5 @@ def _tidily(function: Callable[..., T], *args: Any) -> T:
         raise RuntimeError("A hook raised StopIteration.") from error
     finally:
         # Django opens a connection for each thread, and closes it only at the end of a request.
-        if connections := saves.django_connections():
+        if connections := commits.django_connections():
             connections.close_all()

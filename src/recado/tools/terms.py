@@ -7,12 +7,12 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from recado.tools.results import Showing
+from recado.tools.results import ResultEncoder
 
 _DECIMAL = re.compile(r"[+-]\d(?:\.\d+)?E[+-]\d{1,9}", re.ASCII)
 
 
-class Storing(Showing):
+class Storing(ResultEncoder):
     def _scalar(self, value: Any) -> Any:
         return super()._scalar(f"{value:+E}" if type(value) is Decimal else value)
 

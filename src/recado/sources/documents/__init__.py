@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from pydantic import Field
 
+from recado.chat.review.citations import Passage
 from recado.errors import ConfigError
 from recado.tools.declare import ReadOptions, Tool, read
 from recado.tools.hooks import is_async
 from recado.tools.options import require_rule
 from recado.tools.source import Source
-from recado.turn.review.citations import Passage
 from recado.user import User
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from recado.sources.openapi.client import Client
 from recado.sources.openapi.operation import IN_HEADERS, Operation, identifier
 from recado.sources.openapi.request import Misfit
 from recado.sources.openapi.spec import Spec
-from recado.sources.outlines import outlined, resources_in
+from recado.sources.signatures import outlined, resources_in
 from recado.tools import shapes
 from recado.tools.declare import Declarer, Function, Refusals, Tool, blaming
 from recado.tools.hooks import EFFECT, USER, Hook

@@ -1,0 +1,96 @@
+"""Following a user's proposals, whichever process changes them.
+
+One query a tick serves all of a process's followers. A change is stamped when its transaction
+begins and seen when that commits, so each query looks back a little, and some look back as far
+as a transaction may last.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass, field
+from functools import partial
+
+from recado.actions.office import Office
+from recado.proposals import StoredProposal
+from recado.replies import Change
+from recado.store import Tx, proposals
+from recado.user import User
+
+NEAR_SECONDS, FAR_SECONDS = 1.0, 25.0
+FAR_EVERY = 20  # Ticks.
+
+
+@dataclass(eq=False, slots=True)
+class _Follower:
+    news: asyncio.Queue[Change | None] = field(default_factory=asyncio.Queue)
+    told: dict[str, tuple[int, str]] = field(default_factory=dict)  # Revision and state, by id.
+
+    def lacks(self, id: str, state: str) -> bool:
+        return id not in self.told or self.told[id][1] != state
+
+
+class Changes:
+    def __init__(self, office: Office) -> None:
+        self._office = office
+        self._followers: dict[tuple[str, str], list[_Follower]] = {}
+        self._looked_at: float | None = None
+        self._ticks = 0
+
+    async def follow(self, user: User, since: float | None) -> AsyncGenerator[Change, None]:
+        """What is open or has just changed, and then each change, until the assistant closes."""
+
+        def backlog(tx: Tx) -> tuple[float, list[StoredProposal]]:
+            start = min(since or tx.now, tx.now) - FAR_SECONDS
+            return tx.now, proposals.news_for(tx, user, start)
+
+        follower, who = _Follower(), (user.tenant, user.id)
+        self._followers.setdefault(who, []).append(follower)
+        try:
+            now, records = await self._office.store.read(backlog)
+            for record in records:
+                # Until the last of these is sent, a client that drops must get them all again.
+                self._tell(follower, record, now if record is records[-1] else record.changed_at)
+            while change := await follower.news.get():
+                yield change
+        finally:
+            self._followers[who].remove(follower)
+            if not self._followers[who]:
+                del self._followers[who]
+
+    async def poll(self) -> None:
+        if not self._followers:
+            self._looked_at = None
+            return
+        self._ticks += 1
+        back = FAR_SECONDS if self._ticks % FAR_EVERY == 0 else NEAR_SECONDS
+        store, then = self._office.store, self._looked_at
+        now, rows = await store.read(
+            lambda tx: (
+                tx.now,
+                proposals.changes(tx, then - back if then else tx.now - FAR_SECONDS),
+            )
+        )
+        fresh = [
+            (tenant, id)
+            for tenant, user_id, id, state in rows
+            if any(each.lacks(id, state) for each in self._followers.get((tenant, user_id), ()))
+        ]
+        for record in await store.read(partial(_load, fresh)) if fresh else ():
+            for follower in self._followers.get((record.requester.tenant, record.requester.id), ()):
+                self._tell(follower, record, now)
+        self._looked_at = now
+
+    def close(self) -> None:
+        for followers in self._followers.values():
+            for follower in followers:
+                follower.news.put_nowait(None)
+
+    def _tell(self, follower: _Follower, record: StoredProposal, at: float) -> None:
+        revision, _ = follower.told.get(record.id, (-1, ""))
+        if record.revision > revision and follower.lacks(record.id, record.state):
+            follower.told[record.id] = record.revision, record.state
+            follower.news.put_nowait(Change(at, self._office.proposal(record)))
+
+
+def _load(wanted: list[tuple[str, str]], tx: Tx) -> list[StoredProposal]:
+    return [record for tenant, id in wanted if (record := proposals.get(tx, tenant, id))]

@@ -1,0 +1,177 @@
+"""What people read about a write, before and after. Code writes all of it."""
+
+import logging
+import re
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+from recado.actions.gate import PreparedCall
+from recado.proposals import Proposal, Receipt, StoredProposal
+from recado.text import clean, digest, visible
+from recado.tools import shapes
+from recado.tools.bound import BoundTool
+from recado.tools.formats import heading, parts, readable
+from recado.tools.hooks import ARGUMENTS, QUOTE, RESULT, Hook
+from recado.tools.templates import Path, Template
+from recado.tools.terms import with_decimals
+from recado.words import say
+
+log = logging.getLogger("recado")
+Shown = set[tuple[Path, str]]  # Fields, each with the format that it is shown in.
+MAX_DONE = 10_000  # Characters. A template may quote a result of any size.
+
+
+async def summary(passage: PreparedCall) -> str:
+    """The tool's `confirm`, and after it whatever that left out: nothing is approved unseen."""
+    tool, user, values = passage.tool, passage.scope.user, passage.scope.values
+    labels = await passage.labels()
+    text = await _word(tool.confirm, passage, labels)
+    seen = _covered(tool.confirm, text, passage, labels) if text else set()
+
+    unset = {each.name for each in tool.arguments.parameters if each.field.default is None}
+    hidden = [
+        f"{heading(name)}: {readable(value, user, labels)}"
+        for name, value in values[ARGUMENTS].items()
+        if not (value is None and name in unset) and not _within(seen, (name,), value, labels)
+    ]
+    if tool.quote and values[QUOTE] is not None:
+        is_row = shapes.is_orm(type(values[QUOTE]))
+        terms = with_decimals(passage.quote) if is_row else values[QUOTE]
+        named = parts(terms)
+        for name, value in (named or {None: terms}).items():
+            if not _within(seen, ("quote", name) if named else ("quote",), value, labels):
+                title = heading(name) if named else say(user, "terms")
+                hidden.append(f"{title}: {readable(value, user, labels)}")
+    text = text or say(user, "ask", heading(tool.name).capitalize())
+    return f"{text} ({'; '.join(hidden)})" if hidden else text
+
+
+async def done(passage: PreparedCall, result: Any) -> str:
+    """The tool's `done`, or nothing, which leaves the default words."""
+    passage.scope.values[RESULT] = result
+    words = await _word(passage.tool.done, passage, await passage.labels())
+    return words if len(words) <= MAX_DONE else f"{words[:MAX_DONE]}…"
+
+
+def quoted(passage: PreparedCall) -> str | None:
+    """A digest of the resources' fields that a `done` template quotes, if it quotes any."""
+    tool, values = passage.tool, passage.scope.values.get(ARGUMENTS, {})
+    if not (tool.resources and isinstance(tool.done, Template)):
+        return None
+    try:
+        fields = tool.done.read({n: values[n] for n, _ in tool.resources}, passage.scope.user)
+    except Exception as error:
+        keep_transaction_honest(error, tool)
+        return None
+    return digest(fields) if fields else None
+
+
+def as_proposed(passage: PreparedCall, record: StoredProposal) -> bool:
+    """Whether `done` can be trusted on resources that were loaded after the write may have run."""
+    tool = passage.tool
+    if ARGUMENTS not in passage.scope.values:  # They no longer pass the gate.
+        return not tool.in_done
+    if isinstance(tool.done, Hook):  # There is no telling which fields a function reads.
+        return tool.in_done.isdisjoint(name for name, _ in tool.resources)
+    return quoted(passage) == record.quoted
+
+
+async def _word(
+    wording: Template | Hook | None, passage: PreparedCall, labels: dict[int, str]
+) -> str:
+    scope = passage.scope
+    try:
+        if isinstance(wording, Hook):
+            return visible(await scope.call(wording), keep="\n")
+        if wording:
+            roots = {"user": scope.user, "quote": scope.values.get(QUOTE)}
+            roots |= scope.values.get(ARGUMENTS, {})
+            roots |= {"result": scope.values[RESULT]} if RESULT in scope.values else {}
+            return wording.render(roots, scope.user, labels)
+    except Exception as error:
+        keep_transaction_honest(error, passage.tool)
+        log.exception("The wording of tool %r failed; default words are used.", passage.tool.name)
+    return ""
+
+
+def keep_transaction_honest(error: Exception, tool: BoundTool) -> None:
+    """After a failed query PostgreSQL answers COMMIT by rolling back, so that can't be ignored."""
+    if tool.needs and shapes.named(error, "DatabaseError", "DBAPIError"):
+        raise error
+
+
+def _covered(
+    wording: Template | Hook | None, text: str, passage: PreparedCall, labels: dict[int, str]
+) -> Shown:
+    """The arguments and terms that a rendered confirmation shows."""
+    user, values = passage.scope.user, passage.scope.values
+    if isinstance(wording, Template):
+        return set(wording.fields(user))
+    taken = {**values[ARGUMENTS], "quote": values.get(QUOTE)}
+    sources = wording.sources if wording else set()
+    return {
+        ((name,), "")
+        for name, value in taken.items()
+        if (QUOTE if name == "quote" else name) in sources
+        and (id(value) in labels or _says(text, readable(value, user, labels), f"{value}"))
+    }
+
+
+def _says(text: str, *spellings: str) -> bool:
+    """As a whole: an amount of 5 is not shown by "Order 1500", or by "2.5"."""
+    pattern = "|".join(map(re.escape, spellings))
+    return re.search(rf"(?<!\w)(?<!\d[.,])(?:{pattern})(?!\w|[.,]\d)", text) is not None
+
+
+def _keeps_all(value: Any, spec: str) -> bool:
+    """Whether a format loses nothing. `.0f` may round an amount, and `%A` hides which Tuesday."""
+    try:
+        text = format(value, spec)
+        return str(value) in text.split() or Decimal(text.replace(",", "")) == Decimal(str(value))
+    except (ArithmeticError, TypeError, ValueError):
+        return False
+
+
+def _within(seen: Shown, path: Path, value: Any, labels: dict[int, str]) -> bool:
+    """Whether all of a value is shown. Any field of a resource is taken to name it."""
+    if any((path[:length], "") in seen for length in range(1, len(path) + 1)):
+        return True
+    if any(each == path and _keeps_all(value, spec) for each, spec in seen):
+        return True
+    if id(value) in labels:
+        return any(each[: len(path)] == path for each, _ in seen)
+    named = parts(value) or {}
+    return bool(named) and all(_within(seen, (*path, k), v, labels) for k, v in named.items())
+
+
+def receipt(record: StoredProposal) -> Receipt:
+    user, what = record.requester, f"“{record.summary}”"
+    if record.state == "succeeded":
+        text = record.words or say(user, "succeeded", what)
+        text = say(user, "corrected", text) if record.corrected else text
+    else:
+        text = f"{say(user, record.state, what)} {record.words}".strip()
+    return Receipt(record.id, record.state, text)
+
+
+def reason(words: str) -> str:
+    """A refusal's reason, which may quote another system."""
+    return visible(clean(words[:2000]))
+
+
+def proposal(record: StoredProposal, tool: BoundTool | None) -> Proposal:
+    return Proposal(
+        record.id,
+        record.requester,
+        record.tool,
+        record.arguments,
+        tool.revive_quote(record.quote) if tool else with_decimals(record.quote),
+        record.summary,
+        record.state,
+        datetime.fromtimestamp(record.expires_at, UTC),
+        record.conversation,
+        record.confirmable,
+        datetime.fromtimestamp(record.created_at, UTC),
+        None if record.state == "pending" else receipt(record).text,
+    )

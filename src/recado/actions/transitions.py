@@ -1,0 +1,157 @@
+"""Recording what happens to a proposal: its state, audit event and notices, in one transaction."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from recado.proposals import TRANSITIONS, UNSETTLED, Outcome, StoredProposal
+from recado.store import Tx, audit, conversations, outbox, proposals, usage
+from recado.user import User
+
+log = logging.getLogger("recado")
+FIRST_CHECK_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Ledger:
+    hooks: Collection[str]  # Which of "notify" and "escalate" the application listens to.
+    turn_seconds: float
+
+    def add(
+        self, tx: Tx, record: StoredProposal, cause: str = "", *, automatic: bool = False
+    ) -> StoredProposal:
+        record = proposals.insert(tx, record, cause)
+        if not record.confirmable and not automatic:
+            self._notify(tx, record)
+        return record
+
+    def replace(
+        self, tx: Tx, old: StoredProposal, new: StoredProposal, *, shown: bool
+    ) -> StoredProposal:
+        """Add a proposal in another's place. A typed yes means it only if the requester sees it."""
+        conversations.show(tx, new.conversation, [new.id] if shown else [])
+        return self.add(tx, new, f"replaces {old.id}")
+
+    def move(
+        self,
+        tx: Tx,
+        record: StoredProposal,
+        outcome: Outcome,
+        actor: str | None,
+        *,
+        told: bool,
+        **more: Any,
+    ) -> StoredProposal:
+        """Change state. `told` says that the requester is there to get the receipt."""
+        unsettled = outcome.state in UNSETTLED
+        changes = {
+            "state": outcome.state,
+            "changed_at": tx.now,
+            "words": outcome.words,
+            "result": outcome.result,
+            "handoff": outcome.handoff,
+            "reference": record.reference if outcome.reference is None else outcome.reference,
+            "due_at": tx.now + FIRST_CHECK_SECONDS if unsettled else None,
+            "unknown_since": (record.unknown_since or tx.now) if unsettled else None,
+        }
+        record = proposals.save(tx, record, **changes | more)
+        audit.add_for(tx, record, outcome.state, actor, outcome.cause)
+        if actor and outcome.state in ("executing", "rejected"):
+            usage.add_decision(tx, record.requester.tenant, tx.now - record.created_at)
+        if "notify" in self.hooks and (not record.confirmable or record.attempt):
+            outbox.outdate(tx, "notify", record.id)  # Old news must never arrive after new.
+        if told and outcome.state == "succeeded" and record.call:
+            # The model goes on before the reply is sent, and that turn may never end.
+            told = False
+            self._notify(tx, record, after=self.turn_seconds + FIRST_CHECK_SECONDS)
+        elif outcome.state != "executing" and not told:
+            # Nobody needs telling that a question which they left unanswered has lapsed.
+            told = (outcome.state == "expired" and record.confirmable) or self._notify(tx, record)
+        if told:
+            proposals.mark_told(tx, record.id, record.state)
+        if outcome.handoff is not None:
+            self.hand_off(tx, record.requester, record.conversation, outcome.handoff)
+        return record.but(told=record.state) if told else record
+
+    def tell(self, tx: Tx, record: StoredProposal, *, by_notice: bool = False) -> None:
+        """A reply is about to carry this receipt or, with `by_notice`, never will."""
+        if record.told == record.state:
+            return
+        if record.state == "succeeded" and "notify" in self.hooks:
+            outbox.outdate(tx, "notify", record.id)
+        if not by_notice or (record.state == "succeeded" and self._notify(tx, record)):
+            proposals.mark_told(tx, record.id, record.state)
+
+    def decide(
+        self, tx: Tx, record: StoredProposal, outcome: Outcome, actor: str | None, *, told: bool
+    ) -> StoredProposal:
+        """End a proposal that is still pending. Returns it in whichever state won."""
+        record = self.current(tx, record)
+        return (
+            self.move(tx, record, outcome, actor, told=told)
+            if record.state == "pending"
+            else record
+        )
+
+    def current(self, tx: Tx, record: StoredProposal) -> StoredProposal:
+        record = proposals.reload(tx, record)
+        if record.as_of(tx.now).state != record.state:
+            return self.move(tx, record, Outcome("expired"), None, told=False)
+        return record
+
+    def settle(
+        self, tx: Tx, claimed: StoredProposal, outcome: Outcome, *, told: bool
+    ) -> StoredProposal:
+        """Record what an attempt, or a reconciling look, found. It may have found it late."""
+        record = proposals.reload(tx, claimed)
+        if outcome.state == "succeeded" and record.state == "failed":
+            record = self.move(tx, record, outcome, None, told=told, corrected=True)
+            self.escalate(tx, record, "corrected")
+            return record
+        # A refusal says nothing of an attempt that was started since.
+        outdated = outcome.state != "succeeded" and record.attempt != claimed.attempt
+        if outcome.state == "stale" and record.state != "executing":
+            outcome = Outcome("failed", outcome.words, cause=outcome.cause)
+        if (
+            record.state in UNSETTLED
+            and not outdated
+            and outcome.state in TRANSITIONS[record.state]
+        ):
+            return self.move(tx, record, outcome, None, told=told)
+        if outcome.state == record.state == "running" and outcome.reference is not None:
+            return proposals.save(tx, record, reference=outcome.reference)
+        if outcome.state != record.state:
+            audit.add_for(tx, record, "ignored", None, f"{outcome.state}: {outcome.cause}")
+        return record
+
+    def escalate(self, tx: Tx, record: StoredProposal, reason: str) -> None:
+        audit.add_for(tx, record, "escalated", None, reason)
+        self.raise_issue(tx, record.requester, record.conversation, reason, proposal=record.id)
+
+    def hand_off(
+        self, tx: Tx, user: User, conversation: str, summary: str, **evidence: Any
+    ) -> None:
+        conversations.hand_off(tx, conversation, summary)
+        if "escalate" not in self.hooks:
+            log.error("Conversation %s is handed off, and no escalate= tells anyone.", conversation)
+        self.raise_issue(tx, user, conversation, "handoff", summary=summary, **evidence)
+
+    def raise_issue(
+        self,
+        tx: Tx,
+        user: User,
+        conversation: str,
+        reason: str,
+        proposal: str | None = None,
+        **evidence: Any,
+    ) -> None:
+        if "escalate" in self.hooks:
+            body = {"reason": reason, "user": user, **evidence}
+            outbox.add(tx, "escalate", user.tenant, conversation, proposal, **body)
+
+    def _notify(self, tx: Tx, record: StoredProposal, after: float = 0) -> bool:
+        if "notify" in self.hooks:
+            tenant = record.requester.tenant
+            outbox.add(tx, "notify", tenant, record.conversation, record.id, after=after)
+        return "notify" in self.hooks

@@ -1,0 +1,98 @@
+"""The user's own resources, as the model is shown them with each message."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+from recado.actions.gate import permits
+from recado.actions.office import Office
+from recado.chat.offers import AvailableTools
+from recado.tools.bound import BoundResource, BoundTool
+from recado.tools.hooks import SUBJECT
+from recado.tools.resource import Resource
+from recado.tools.results import ResultEncoder, identity
+from recado.tools.scope import Scope
+from recado.user import User
+
+log = logging.getLogger("recado")
+MAX_CHOICES = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    id: Any
+    label: str
+    shown: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    name: str
+    choices: list[Choice]
+    complete: bool
+
+    @property
+    def shown(self) -> list[Any]:
+        return [each.shown for each in self.choices] + ([] if self.complete else ["[and more]"])
+
+
+async def listings(office: Office, offer: AvailableTools, user: User) -> dict[Resource, Listing]:
+    if not (wanted := offer.listed):
+        return {}
+    found = await asyncio.gather(*(_listing(office, *pair, user) for pair in wanted.values()))
+    return {resource: listing for resource, listing in zip(wanted, found, strict=True) if listing}
+
+
+async def _listing(
+    office: Office, tool: BoundTool, resource: BoundResource, user: User
+) -> Listing | None:
+    """A listing only helps the model, so a turn goes on without one that fails."""
+    hook = resource.choices
+    assert hook
+    # "dict" would tell the model nothing.
+    name = (resource.name == "dict" and resource.load.loads_for) or resource.name
+
+    async def collect(scope: Scope) -> Listing:
+        choices: list[Choice] = []
+        # A rule that needs the call's other arguments can only be asked at the gate.
+        standalone = resource.allow.sources <= {*scope.values, SUBJECT}
+        for thing in await scope.call(hook) or ():
+            if standalone and not await permits(scope, resource.allow, {SUBJECT: thing}):
+                continue
+            if len(choices) == MAX_CHOICES:
+                return Listing(name, choices, complete=False)
+            choices.append(await _choice(scope, tool, resource, thing, office.limits.result_size))
+        return Listing(name, choices, complete=True)
+
+    needs = tool.needs_with(hook)
+    # A plain hook may return a lazy query, which must be read off the event loop too.
+    threaded = tool.threaded or hook.needs_thread
+    try:
+        return await office.runner.within(
+            user, collect, threaded=threaded, needs=needs, timeout=tool.options.timeout
+        )
+    except Exception:
+        log.exception("The choices= of %s failed.", resource.name)
+        return None
+
+
+async def _choice(
+    scope: Scope, tool: BoundTool, resource: BoundResource, thing: Any, size: int
+) -> Choice:
+    shows = {**tool.shows, identity(thing): resource.show} if resource.show else tool.shows
+    shown = await ResultEncoder(scope, shows, size // MAX_CHOICES).json(thing)
+    own_id = resource.id_of(thing)
+    if own_id is not None and not (isinstance(shown, dict) and own_id in shown.values()):
+        shown = {"id": own_id, **(shown if isinstance(shown, dict) else {"is": shown})}
+    if resource.label:
+        label = str(await scope.call(resource.label, {SUBJECT: thing}))
+    else:
+        values = shown.values() if isinstance(shown, dict) else [shown]
+        words = [
+            v for v in values if isinstance(v, str) and v not in (scope.user.id, scope.user.tenant)
+        ]
+        label = ", ".join(
+            dict.fromkeys([str(own_id or ""), *(v for v in words if 0 < len(v) <= 60)][:4])
+        ).strip(", ")
+    return Choice(own_id, label, shown)

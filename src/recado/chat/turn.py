@@ -1,0 +1,248 @@
+"""One turn's state, and how it is stored and reported."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from recado.actions import receipts
+from recado.actions.office import Office
+from recado.chat import context
+from recado.chat.budget import Budget
+from recado.chat.lease import Lease, Opening
+from recado.chat.talk import Talk
+from recado.errors import StoreError
+from recado.ids import new_id
+from recado.messages import Message, Usage
+from recado.proposals import State, StoredProposal
+from recado.replies import Call, Event, Reply, Started, Text
+from recado.store import Tx, audit, conversations, proposals, requests, usage
+from recado.store.audit import Step
+from recado.store.sql import dump
+from recado.tally import denials
+from recado.text import clean
+from recado.words import say
+
+Emit = Callable[[Event | Started], None]
+
+
+def ignore(event: Event | Started) -> None:
+    """The `Emit` of a turn that nobody streams."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    text: str = ""
+    stop_reason: str | None = None
+    handoff: str | None = None
+
+
+def compose(
+    office: Office, conversation: str, records: list[StoredProposal], text: str = "", **more: Any
+) -> Reply:
+    """Receipts and confirmations come first, in words that code wrote."""
+    settled = [receipts.receipt(each) for each in records if each.state != "pending"]
+    pending = [each for each in records if each.state == "pending"]
+    lines = [each.text for each in settled]
+    lines += [each.summary if each.confirmable else receipts.receipt(each).text for each in pending]
+    return Reply(
+        "stopped" if more.get("stop_reason") else "needs_approval" if pending else "answered",
+        "\n".join([*lines, text]).strip(),
+        conversation,
+        [office.proposal(each) for each in pending],
+        settled,
+        **more,
+    )
+
+
+class Turn:
+    def __init__(self, office: Office, opening: Opening, session: Lease, emit: Emit) -> None:
+        self.office = office
+        self.opening = opening
+        self.session = session
+        self.emit = emit
+        self.id = new_id("t")
+        self.user = opening.user
+        self.conversation = session.conversation
+        self.memory = session.conversation.memory
+        self.history = context.History(session.pages, self.memory)
+        self.budget = Budget(office.limits)
+
+        self.records = {record.id: record for record in session.records}
+        self.reported: dict[str, StoredProposal] = {}  # The proposals and receipts of this reply.
+        self.drafts: list[StoredProposal] = []  # Proposals that the next save stores.
+        self.acted_on: list[str] = []  # Proposals that this turn set out to run or to decide.
+        self.calls: list[Call] = []
+        self.said: str | None = None
+        self.facts: str | None = None  # The application's `context=`.
+        self.options: list[Any] = []  # The ids that the question now being answered listed.
+        self.new_instructions: str | None = None
+        self.note_read: str | None = None
+        self.shows = True  # Whether this reply decides what a typed yes will mean.
+        self._began = time.monotonic()
+        self._steps: list[tuple[float, Step]] = []  # Each with the moment when it ended.
+        self._noted: dict[str, State] = {}
+
+    def talk(self) -> Talk:
+        return Talk.of(self.history.messages, self.options, self.facts)
+
+    def end_saying(self, phrase: str, stop_reason: str | None = None) -> Ending:
+        """End with code's own words, which a stream gets too."""
+        self.emit(Text(text := say(self.user, phrase)))
+        return Ending(text, stop_reason)
+
+    def report(self, record: StoredProposal) -> None:
+        """Put a proposal or its receipt in the reply."""
+        earlier = self.reported.get(record.id)
+        self.records[record.id] = self.reported[record.id] = record
+        if record.state != "pending" and (earlier is None or earlier.state != record.state):
+            self.emit(receipts.receipt(record))
+
+    def note(self, record: StoredProposal) -> None:
+        """The model is being told of this proposal as it stands."""
+        self.records[record.id] = record.but(noted=record.state)
+        self._noted[record.id] = record.state
+        tool = self.office.tools.get(record.tool)
+        outside_text = record.result is not None or (record.words and record.state != "succeeded")
+        if outside_text and not (tool and tool.options.trusted):
+            self.memory.tainted = True
+
+    def close_open_calls(self) -> None:
+        """Give each call that still lacks a result its one: the outcome, or the state now."""
+        latest = {record.call: record for record in self.records.values() if record.noted is None}
+        for call in self.history.open_calls():
+            if record := latest.get(call.id):
+                text = context.result_of(record)
+                for each in [each for each in self.records.values() if each.call == call.id]:
+                    self.note(each)
+            else:
+                text = context.result("blocked", message="Not run: the turn was interrupted.")
+            self.history.add(Message("tool", text, answers=call.id))
+
+    def audit(
+        self,
+        event: str,
+        detail: str,
+        call: str | None = None,
+        tool: str | None = None,
+        *,
+        began: float | None = None,
+        usage: Usage | None = None,
+    ) -> None:
+        now, where = time.monotonic(), (self.conversation.id, self.id, call, None, tool)
+        spent = (usage.input_tokens, usage.output_tokens, usage.cost) if usage else ()
+        step = Step(event, self.user.id, *where, clean(detail), began and now - began, *spent)
+        self._steps.append((now, step))
+
+    async def checkpoint(self, acting_on: StoredProposal) -> StoredProposal:
+        """Store the turn so far before it acts, so a repeat after a crash finds the receipt."""
+        self.conversation.unfinished = self.opening.digest
+        self.memory.touched = self.acted_on = [*self.acted_on, acting_on.id]
+        if (thread := self.opening.thread) and thread.message:
+            self.memory.acted = {thread.message: self.acted_on}
+        is_new = acting_on.id not in self.records
+        unsaved = self.said, self._steps, self._noted, self.new_instructions
+        save = self._saving(None, None, keep_lease=True)
+
+        def store(tx: Tx) -> StoredProposal:
+            save(tx)
+            if self.opening.key is not None:
+                requests.save(tx, self.user, self.opening.key, self.memory.touched, None)
+            return self.office.ledger.add(tx, acting_on, automatic=True) if is_new else acting_on
+
+        try:
+            # Shielded, so that a turn that is cancelled here still knows what it has stored.
+            self.session.saving = self.office.store.write(store)
+            record: StoredProposal = await asyncio.shield(self.session.saving)
+        except StoreError:
+            self.history.turn_back()
+            self.said, self._steps, self._noted, self.new_instructions = unsaved
+            raise
+        self.records[record.id] = record
+        return record
+
+    def reply(self, ending: Ending) -> Reply:
+        if ending.stop_reason == "handoff":
+            self.drafts = []  # Nobody would be there to take the answer.
+        records = [*self.reported.values(), *self.drafts]
+        more = {"calls": self.calls, "usage": self.budget.usage, "stop_reason": ending.stop_reason}
+        return compose(self.office, self.conversation.id, records, ending.text, **more)
+
+    def finishing(self, ending: Ending, reply: Reply) -> Callable[[Tx], Reply]:
+        """The turn's last transaction. It returns the reply with its proposals as stored."""
+        ledger, user, key = self.office.ledger, self.user, self.opening.key
+        self.conversation.unfinished, self.memory.touched = None, []
+        self.memory.answered = True
+        account = self._accounting(ending.stop_reason or reply.status)
+        shown = [each.id for each in reply.proposals]
+        replied = reply.text.removeprefix("\n".join(each.text for each in reply.receipts)).strip()
+        save = self._saving(replied, shown if self.shows else None, keep_lease=False)
+
+        def finish(tx: Tx) -> Reply:
+            save(tx)
+            stored = {each.id: self.office.proposal(ledger.add(tx, each)) for each in self.drafts}
+            pending = [stored.get(each.id, each) for each in reply.proposals]
+            final = replace(reply, proposals=pending) if stored else reply
+            for record in self.reported.values():
+                ledger.tell(tx, record)
+            if ending.handoff is not None:
+                ledger.hand_off(tx, user, self.conversation.id, ending.handoff, calls=self.calls)
+            elif ending.stop_reason not in (None, "handoff"):
+                ledger.raise_issue(
+                    tx, user, self.conversation.id, ending.stop_reason, calls=self.calls
+                )
+            if key is not None:
+                requests.save(tx, user, key, shown, dump(final))
+            account(tx)
+            return final
+
+        return finish
+
+    def abandoning(self) -> Callable[[Tx], None]:
+        """The last transaction of a turn whose caller has gone. Nobody saw its drafts."""
+        account = self._accounting("cancelled")
+        save = self._saving(None, None, keep_lease=False)
+
+        def abandon(tx: Tx) -> None:
+            save(tx)
+            for record in self.reported.values():
+                self.office.ledger.tell(tx, record, by_notice=True)
+            account(tx)
+
+        return abandon
+
+    def _accounting(self, ending: str) -> Callable[[Tx], None]:
+        """Its rows are shared with other turns, so it comes last in a transaction."""
+        used, denied = self.budget.usage, len(denials(self.calls))
+        self.audit("turn", ending, began=self._began, usage=used)
+        self.office.tally.add_turn(ending, self.calls, used)
+        return lambda tx: usage.add_turn(tx, self.user, used, denials=denied)
+
+    def _saving(
+        self, replied: str | None, shown: list[str] | None, *, keep_lease: bool
+    ) -> Callable[[Tx], None]:
+        number, said, self.said = self.memory.pages, self.said, None
+        page, conversation = self.history.turn_page(), self.conversation
+        saved = conversations.Saved(dump(self.memory), conversation.unfinished, shown)
+        steps, noted, self._steps, self._noted = self._steps, self._noted, [], {}
+        instructions, self.new_instructions = self.new_instructions, None
+        title = said if conversation.title is None else None
+        conversation.title = conversation.title or said
+
+        def save(tx: Tx) -> None:
+            conversations.save(tx, conversation, saved, keep_lease=keep_lease)
+            at = self.session.began_at if said else tx.now
+            conversations.append(tx, conversation.id, number, at, page, said, replied)
+            now = time.monotonic()
+            audit.add(tx, self.user.tenant, [(now - ended, step) for ended, step in steps])
+            if title:
+                conversations.entitle(tx, conversation.id, title)
+            if instructions is not None:
+                conversations.instruct(tx, conversation.id, instructions)
+            if self.note_read is not None:
+                conversations.drop_note(tx, conversation.id, self.note_read)
+            for id, state in noted.items():
+                proposals.mark_noted(tx, id, state)
+
+        return save
