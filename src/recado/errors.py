@@ -2,7 +2,12 @@
 
 import contextlib
 import logging
+import traceback
 from collections.abc import Iterator
+
+from recado.text import visible
+
+log = logging.getLogger("recado")
 
 
 class RecadoError(Exception):
@@ -69,11 +74,41 @@ class Unanswered(ConnectionError):
 
 
 def log_failure(level: int, error: BaseException, message: str, *values: object) -> None:
-    log = logging.getLogger("recado")
     if isinstance(error, Unanswered):
         log.log(level, f"{message} %s", *values, error)
     else:
         log.log(level, message, *values, exc_info=error)
+
+
+def _keep_as_text(record: logging.LogRecord) -> bool:
+    """A message or an exception may quote an argument, which must not forge a line of the log."""
+    with contextlib.suppress(Exception):  # The handler reports a value that can't be printed.
+        message = record.getMessage()
+        if (spelled := visible(message)) != message:
+            record.msg, record.args = spelled, ()
+    if record.exc_info and (error := record.exc_info[1]):
+        record.exc_text = "".join(_traceback(error, set())).rstrip()  # Formatters prefer this.
+    return True
+
+
+def _traceback(error: BaseException, seen: set[int]) -> Iterator[str]:
+    """As Python prints it, but with each exception's own text on one line."""
+    seen.add(id(error))
+    earlier = error.__cause__ if error.__suppress_context__ else error.__context__
+    if earlier is not None and id(earlier) not in seen:
+        yield from _traceback(earlier, seen)
+        yield "\nThe exception above led to this one:\n\n"
+    if error.__traceback__:
+        yield "Traceback (most recent call last):\n"
+        yield from traceback.format_tb(error.__traceback__)
+    yield visible("".join(traceback.format_exception_only(error)).rstrip()) + "\n"
+    for member in error.exceptions if isinstance(error, BaseExceptionGroup) else ():
+        if id(member) not in seen:
+            yield "\nThe group holds this exception:\n\n"
+            yield from _traceback(member, seen)
+
+
+log.addFilter(_keep_as_text)
 
 
 @contextlib.contextmanager

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, fields
 from datetime import date, datetime
 from functools import lru_cache
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from babel import Locale, UnknownLocaleError
@@ -15,9 +17,9 @@ from recado.text import clean
 OPERATE = "recado:operate"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # With slots, a subclass couldn't set an attribute of its own.
 class User:
-    """Two users are equal when their tenant and id are."""
+    """Two users are equal when their tenant and id are, whatever subclass either is of."""
 
     id: str
     tenant: str = ""
@@ -38,6 +40,20 @@ class User:
         locale_named(self.locale)
         _zone(self.timezone)
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, User):
+            return NotImplemented
+        return self.id == other.id and self.tenant == other.tenant
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.tenant))
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # Or `@dataclass` would give the subclass its own, which compare the class and all fields.
+        for name in {"__eq__", "__hash__"} - vars(cls).keys():
+            setattr(cls, name, getattr(cls, name))
+
     @property
     def conventions(self) -> Locale:
         return locale_named(self.locale)
@@ -48,6 +64,31 @@ class User:
 
     def today(self) -> date:
         return datetime.now(self.zone).date()
+
+
+def plain_user(user: User) -> User:
+    """What is stored of a user. A subclass's own fields may be secret, or no JSON."""
+    if type(user) is User:
+        return user
+    return User(user.id, user.tenant, user.scopes, user.locale, user.timezone)
+
+
+def stored_user(stored: Mapping[str, Any]) -> User:
+    """Formats 0001 and 0002 may hold a subclass's fields too."""
+    return User(*(stored[each.name] for each in fields(User)))
+
+
+def localized(user: User, like: User) -> User:
+    """`user`, of their own class, with the language and time zone of `like`."""
+    return altered(user, locale=like.locale, timezone=like.timezone)
+
+
+def altered(user: User, **changes: Any) -> User:
+    """An unchecked copy. `dataclasses.replace` would call a subclass's own `__init__`."""
+    other = copy(user)
+    for name, value in changes.items():
+        object.__setattr__(other, name, value)
+    return other
 
 
 def _scopes(given: Iterable[str]) -> tuple[str, ...]:

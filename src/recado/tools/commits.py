@@ -1,10 +1,10 @@
 """Django commits each statement outside `atomic`, so a write may refuse after it has saved."""
 
 import contextlib
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from recado.tools import django
 from recado.tools.orm import WRITES
 
 
@@ -14,11 +14,6 @@ class PartlySaved(Exception):
             "The tool raised after Django had committed some of its changes, so its outcome is "
             "unknown. Put @transaction.atomic under @write."
         )
-
-
-def django_connections() -> Any:
-    in_use = "django.db" in sys.modules and sys.modules["django.conf"].settings.configured
-    return sys.modules["django.db"].connections if in_use else None
 
 
 @contextlib.contextmanager
@@ -38,7 +33,7 @@ def watching() -> Iterator[None]:
         return result
 
     with contextlib.ExitStack() as stack:
-        for connection in connections.all() if (connections := django_connections()) else ():
+        for connection in connections.all() if (connections := django.connections()) else ():
             stack.enter_context(connection.execute_wrapper(execute))
         try:
             yield

@@ -10,29 +10,38 @@ import asyncio
 import contextlib
 import contextvars
 import inspect
-from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Hashable, Mapping
 from typing import Any, TypeVar
 
-from recado.tools import commits, orm
+from recado.tools import commits, django, orm
 from recado.tools.hooks import IDS, SUBJECT, USER, Hook, Ids, Values
+from recado.tools.threads import Threads
 from recado.user import User
 
 T = TypeVar("T")
-MAX_THREADS = 256
 
 
 class Scope:
-    """The user and the dependencies of one call."""
+    """The user and the dependencies of one call.
+
+    `owner` is the tool or the hook whose threads it uses. Scopes with no owner share theirs.
+    """
 
     def __init__(
-        self, runner: "Runner", user: User, *, threaded: bool, writes: bool = False
+        self,
+        runner: "Runner",
+        user: User,
+        *,
+        threaded: bool,
+        writes: bool = False,
+        owner: Hashable = None,
     ) -> None:
         self.user = user
         self.values: dict[Any, Any] = {USER: user}
         self._runner = runner
         self._threaded = threaded
         self._writes = writes
+        self._owner = owner
         self._sessions: list[orm.Watched] = []
         self._loop = asyncio.get_running_loop()
 
@@ -42,7 +51,7 @@ class Scope:
             ids = self.values.setdefault(IDS, Ids())
             ids.setdefault(hook.loads_for, []).append(values[SUBJECT])
         if hook.needs_thread and not self._threaded:
-            result = await self._runner.in_thread(hook, values)
+            result = await self._runner.in_thread(hook, hook, values)
         else:
             result = hook(values)
         return await self._finish(result)
@@ -116,7 +125,10 @@ class Scope:
         return value
 
     def run(self, work: Callable[[], Coroutine[Any, Any, T]]) -> Awaitable[T]:
-        return self._runner.in_thread(_drive, work) if self._threaded else work()
+        if self._threaded:
+            return self._runner.in_thread(self._owner, _drive, work)
+        django.adopt_context()
+        return work()
 
 
 class Runner:
@@ -124,7 +136,7 @@ class Runner:
 
     def __init__(self, factories: Mapping[type, Hook]) -> None:
         self.factories = factories
-        self._threads = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="recado")
+        self._threads = Threads()
 
     def making_order(self, needs: Collection[type]) -> list[type]:
         """These types, each after those that its own factory takes."""
@@ -133,9 +145,9 @@ class Runner:
             order += [*self.making_order(self.factories[kind].needs), kind]
         return list(dict.fromkeys(order))
 
-    def in_thread(self, function: Callable[..., T], *args: Any) -> Awaitable[T]:
-        context, loop = contextvars.copy_context(), asyncio.get_running_loop()
-        return loop.run_in_executor(self._threads, context.run, _tidily, function, *args)
+    def in_thread(self, owner: Hashable, function: Callable[..., T], *args: Any) -> Awaitable[T]:
+        context = contextvars.copy_context()
+        return self._threads.run(owner, lambda: context.run(_tidily, function, *args))
 
     async def within(
         self,
@@ -145,9 +157,10 @@ class Runner:
         threaded: bool,
         needs: Collection[type],
         timeout: float,
+        owner: Hashable = None,
     ) -> T:
         """Do `work` in a new scope."""
-        scope = Scope(self, user, threaded=threaded)
+        scope = Scope(self, user, threaded=threaded, owner=owner)
         async with asyncio.timeout(timeout):
             return await scope.run(lambda: scope.holding(needs, lambda: work(scope)))
 
@@ -159,10 +172,11 @@ class Runner:
             threaded=not hook.is_async,
             needs=hook.needs,
             timeout=timeout,
+            owner=hook,
         )
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._threads.close()
 
 
 def _managed(made: Any) -> Any:
@@ -187,11 +201,8 @@ def _drive(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
 
 
 def _tidily(function: Callable[..., T], *args: Any) -> T:
+    django.adopt_context()
     try:
         return function(*args)
-    except StopIteration as error:  # A future can't hold one, so its waiter would never wake.
-        raise RuntimeError("A hook raised StopIteration.") from error
     finally:
-        # Django opens a connection for each thread, and closes it only at the end of a request.
-        if connections := commits.django_connections():
-            connections.close_all()
+        django.close_connections()
