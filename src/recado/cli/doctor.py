@@ -1,19 +1,26 @@
-"""`recado doctor`: a short conversation with a real model, through the real loop."""
+"""`recado doctor`: a short conversation with a real model, or a token as the service reads it."""
 
 import asyncio
+import re
 import secrets
+import sys
 import time
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from recado import Assistant, ConfigError, Limits, Reply, User, anyone, read, write
+from recado.cli import identity
 from recado.cli.target import ApiKey, reporting_errors
 from recado.models import Model, OpenAIChat, Usage
 from recado.models.providers import PROVIDERS
 from recado.models.routing import named
 from recado.text import visible
+from recado.user import OPERATE
+
+if TYPE_CHECKING:
+    from recado.server import JWT
 
 commands = typer.Typer()
 _USER = User("doctor")
@@ -23,15 +30,43 @@ Finding = tuple[str, Reply, str | None]  # What was tried, its reply, and what w
 
 @commands.command()
 def doctor(
-    model: Annotated[str, typer.Argument(help="PROVIDER:NAME or local; with --base-url, NAME.")],
+    model: Annotated[
+        str | None, typer.Argument(help="PROVIDER:NAME or local; with --base-url, NAME.")
+    ] = None,
     base_url: Annotated[
         str | None, typer.Option(help="Another server. A bare NAME speaks Chat Completions.")
     ] = None,
     api_key: ApiKey = None,
     seconds: Annotated[float, typer.Option(help="The time for each step.")] = 120,
+    token: Annotated[
+        str | None, typer.Option(help="Check this token instead. `-` reads it from the input.")
+    ] = None,
+    jwt_provider: identity.Provider = None,
+    jwt_secret: identity.Secret = None,
+    jwks_url: identity.KeysUrl = None,
+    jwt_issuer: identity.Issuer = None,
+    jwt_audience: identity.Audience = None,
+    jwt_tenant_claim: identity.TenantClaim = None,
+    jwt_scopes_claim: identity.ScopesClaim = None,
+    mcp_audience: identity.McpAudience = None,
 ) -> None:
-    """Try a model on tool calls, streaming and an approval. It takes about six small requests."""
+    """Try a model in about six small requests, or say who the service would take a token for."""
     with reporting_errors():
+        if token is not None and model is None:
+            tokens = identity.token_settings(
+                jwt_provider, jwt_secret, jwks_url, jwt_issuer, jwt_tenant_claim, jwt_scopes_claim
+            )
+            if tokens is None:
+                raise ConfigError(
+                    "Give the settings that `recado serve` has: RECADO_JWT_PROVIDER, "
+                    "RECADO_JWKS_URL or RECADO_JWT_SECRET, with the issuer and the audience."
+                )
+            endpoints = {"/v1": tokens(audience=jwt_audience)}
+            endpoints |= {"/mcp": tokens(audience=mcp_audience)} if mcp_audience else {}
+            given = sys.stdin.read() if token == "-" else token
+            raise typer.Exit(0 if asyncio.run(report_token(given, endpoints)) else 1)
+        if model is None or token is not None:
+            raise ConfigError("Name a model, such as anthropic:NAME, or else pass --token.")
         if base_url is None:
             if ":" not in model and model not in ("local", *PROVIDERS):
                 raise ConfigError(f"Say where {model!r} is: PROVIDER:{model}, or --base-url URL.")
@@ -42,6 +77,35 @@ def doctor(
             chosen = OpenAIChat(model, base_url=base_url, api_key=api_key)
         if not asyncio.run(report(chosen, seconds)):
             raise typer.Exit(1)
+
+
+async def report_token(given: str, endpoints: dict[str, "JWT"]) -> bool:
+    """True if an endpoint takes it. Keys come from the settings, never from the token's issuer."""
+    from starlette.exceptions import HTTPException
+
+    from recado.server.identity import refuse_audience
+
+    # As it is copied from a browser or a terminal: quoted, after "Bearer", or over several lines.
+    token = re.sub(r"(?i)^(authorization:)?bearer", "", re.sub(r"[\s\"'\ufeff]", "", given))
+    accepted = False
+    for path, tokens in endpoints.items():
+        try:
+            for other in endpoints.values():
+                if other is not tokens and other.audience:
+                    refuse_audience([token], other.audience, tokens.provider)
+            user, accepted = (await tokens.verify(token)).user, True
+            lines = [
+                f"{path} accepts it.",
+                f"  User: {user.id}",
+                f"  Tenant: {user.tenant or '(the empty one)'}",
+                f"  Scopes: {', '.join(user.scopes) or '(none)'}",
+                f"  Operator: {'yes' if OPERATE in user.scopes else 'no'}",
+                f"  Locale and time zone: {user.locale}, {user.timezone}",
+            ]
+        except HTTPException as error:
+            lines = [f"{path} refuses it. {error.detail}"]
+        typer.echo("\n".join(map(visible, lines)))
+    return accepted
 
 
 async def report(model: Model, seconds: float) -> bool:

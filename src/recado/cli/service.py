@@ -6,12 +6,12 @@ import logging
 import os
 import signal
 import socket
-from functools import partial
 from typing import Annotated, Any
 
 import typer
 
 from recado import Assistant, ConfigError, User
+from recado.cli import identity
 from recado.cli.target import (
     Scopes,
     Store,
@@ -29,9 +29,6 @@ from recado.store.tables import REVISION
 
 log = logging.getLogger("recado")
 commands = typer.Typer()
-Secret = Annotated[str | None, option("JWT_SECRET", "The shared secret of tokens.")]
-Issuer = Annotated[str | None, option("JWT_ISSUER", "The `iss` that tokens must have.")]
-Audience = Annotated[str | None, option("JWT_AUDIENCE", "The `aud` that tokens must have.")]
 LogLevel = Annotated[str, option("LOG_LEVEL", "debug, info, warning or error.")]
 
 
@@ -41,15 +38,22 @@ def serve(
     host: Annotated[str, option("HOST", "0.0.0.0 lets other machines connect.")] = "127.0.0.1",
     port: Annotated[int, option("PORT", "0 picks a free one.", min=0, max=65535)] = 8000,
     store: Store = None,
-    jwt_secret: Secret = None,
-    jwks_url: Annotated[str | None, option("JWKS_URL", "Where the issuer lists its keys.")] = None,
-    jwt_issuer: Issuer = None,
-    jwt_audience: Audience = None,
+    jwt_provider: identity.Provider = None,
+    jwt_secret: identity.Secret = None,
+    jwks_url: identity.KeysUrl = None,
+    jwt_issuer: identity.Issuer = None,
+    jwt_audience: identity.Audience = None,
+    jwt_tenant_claim: identity.TenantClaim = None,
+    jwt_scopes_claim: identity.ScopesClaim = None,
     auth: Annotated[
         str | None, option("AUTH", "MODULE:FUNCTION, from a request to its User, in place of JWT.")
     ] = None,
-    mcp_audience: Annotated[
-        str | None, option("MCP_AUDIENCE", "Serve /mcp, to tokens with this `aud` alone.")
+    mcp_audience: identity.McpAudience = None,
+    mcp_url: Annotated[
+        str | None, option("MCP_URL", "The public address of /mcp, if a proxy changes it.")
+    ] = None,
+    mcp_scopes: Annotated[
+        str | None, option("MCP_SCOPES", "What MCP clients ask for as they log in, with commas.")
     ] = None,
     origins: Annotated[str, option("ORIGINS", "Other sites that may call, with commas.")] = "",
     grace: Annotated[
@@ -60,20 +64,23 @@ def serve(
     """Serve an assistant over HTTP."""
     with reporting_errors(logs=False):
         with importing():
-            from recado.server import JWT, create_app
+            from recado.server import create_app
             from recado.server.identity import MAKE_SECRET, is_guessable
             from recado.server.keys import LOOPBACK
 
+        tokens = identity.token_settings(
+            jwt_provider, jwt_secret, jwks_url, jwt_issuer, jwt_tenant_claim, jwt_scopes_claim
+        )
         # Beside --auth, the tokens of /mcp still need a key.
-        ways = (jwt_secret, jwks_url) if mcp_audience else (jwt_secret, jwks_url, auth)
-        if sum(map(bool, ways)) != 1:
+        if bool(tokens) != bool(mcp_audience or not auth):
             raise ConfigError(
                 "The service needs one way to identify users. Set RECADO_JWT_SECRET, or pass "
-                "--jwks-url or --auth. /mcp needs one of the first two."
+                "--jwt-provider, --jwks-url or --auth. /mcp needs one of the first three."
             )
-        tokens = partial(JWT, secret=jwt_secret, jwks_url=jwks_url, issuer=jwt_issuer)
-        identify = load(auth) if auth else tokens(audience=jwt_audience)
-        mcp = tokens(audience=mcp_audience) if mcp_audience else None
+        identify: Any = load(auth) if auth else tokens and tokens(audience=jwt_audience)
+        mcp = None
+        if tokens and mcp_audience:
+            mcp = tokens(audience=mcp_audience, resource=mcp_url, scopes_supported=mcp_scopes)
         if jwt_secret and is_guessable(jwt_secret) and host not in LOOPBACK:
             raise ConfigError(
                 "The JWT secret is a placeholder or a pattern, so others could guess it and sign "
@@ -151,9 +158,9 @@ def token(
     locale: str = "en",
     timezone: str = "UTC",
     seconds: Annotated[int, typer.Option(help="How long it is valid.")] = 3600,
-    jwt_secret: Secret = None,
-    jwt_issuer: Issuer = None,
-    jwt_audience: Audience = None,
+    jwt_secret: identity.Secret = None,
+    jwt_issuer: identity.Issuer = None,
+    jwt_audience: identity.Audience = None,
     mcp: Annotated[bool, typer.Option("--mcp", help="For /mcp: RECADO_MCP_AUDIENCE.")] = False,
     mcp_audience: Annotated[str | None, typer.Option(help="For /mcp, with this `aud`.")] = None,
 ) -> None:

@@ -17,8 +17,8 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
 from recado.assistant import Assistant
-from recado.errors import TooLarge
-from recado.server.identity import JWT, bearer, claims_audience, tokens_in
+from recado.errors import Conflict, TooLarge
+from recado.server.identity import JWT, REMEMBERED, bearer, refuse_audience, tokens_in
 from recado.server.problems import Unauthorized, try_again
 from recado.tools.hooks import is_async
 from recado.user import User
@@ -43,6 +43,7 @@ class Admission:
         self._barred = barred
         self._paid_until: dict[User, float] = {}  # When each user's burst is whole again.
         self._tidy_at = 1024
+        self._settled: set[User] = set()
         self._open: Counter[tuple[str, User | None]] = Counter()
         self._lanes: WeakValueDictionary[User, asyncio.Semaphore] = WeakValueDictionary()
         self._working: set[asyncio.Task[Any]] = set()
@@ -64,15 +65,31 @@ class Admission:
             except (TimeoutError, ClientDisconnect):
                 raise HTTPException(408, "The body did not arrive.") from None
         await self.open_assistant()
+        if request.method == "POST" and isinstance(self._auth, JWT):
+            await self._require_settled((await self._auth.verify(bearer(request))).former)
         return request
+
+    async def _require_settled(self, former: User | None) -> None:
+        """A write's locks hold in its own tenant, so under a new one it could be made again."""
+        if former is None or former in self._settled:
+            return
+        for state in ("executing", "running", "uncertain"):
+            if found := await self.assistant.proposals(state, user=former, own=True, limit=1):
+                raise Conflict(
+                    f"This user's write {found[0].id} is still {state} in the tenant "
+                    f"{former.tenant!r}. An operator can settle it with `recado resolve`.",
+                    state,
+                )
+        if len(self._settled) >= REMEMBERED:
+            self._settled.clear()
+        self._settled.add(former)
 
     async def identify(self, request: Request) -> User:
         auth = self._auth
         if self._barred:
             # The app's own function may read its token from anywhere, and ignore its audience.
             tokens = [bearer(request)] if isinstance(auth, JWT) else tokens_in(request)
-            if any(claims_audience(each, self._barred) for each in tokens):
-                raise Unauthorized(f"A token for the audience {self._barred!r} is not valid here.")
+            refuse_audience(tokens, self._barred, auth.provider if isinstance(auth, JWT) else None)
         found = auth(request) if self._auth_is_async else await run_in_threadpool(auth, request)
         user = await found if inspect.isawaitable(found) else found
         if not user:

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Collection
 from importlib.metadata import version
 from typing import Any
+from urllib.parse import quote
 
 import mcp_types as types
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -15,7 +17,7 @@ from mcp.shared.exceptions import MCPError
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope, Send
 
-from recado.errors import RecadoError
+from recado.errors import ConfigError, RecadoError
 from recado.server import mcp_tools
 from recado.server.admission import Admission
 from recado.server.identity import JWT
@@ -24,26 +26,52 @@ from recado.user import User
 
 log = logging.getLogger("recado")
 METADATA = "/.well-known/oauth-protected-resource/mcp"
+_ENDPOINT = re.compile(r"https?://\S+/mcp")
 Context = ServerRequestContext[Any, Any]
 
 
 def add_routes(app: FastAPI, admission: Admission, tokens: JWT, origins: Collection[str]) -> None:
-    """Where audience and issuer are addresses, a client can find out how to log in (RFC 9728)."""
-    resource, issuer, challenge = tokens.audience or "", tokens.issuer or "", "Bearer"
-    if "://" in issuer and "://" in resource and resource.endswith("/mcp"):
-        challenge = f'Bearer resource_metadata="{resource.removesuffix("/mcp")}{METADATA}"'
+    """Where the issuer is an address, a client can find out how to log in (RFC 9728)."""
+    if tokens.resource and not _ENDPOINT.fullmatch(tokens.resource):
+        raise ConfigError("resource= is the public address of /mcp, as in 'https://HOST/mcp'.")
+    if tokens.scopes_supported is not None:
 
         @app.get(METADATA, include_in_schema=False)
-        async def metadata() -> dict[str, Any]:
-            return {"resource": resource, "authorization_servers": [issuer]}
+        async def metadata(request: Request, response: Response) -> dict[str, Any]:
+            response.headers["Cache-Control"] = "no-store"  # It may repeat the request's headers.
+            scopes = tokens.scopes_supported
+            return {
+                "resource": f"{_public_root(request, tokens)}/mcp",
+                "authorization_servers": [tokens.issuer],
+                **({"scopes_supported": scopes} if scopes else {}),
+            }
 
-    app.router.add_route("/mcp", _Endpoint(admission, challenge, origins), include_in_schema=False)  # type: ignore[arg-type]
+    app.router.add_route("/mcp", _Endpoint(admission, tokens, origins), include_in_schema=False)  # type: ignore[arg-type]
+
+
+def _public_root(request: Request, tokens: JWT) -> str:
+    """A client refuses a document that names another address than the one it called."""
+    for address in (tokens.resource, tokens.audience):
+        if address and _ENDPOINT.fullmatch(address):
+            return address.removesuffix("/mcp")
+    headers = request.headers
+    secure = headers.get("x-forwarded-proto", request.url.scheme).startswith("https")
+    host = headers.get("x-forwarded-host", request.url.netloc).partition(",")[0].strip()
+    place = quote(host + request.scope.get("root_path", ""), safe="/:[]")
+    return f"{'https' if secure else 'http'}://{place}"
+
+
+def _challenge(request: Request, tokens: JWT) -> str:
+    if (scopes := tokens.scopes_supported) is None:
+        return "Bearer"
+    scope = f', scope="{" ".join(scopes)}"' if scopes else ""
+    return f'Bearer resource_metadata="{_public_root(request, tokens)}{METADATA}"{scope}'
 
 
 class _Endpoint:
-    def __init__(self, admission: Admission, challenge: str, origins: Collection[str]) -> None:
-        self._door = admission
-        self._challenge = challenge
+    def __init__(self, admission: Admission, tokens: JWT, origins: Collection[str]) -> None:
+        self._admission = admission
+        self._tokens = tokens
         self._origins = origins
         self._server: Server[Any] = Server(
             "recado",
@@ -67,7 +95,7 @@ class _Endpoint:
             self._server,
             json_response=True,
             stateless=True,
-            max_request_body_size=self._door.limits.body_size,
+            max_request_body_size=self._admission.limits.body_size,
         )
         async with manager.run():
             await manager.handle_request(scope, again, send)
@@ -76,9 +104,10 @@ class _Endpoint:
         if request.headers.get("origin") not in (None, *self._origins):  # As MCP requires.
             raise HTTPException(403, "This page's origin is not listed in origins=.")
         try:
-            request = await self._door.admit(request)
+            request = await self._admission.admit(request)
         except Unauthorized as error:
-            raise HTTPException(401, error.detail, {"WWW-Authenticate": self._challenge}) from None
+            challenge = {"WWW-Authenticate": _challenge(request, self._tokens)}
+            raise HTTPException(401, error.detail, challenge) from None
         if request.method != "POST":
             raise HTTPException(405, "This endpoint keeps no session.", {"Allow": "POST"})
         return request
@@ -88,7 +117,7 @@ class _Endpoint:
     ) -> types.ListToolsResult:
         if params and params.cursor is not None:
             raise MCPError(types.INVALID_PARAMS, "There is no such page. All tools are in one.")
-        guest = self._door.assistant.guest(user=_user(context))
+        guest = self._admission.assistant.guest(user=_user(context))
         return types.ListToolsResult(tools=await mcp_tools.listing(guest))
 
     async def _call(
@@ -96,8 +125,8 @@ class _Endpoint:
     ) -> types.CallToolResult:
         user = _user(context)
         try:
-            guest = self._door.assistant.guest(user=user)
-            calling = self._door.start(
+            guest = self._admission.assistant.guest(user=user)
+            calling = self._admission.start(
                 user, lambda: mcp_tools.call(guest, params.name, params.arguments or {})
             )
             return await asyncio.shield(calling)
