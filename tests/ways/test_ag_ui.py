@@ -236,11 +236,23 @@ async def test_a_replayed_resume_shows_what_came_next_and_approves_none_of_it(ap
     assert (again.statuses, len(world.courier.effects)) == (["succeeded"], 1)
 
 
-async def test_an_expired_interrupt_can_only_be_cancelled(app, world, courier, propose):
+@pytest.mark.parametrize(
+    "answer", [yes, no, cancel, lambda id: yes(id, editedArgs={"delivery": "D1", "day": FRIDAY})]
+)
+async def test_a_thread_goes_on_after_its_interrupt_has_expired(
+    app, world, courier, propose, answer
+):
     [id] = await propose(app)
+    # CopilotKit's `useInterrupt` sends no answer to an interrupt that is past its `expiresAt`,
+    # and `AbstractAgent` begins no run while one is unanswered.
+    [interrupt] = (await run(app)).interrupts
+    assert ("expiresAt" in interrupt, "expiresAt" in interrupt["metadata"]) == (False, True)
     world.wait(901)
-    assert (await run(app, resume=[yes(id)])).error == "expired"
-    assert ((await run(app, resume=[cancel(id)])).statuses, courier.effects) == (["expired"], [])
+    late = await run(app, resume=[answer(id)])
+    assert (late.outcome, late.statuses, courier.effects) == ("success", ["expired"], [])
+    assert late.texts == [late.results[id]["message"]]
+    world.model.steps = ["Hello."]
+    assert (await run(app, "hi")).texts[-1] == "Hello."
 
 
 async def test_a_decision_made_elsewhere_is_reported_as_it_was_made(app, world, propose):

@@ -25,12 +25,10 @@ async def test_arguments_may_come_as_an_object(chat, play):
     assert ((await chat.ask()).text, chat.ran) == ("Five dollars.", ["ñ"])
 
 
-async def test_a_list_sent_as_text_gets_a_precise_hint(chat, server, play):
+async def test_a_list_sent_as_text_is_read(chat, play):
     play(says(None, tool_call("total", '{"items": "[1,2]"}')), OK)
     await chat.ask()
-    assert "items" in server.results[0]["message"]
-    assert "not as a string" in server.results[0]["message"]
-    assert chat.ran == []
+    assert chat.ran == [[1, 2]]
 
 
 @pytest.mark.parametrize(

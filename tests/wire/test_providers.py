@@ -37,9 +37,9 @@ def keys(monkeypatch):
     ],
 )
 def test_a_preset_has_its_own_address_and_needs_its_own_key(monkeypatch, provider, url):
-    transport = named(f"{provider}:name")._transport
-    assert str(transport.url) == f"https://{url}"
-    [key] = [value for value in transport._headers.values() if "key-of" in value]
+    model = named(f"{provider}:name")
+    assert str(model._transport.url) == f"https://{url}"
+    [key] = [value for value in model._credentials.fixed.values() if "key-of" in value]
     assert key.endswith(f"key-of-{provider}")
     monkeypatch.delenv(variable := PROVIDERS[provider].key_variable)
     with pytest.raises(ConfigError, match=variable):
@@ -67,9 +67,7 @@ async def test_a_preset_at_another_address_works_and_sends_no_key(opened, server
 )
 def test_an_address_that_only_looks_like_a_providers_gets_no_key(kind, url):
     for provider in (None, "openai", "anthropic", "azure"):
-        assert "key-of" not in str(
-            kind("name", base_url=url, provider=provider)._transport._headers
-        )
+        assert "key-of" not in str(kind("name", base_url=url, provider=provider)._credentials.fixed)
 
 
 def test_a_providers_own_address_spelled_out_is_that_provider():

@@ -15,6 +15,7 @@ from recado.models.remote import Remote, replayable
 
 VERSION = "2026-10-21"
 MAX_TOKENS = 16_000  # A cap is required. It counts thinking, and above 21,333 needs a stream.
+_VERTEX = "gcp.vertex_ai"  # It takes the model in the path, and the version in the body.
 _CACHED = {"type": "ephemeral"}
 _THINKING = ("thinking", "redacted_thinking")
 _DELTAS = {
@@ -65,6 +66,7 @@ class MessagesReader(Reader):
 
     def _read_ending(self, ending: dict[str, Any], counted: dict[str, Any]) -> None:
         self.finish = str(ending.get("stop_reason") or "") or self.finish
+        self._identify(counted)
         usage = counted.get("usage") or {}
         self._count(
             input_tokens=usage.get("input_tokens"),
@@ -104,13 +106,25 @@ class MessagesReader(Reader):
 
 
 class Anthropic(Remote):
+    _protocol = "messages"
     _path = "/v1/messages"
     _maker = "anthropic"
     _reader = MessagesReader
 
+    def _paths(self) -> tuple[str, str]:
+        if self.provider == _VERTEX:
+            return f"/{self.name}:rawPredict", f"/{self.name}:streamRawPredict"
+        return super()._paths()
+
+    def _naming(self) -> dict[str, str]:
+        return {"anthropic_version": VERSION} if self.provider == _VERTEX else super()._naming()
+
     def _own_headers(self, key: str) -> dict[str, str | None]:
+        if self.provider == _VERTEX:
+            return super()._own_headers(key)
         # Most servers that imitate Anthropic look for the key where it used to be.
-        older = None if self._at.key_variable == "ANTHROPIC_API_KEY" else key or None
+        official = self._at.key_variable == "ANTHROPIC_API_KEY" or self.provider == "aws.bedrock"
+        older = None if official else key or None
         return super()._own_headers(key) | {"anthropic-version": VERSION, "x-api-key": older}
 
     def _own_settings(self, effort: str | None) -> dict[str, Any]:
@@ -122,8 +136,11 @@ class Anthropic(Remote):
 
     def _take_settings(self, body: dict[str, Any], given: dict[str, Any], cap: int | None) -> None:
         super()._take_settings(body, given, cap)
+        self._mark = self._settings.get("cache_control")
+        if self._at.paths:  # The clouds refuse it here, so the last block gets it instead.
+            self._send_always(self._settings | {"cache_control": None})
         refused = self._settings.keys() & {"temperature", "top_p", "top_k"}
-        current = self._headers.get("anthropic-version") == VERSION
+        current = self._credentials.fixed.get("anthropic-version") == VERSION
         if refused and current and self.provider == "anthropic":
             raise ConfigError(f"Anthropic's API {VERSION} refuses {min(refused)}. Leave it out.")
 
@@ -142,7 +159,9 @@ class Anthropic(Remote):
             for own, group in itertools.groupby(sent, lambda each: each.role == "assistant")
         ]
         # A mark of its own, so that all conversations share the tools and the instructions.
-        cached = {key: value for key, value in self._settings.items() if key == "cache_control"}
+        cached = {"cache_control": self._mark} if self._mark else {}
+        if cached and turns and "cache_control" not in self._settings:
+            turns[-1] = b"%b,%b]}" % (turns[-1].removesuffix(b"}]}"), to_json(cached)[1:])
         system = [{"type": "text", "text": request.instructions, **cached}]
         return b'"system":%b,"messages":[%b]' % (to_json(system), b",".join(turns))
 

@@ -19,6 +19,7 @@ _UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_sig
 
 
 class OpenAIChat(Remote):
+    _protocol = "chat"
     _path = "/chat/completions"
     _maker = "openai"
     _reader = ChatReader
@@ -43,7 +44,10 @@ class OpenAIChat(Remote):
     @cached_property
     def _forms(self) -> list[str]:
         """The keys of a message's encoding, without and with `reasoning_content`."""
-        return [f"{type(self).__name__} {self.provider} {self._short_ids} {n}" for n in (0, 1)]
+        return [
+            f"{type(self).__name__} {self.provider} {self._dialect} {self._short_ids} {n}"
+            for n in (0, 1)
+        ]
 
     def _conversation(self, request: Request) -> bytes:
         """A server that has sent `reasoning_content` wants that key on every later reply."""
@@ -64,7 +68,7 @@ class OpenAIChat(Remote):
         if message.calls:
             wire["content"] = wire["content"] or None
             calls = wire["tool_calls"] = [self._call(call) for call in message.calls]
-            if self.provider == "gcp.gemini":
+            if self.provider.startswith("gcp.") and self._dialect == "gemini":
                 calls[0] = _UNSIGNED | calls[0]
         if reasons and message.role == "assistant":
             wire["reasoning_content"] = ""

@@ -1,10 +1,11 @@
 """Reads Chat Completions as servers really send them. A whole reply is a stream of one chunk."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from recado.messages import Message, ToolCall
+from recado.messages import Message, ToolCall, ToolSpec
 from recado.models.reader import (
     MAX_CALLS,
     Reader,
@@ -38,14 +39,14 @@ class _Calls:
         self.open: list[_OpenCall] = []
         self._by_index: dict[Any, _OpenCall] = {}
 
-    def add(self, delta: dict[str, Any], *, whole: bool) -> None:
+    def add(self, delta: dict[str, Any], tools: Sequence[ToolSpec], *, whole: bool) -> None:
         function, index = delta.get("function") or {}, delta.get("index")
         id, name = str(delta.get("id") or ""), str(function.get("name") or "")
         arguments = arguments_text(function.get("arguments"))
         call = None if whole else self._addressed(index, id)
         if not whole and not name:
             call = call or self._latest(arguments)
-        elif call and not _continues(call, id, name, arguments):
+        elif call and not _continues(call, id, name, arguments, tools):
             call = None
         if call is None:
             self.open.append(call := _OpenCall(id))
@@ -70,14 +71,18 @@ class _Calls:
         return next(named, None) if arguments else None
 
 
-def _continues(call: _OpenCall, id: str, name: str, arguments: str) -> bool:
+def _continues(
+    call: _OpenCall, id: str, name: str, arguments: str, tools: Sequence[ToolSpec]
+) -> bool:
     """Whether a delta that has a name still belongs to this call."""
     if not call.name:
         return True
     if id and id != call.id:
         return False
     if name != call.name:  # The rest of a name that came in pieces.
-        return bool(call.id) and not id and not any(call.arguments)
+        # Some servers repeat the id on each piece, and some give one id to all their calls.
+        fits = not id or any(each.name.startswith(call.name + name) for each in tools)
+        return bool(call.id) and fits and not any(call.arguments)
     return not (arguments.lstrip().startswith("{") and _is_object("".join(call.arguments)))
 
 
@@ -97,7 +102,9 @@ class ChatReader(Reader):
         if choice.get("error") or finish == "error":
             self._fail(choice.get("error") or chunk)
         if finish:
-            self.finish = str(finish).lower()
+            self.finish = str(finish).lower().partition(":")[0]
+        if not self._names:
+            self._identify(chunk)
         if usage := chunk.get("usage") or (chunk.get("x_groq") or {}).get("usage"):
             self._read_usage(usage)
         # Some streams are one whole message; others repeat the message after its deltas.
@@ -121,7 +128,7 @@ class ChatReader(Reader):
         for detail in part.get("reasoning_details") or ():
             self._read_detail(detail, whole=whole)
         for delta in (part.get("tool_calls") or [])[: MAX_CALLS + 1]:
-            self._calls.add(delta, whole=whole)
+            self._calls.add(delta, self.tools, whole=whole)
             self._parts = len(self._calls.open)
 
     def _read_detail(self, detail: dict[str, Any], *, whole: bool) -> None:

@@ -15,6 +15,12 @@ _SPENT = re.compile(
 _WRONG_KEY = re.compile(r"API_KEY_INVALID|API key (?:not valid|expired)|pass a valid API key")
 _ABOUT_KEY = re.compile(r"(?<![a-z])(?:key|apikey|token|credential|auth)", re.I)
 _FILTERED = re.compile(r"flagged|moderation|content[_ ]policy|guardrail|blocked")
+# Azure's, OpenAI's, Anthropic's, Gemini's, DeepSeek's and Alibaba's, for a prompt that they refuse.
+_REFUSED = re.compile(
+    r"content[_ ](?:filter|policy|management)|ResponsibleAIPolicy|invalid_prompt|cyber_policy"
+    r"|PROHIBITED_CONTENT|blockReason|Content Exists Risk|data_inspection_failed"
+)
+_RETRY_INFO = re.compile(rb'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')  # Google's, in the body.
 _NO_MODEL = re.compile(
     r"model_not_found|invalid[_ ]model\b|model not exist|not a valid model", re.I
 )
@@ -54,7 +60,9 @@ def failure(status: int, body: bytes, headers: Mapping[str, str]) -> ModelError:
         return ModelError("malformed", detail)
     # The body may quote the user, who mustn't be able to make a provider look down for everyone.
     if status == 403 and _FILTERED.search(text):
-        return ModelError("model_error", "HTTP 403: a filter or firewall blocked the request")
+        return ModelError("model_refused", "HTTP 403: a filter or firewall blocked the request")
+    if status in (200, 400, 422, 451) and (refusal := _REFUSED.search(text)):
+        return ModelError("model_refused", f"HTTP {status}: the prompt was refused ({refusal[0]})")
     if status == 402 or _SPENT.search(text):
         return ModelError("model_quota", f"the account is out of credit. {detail}")
     if status == 401 or (status == 403 and _ABOUT_KEY.search(text)) or _WRONG_KEY.search(text):
@@ -73,14 +81,16 @@ def failure(status: int, body: bytes, headers: Mapping[str, str]) -> ModelError:
         return ModelError("model_error", f"{fix}. {detail}")
     advice = headers.get("X-Should-Retry")
     passing = advice == "true" if advice else status in _PASSING or status >= 500
-    return ModelError("model_error", detail, retry_after=_wait(headers) if passing else None)
+    return ModelError("model_error", detail, retry_after=_wait(headers, body) if passing else None)
 
 
-def _wait(headers: Mapping[str, str]) -> float:
+def _wait(headers: Mapping[str, str], body: bytes) -> float:
     """The seconds that the server asks for, or 0."""
     for name, unit in (("Retry-After-Ms", 0.001), ("Retry-After", 1)):
         if re.fullmatch(r"\d+(?:\.\d+)?", headers.get(name, "")):
             return float(headers[name]) * unit
+    if delay := _RETRY_INFO.search(body):
+        return float(delay[1])
     try:
         return max(
             parsedate_to_datetime(headers.get("Retry-After", "")).timestamp() - time.time(), 0

@@ -29,6 +29,8 @@ class Completion:
     message: Message
     usage: Usage = Usage()  # noqa: RUF009  (frozen)
     flaw: Flaw | None = None
+    id: str | None = None  # The provider's own, as is the next.
+    model: str | None = None
 
 
 class ModelError(Exception):

@@ -4,11 +4,14 @@ import json
 import math
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NoReturn
 
-from recado.messages import Message, ToolCall, Usage
+from recado.messages import Message, ToolCall, ToolSpec, Usage
 from recado.models.failures import failure
 from recado.models.protocol import Completion, Flaw, ModelError
+from recado.models.quoted import unquoted
 from recado.text import clean
 
 MAX_TEXT = 200_000
@@ -27,6 +30,11 @@ _FLAWS: dict[str | None, Flaw] = {
     "incomplete": "truncated",
     "content_filter": "filtered",
     "refusal": "refused",
+    # Gemini's own words, which it sends bare or as in "content_filter: RECITATION".
+    **dict.fromkeys(
+        ("recitation", "safety", "blocklist", "prohibited_content", "spii"), "filtered"
+    ),
+    **dict.fromkeys(("function_call_filter", "malformed_function_call"), "malformed"),
     "schema_enforcement_failed": "malformed",
 }
 # What reading JSON of another shape than the protocol's can raise.
@@ -42,7 +50,9 @@ class Reader(ABC):
         self.finish: str | None = None
         self.ended = False  # Nothing more is to come, not even the usage.
         self.thinking = False
+        self.tools: Sequence[ToolSpec] = ()  # Those that the request offered.
         self._cap = cap
+        self._names: dict[str, str] = {}
         self._text: list[str] = []
         self._half = ""  # Of a character that is split between two chunks.
         self._size = 0
@@ -77,7 +87,17 @@ class Reader(ABC):
         except _MISSHAPEN:
             raise _misshapen() from None
         usage = self._usage()
-        return Completion(message, usage, self._verdict(message, usage))
+        if message.calls:
+            calls = tuple(unquoted(call, self.tools) for call in message.calls)
+            message = message if calls == message.calls else replace(message, calls=calls)
+        names = self._names
+        flaw = self._verdict(message, usage)
+        return Completion(message, usage, flaw, names.get("id"), names.get("model"))
+
+    def _identify(self, reply: dict[str, Any]) -> None:
+        for name in ("id", "model"):
+            if name not in self._names and (value := reply.get(name)) and isinstance(value, str):
+                self._names[name] = clean(value[:200])
 
     def _fail(self, error: Any) -> NoReturn:
         raise failure(200, json.dumps(error).encode(), {})

@@ -4,7 +4,9 @@ import asyncio
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import inf
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
@@ -12,9 +14,10 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 from recado.errors import ConfigError
 from recado.messages import Message, ToolCall, ToolSpec
 from recado.models import schemas
+from recado.models.credentials import SHORTEST_SECRET, Credentials, Headers, Key
 from recado.models.prices import Price, listed
 from recado.models.protocol import Completion, Model, ModelError, OnText, Request
-from recado.models.providers import provider_at
+from recado.models.providers import Protocol, provider_at
 from recado.models.reader import Reader
 from recado.models.stream import read_stream
 from recado.models.transport import Transport, decode, read_body
@@ -26,17 +29,17 @@ if TYPE_CHECKING:
 SAFE_CAP = 8192  # Servers refuse a cap above the model's own, which may be this low.
 _OURS = {"model", "messages", "input", "instructions", "system", "tools", "stream"}
 _CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _NOT_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
-_SHORTEST_SECRET = 12  # A shorter header or query value would blank out ordinary words.
 
 
 class Remote(Model):
     """A provider's key is read from the environment only for that provider's own address.
 
     `settings` join every request's body, and `headers` its headers; `None` removes one of ours.
+    `api_key`, `headers` and each header may be a function, plain or async.
     """
 
+    _protocol: ClassVar[Protocol]
     _path: ClassVar[str]
     _maker: ClassVar[str]  # The provider where neither one nor an address is given.
     _reader: ClassVar[type[Reader]]
@@ -47,13 +50,13 @@ class Remote(Model):
         name: str,
         *,
         base_url: str | None = None,
-        api_key: str | None = None,
+        api_key: Key | None = None,
         provider: str | None = None,
         max_tokens: int | None = None,
         temperature: float | None = None,
         effort: str | None = None,
         settings: Mapping[str, Any] | None = None,
-        headers: Mapping[str, str | None] | None = None,
+        headers: Headers | None = None,
         price: Price | None = None,
         history_size: int | None = None,
         idle_seconds: float = 60,
@@ -66,25 +69,27 @@ class Remote(Model):
             if not (isinstance(value, int | float) and value > 0):
                 raise ConfigError(f"{option}={value!r} must be a number above zero.")
         # An empty base_url is a setting gone missing, and must not come to mean the maker.
-        self._at = provider_at(provider or (self._maker if base_url is None else None), base_url)
+        provider = provider or (self._maker if base_url is None else None)
+        self._at = provider_at(provider, base_url, self._protocol)
         self.name, self.provider, self.price = name.strip(), self._at.label, price
         self.history_size = history_size or self._at.history_size
         self._idle_seconds = idle_seconds
         self._family = f"{self._at.label} {self._at.base_url} {name}".lower()
         claude = self._maker == "anthropic" or "claude" in self._family
+        plain: schemas.Dialect = "common" if self._at.follows_references else "inlined"
         self._dialect: schemas.Dialect = (
-            "gemini" if "gemini" in self._family else "claude" if claude else "common"
+            "claude" if claude else "gemini" if "gemini" in self._family else plain
         )
 
-        given = {each.lower(): value for each, value in (headers or {}).items()}
-        key = self._key(api_key, needed=not given.keys() & {"authorization", "api-key"})
-        self._headers = _checked(self._own_headers(key) | given)
-        self._transport = Transport(self._at.base_url, self._path, self._headers)
+        self._bearer = callable(api_key)
+        key = self._key(api_key, headers or {})
+        self._credentials = Credentials(key, headers or {}, self._own_headers)
+        self._transport = Transport(self._at.base_url, *self._paths())
         url = self._transport.url
+        if url.user and (self._bearer or "authorization" in self._credentials.fixed):
+            raise ConfigError("base_url holds a password and api_key= is set too. Keep one.")
         self._origin = f"{url.host}:{url.port}{url.path} {self.name}"
-        words = " ".join(filter(None, [*given.values(), *url.query.values()])).split()
-        self._secrets = [key] if key else []
-        self._secrets += [word for word in words if len(word) >= _SHORTEST_SECRET]
+        self._url_secrets = [each for each in url.query.values() if len(each) >= SHORTEST_SECRET]
 
         body = self._own_settings(effort) | {"temperature": temperature}
         self._take_settings(body, {**(settings or {})}, max_tokens)
@@ -100,13 +105,25 @@ class Remote(Model):
     @abstractmethod
     def _tool(self, spec: ToolSpec, schema: dict[str, Any]) -> dict[str, Any]: ...
 
+    def _paths(self) -> tuple[str, str]:
+        """Under the address: for a whole reply, and for a streamed one."""
+        return self._path, self._path
+
+    def _naming(self) -> dict[str, str]:
+        """The fields that say which model is asked."""
+        return {"model": self.name}
+
     def _own_headers(self, key: str) -> dict[str, str | None]:
-        header = self._at.key_header
+        header = "" if self._bearer else self._at.key_header
         return {header or "authorization": key if header else f"Bearer {key}"} if key else {}
 
-    def _key(self, given: str | None, *, needed: bool) -> str:
-        key, variable = (given or "").strip(), self._at.key_variable
-        if variable and needed and not (key := key or os.environ.get(variable, "").strip()):
+    def _key(self, given: Key | None, headers: Headers) -> Key:
+        key, variable = given.strip() if isinstance(given, str) else given, self._at.key_variable
+        named = {str(name).lower() for name in headers} if isinstance(headers, Mapping) else ()
+        if key or not variable or "authorization" in named or "api-key" in named:
+            return key or ""
+        # A function's headers may hold the key, which can't be known yet.
+        if not (key := os.environ.get(variable, "").strip()) and not callable(headers):
             raise ConfigError(f"Model {self.name!r} needs a key. Set {variable}, or pass api_key=.")
         return key
 
@@ -127,7 +144,7 @@ class Remote(Model):
     def _send_always(self, body: dict[str, Any]) -> None:
         self._settings = {name: value for name, value in body.items() if value is not None}
         try:
-            self._head = to_json({"model": self.name, **self._settings})[:-1]
+            self._head = to_json(self._naming() | self._settings)[:-1]
         except PydanticSerializationError:
             raise ConfigError("settings= must hold only what JSON can.") from None
 
@@ -153,7 +170,8 @@ class Remote(Model):
         cap, room = self._cap, request.max_tokens
         cap = room if room and room < (cap or SAFE_CAP) else cap
         body = self._encode(request, cap, stream=on_text is not None)
-        reader = self._reader(cap)
+        reader, stream = self._reader(cap), on_text is not None
+        reader.tools = request.tools
 
         async def read(response: "ClientResponse") -> None:
             if response.headers.get("Content-Type", "").lower().startswith("text/event-stream"):
@@ -161,21 +179,24 @@ class Remote(Model):
             else:
                 reader.feed(decode(await read_body(response)), whole=True)
 
+        secrets: list[str] = []
         try:
-            await self._transport.post(body, read)
+            headers, secrets = await self._credentials.current()
+            await self._transport.post(body, headers, read, stream=stream)
         except ModelError as error:
             if error.reason == "malformed":
                 return Completion(Message("assistant"), flaw="malformed")
-            detail = str(error)
-            for secret in self._secrets:  # Before the text is cut, or half of one could stay.
+            detail, wait = str(error), error.retry_after
+            for secret in secrets + self._url_secrets:  # Before the cut, or half of one could stay.
                 detail = detail.replace(secret, "[key]")
-            raise ModelError(
-                error.reason, visible(detail[:600]), retry_after=error.retry_after
-            ) from None
+            if error.reason == "model_key" and secrets and self._credentials.rotates:
+                wait = 0  # It may have expired on its way.
+            raise ModelError(error.reason, visible(detail[:600]), retry_after=wait) from None
         return reader.completion()
 
     def _encode(self, request: Request, cap: int | None, *, stream: bool) -> bytes:
-        fields = [self._head, self._conversation(request)]
+        ordered = replace(request, messages=_in_call_order(request.messages))
+        fields = [self._head, self._conversation(ordered)]
         if request.tools:
             fields.append(b'"tools":[%b]' % self._tools(request))
         if cap:
@@ -199,14 +220,15 @@ class Remote(Model):
         return spec.encoded[form]
 
 
-def _checked(headers: dict[str, str | None]) -> dict[str, str]:
-    sent = {name: value for name, value in headers.items() if value is not None}
-    for name, value in sent.items():
-        if not (_HEADER.fullmatch(name) and isinstance(value, str)):
-            raise ConfigError(f"headers= takes names and text, and {name!r} isn't that.")
-        if not (value.isascii() and value.isprintable()):
-            raise ConfigError(f"The key or header in {name!r} holds a line break or a stray mark.")
-    return sent
+def _in_call_order(messages: Sequence[Message]) -> Sequence[Message]:
+    """A result is stored when it is known, and Ollama and Gemini pair it with a call by place."""
+    ordered = list(messages)
+    for start, message in enumerate(messages, 1):
+        if len(message.calls) > 1:
+            places: dict[str | None, int] = {call.id: n for n, call in enumerate(message.calls)}
+            results = slice(start, start + len(places))
+            ordered[results] = sorted(ordered[results], key=lambda m: places.get(m.answers, inf))
+    return ordered
 
 
 def replayable(call: ToolCall) -> tuple[str, str]:

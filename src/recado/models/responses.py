@@ -49,6 +49,7 @@ class ResponsesReader(Reader):
 
     def _read_response(self, response: dict[str, Any], otherwise: str) -> str:
         status = response.get("status") or otherwise
+        self._identify(response)
         if response.get("error") or status not in ("completed", "incomplete"):
             self._fail(response.get("error") or {"status": status})
         filtered = (response.get("incomplete_details") or {}).get("reason") == "content_filter"
@@ -104,6 +105,7 @@ def _prose(item: Part) -> str:
 
 
 class OpenAIResponses(Remote):
+    _protocol = "responses"
     _path = "/responses"
     _maker = "openai"
     _reader = ResponsesReader

@@ -154,7 +154,8 @@ def named(choice: str, **options: Any) -> Model:
     if provider == "local":
         return Local(name or None)
     if provider in PROVIDERS and name:
-        return _PROTOCOLS[PROVIDERS[provider].protocol](name, provider=provider, **options)
+        protocol = PROVIDERS[provider].protocol_of(name)
+        return _PROTOCOLS[protocol](name, provider=provider, **options)
     raise _unknown(choice)
 
 

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from recado.messages import ToolSpec
 
 log = logging.getLogger("recado")
-Dialect = Literal["common", "gemini", "claude"]
+Dialect = Literal["common", "inlined", "gemini", "claude"]
 Schema = dict[str, Any]
 
 MAX_REFERENCES = 200  # Written out for one tool. Nested ones multiply.
@@ -22,6 +22,7 @@ _UNIONS = ("anyOf", "oneOf")
 _NOT_AT_ROOT = (*_UNIONS, "not", "enum", "const")
 _MAPS = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
 _NESTED = {"items", "prefixItems", "additionalProperties", "allOf", "contains", *_UNIONS}
+_CONDITIONS = {"propertyNames", "not", "if", "then", "else", "unevaluatedProperties"}
 _UNTOLD = {"title", "$defs", "definitions", "$id", "$comment", "$schema"}
 _GEMINI = {
     *("type", "description", "nullable", "enum", "properties", "required", "items", "anyOf"),
@@ -39,7 +40,8 @@ _TYPE_BY_VALUE = {str: "string", bool: "boolean", int: "integer", float: "number
 
 def adapted(spec: ToolSpec, dialect: Dialect) -> Schema:
     adapter = _Adapter(spec.schema)
-    schema: Schema = _completed(adapter.root())
+    root = adapter.root()
+    schema: Schema = _completed(adapter.inlined(root) if dialect == "inlined" else root)
     if dialect == "gemini":
         schema = adapter.typed(schema)
     elif dialect == "claude":
@@ -52,6 +54,10 @@ def adapted(spec: ToolSpec, dialect: Dialect) -> Schema:
             " and ".join(sorted(adapter.loosened)),
         )
     return schema
+
+
+def inlined(schema: Schema) -> Schema:
+    return dict(_Adapter(schema).inlined(schema))
 
 
 class _Adapter:
@@ -89,6 +95,26 @@ class _Adapter:
         root.pop("additionalProperties", None)
         root["properties"] = {name: each for name, each in properties.items() if name not in odd}
         return _told(root, {"properties": odd})
+
+    def inlined(self, node: Any, within: tuple[str, ...] = ()) -> Any:
+        """Ollama drops `$ref`, `allOf`, `oneOf` and `const`, and vLLM's parsers miss `$ref`."""
+        if isinstance(node, list):
+            return [self.inlined(each, within) for each in node]
+        if not isinstance(node, dict):
+            return node
+        node, within = self._merged(node, within)
+        written: Schema = {}
+        for key, value in node.items():
+            if key in ("$defs", "definitions", "discriminator"):
+                continue
+            if key in _MAPS and isinstance(value, dict):
+                value = {name: self.inlined(each, within) for name, each in value.items()}
+            elif key in _NESTED or key in _CONDITIONS:
+                value = self.inlined(value, within)
+            if key == "const":
+                key, value = "enum", [value]
+            written["anyOf" if key == "oneOf" and "anyOf" not in node else key] = value
+        return written
 
     def typed(self, node: Any, within: tuple[str, ...] = (), outer: Any = None) -> Schema:
         """Gemini's subset: no references, few keywords, and one type on every node."""

@@ -25,13 +25,8 @@ _LENIENT = json.JSONDecoder(strict=False)
 
 
 class Transport:
-    """The names of `headers` are in lower case."""
-
-    def __init__(self, base_url: str, path: str, headers: Mapping[str, str]) -> None:
-        self.url = _endpoint(base_url, path)
-        self._headers = {"content-type": "application/json", **headers}
-        if self.url.user and "authorization" in headers:
-            raise ConfigError("base_url holds a password and api_key= is set too. Keep one.")
+    def __init__(self, base_url: str, path: str, stream_path: str) -> None:
+        self.url, self._stream_url = _endpoint(base_url, path), _endpoint(base_url, stream_path)
         # Read once: letting aiohttp consult the environment doubles the cost of a turn.
         direct = self.url.host in LOOPBACK or proxy_bypass(self.url.host or "")
         proxy = None if direct else getproxies().get(self.url.scheme)
@@ -48,7 +43,7 @@ class Transport:
         if loop not in self._sessions:
             self._sessions[loop] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0),
-                headers=self._headers,
+                headers={"content-type": "application/json"},
                 # A model may think for long before its first byte: the turn's deadline bounds that.
                 timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
                 cookie_jar=aiohttp.DummyCookieJar(),
@@ -63,13 +58,23 @@ class Transport:
                 await session.close()
 
     async def post(
-        self, body: bytes, read: Callable[["aiohttp.ClientResponse"], Awaitable[None]]
+        self,
+        body: bytes,
+        headers: Mapping[str, str],
+        read: Callable[["aiohttp.ClientResponse"], Awaitable[None]],
+        *,
+        stream: bool,
     ) -> None:
         session = self._sessions[asyncio.get_running_loop()]
         try:
             # A redirect would carry the conversation to a host that nobody chose.
             response = await session.request(
-                "POST", self.url, data=body, proxy=self._proxy, allow_redirects=False
+                "POST",
+                self._stream_url if stream else self.url,
+                data=body,
+                headers=headers,
+                proxy=self._proxy,
+                allow_redirects=False,
             )
             try:
                 if response.status != 200:

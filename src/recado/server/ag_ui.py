@@ -110,8 +110,6 @@ class _Run:
                 raise Conflict(f"This thread has no interrupt {id}.", "unknown_interrupt")
             if proposal is None:  # So that a client can leave those of a deleted conversation.
                 log.warning("An AG-UI client declined an interrupt that its thread doesn't have.")
-            elif proposal.state == "expired" and decision.approved:
-                raise Conflict(f"The interrupt {id} has expired. Cancel it to go on.", "expired")
         missing = self.waiting.keys() - answers.keys()
         # A list that answers nothing open is a replay, and gets what has come of it since.
         if missing and self.waiting.keys() & answers.keys():

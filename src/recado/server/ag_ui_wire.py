@@ -205,7 +205,8 @@ def _interrupt(proposal: Proposal) -> dict[str, Any]:
         "toolCallId": proposal.id,
         "message": proposal.summary,
         "responseSchema": _ANSWER,
-        "expiresAt": proposal.expires_at,
+        # Past an `expiresAt` of its own, CopilotKit sends no answer, and its thread can't go on.
+        "metadata": {"expiresAt": proposal.expires_at},
     }
 
 

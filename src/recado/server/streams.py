@@ -4,7 +4,9 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import AsyncGenerator, Callable, Coroutine
+from collections import deque
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
+from functools import partial
 from typing import Any
 
 from fastapi import Request, Response
@@ -13,8 +15,9 @@ from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from recado.chat.turn import Emit
-from recado.errors import RecadoError
-from recado.replies import Reply
+from recado.errors import NotFound, RecadoError
+from recado.proposals import Proposal
+from recado.replies import Change, Reply
 from recado.server.admission import Admission, is_stopping
 from recado.server.problems import document_for
 from recado.user import User
@@ -24,6 +27,10 @@ MEDIA_TYPE = "text/event-stream"
 RESPONSES: dict[int | str, dict[str, Any]] = {200: {"content": {MEDIA_TYPE: {}}}}  # For OpenAPI.
 KEEP_ALIVE_SECONDS = 10.0
 FOLLOW_SECONDS = 3600.0  # Then the client connects again, and says where it had got to.
+STALL_SECONDS = 30.0  # The time that a client has to take one write.
+WRITE_SIZE = 65_536
+BUFFER_SIZE = 262_144
+MAX_UNSENT = 5000  # Then the stream ends where it has got to.
 _KEEP_ALIVE = b": keep-alive\n\n"
 Frames = asyncio.Queue[bytes | None]  # None ends them.
 Write = Callable[[bytes], None]
@@ -39,7 +46,10 @@ def frame(name: str, data: bytes) -> bytes:
 
 
 class EventStream(Response):
-    """Unlike Starlette's own, it reads its source to the end when the client has gone."""
+    """Unlike Starlette's own, it reads its source to the end when the client has gone.
+
+    It asks the source for more only as the client reads, and drops a client that has stopped.
+    """
 
     def __init__(self, source: AsyncGenerator[bytes, None]) -> None:
         self.status_code, self.media_type, self.background = 200, MEDIA_TYPE, None
@@ -48,14 +58,21 @@ class EventStream(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def deliver(kind: str, **message: Any) -> None:
-            with contextlib.suppress(OSError):
-                await send({"type": f"http.response.{kind}", **message})
+            async with asyncio.timeout(STALL_SECONDS):
+                with contextlib.suppress(OSError):
+                    await send({"type": f"http.response.{kind}", **message})
 
-        async with contextlib.aclosing(self._source):
-            await deliver("start", status=200, headers=self.raw_headers)
-            async for chunk in self._source:
-                await deliver("body", body=chunk, more_body=True)
-        await deliver("body")
+        try:
+            async with contextlib.aclosing(self._source):
+                await deliver("start", status=200, headers=self.raw_headers)
+                async for chunk in self._source:
+                    for start in range(0, len(chunk), WRITE_SIZE):
+                        await deliver(
+                            "body", body=chunk[start : start + WRITE_SIZE], more_body=True
+                        )
+            await deliver("body")
+        except TimeoutError:
+            log.warning("An event stream was dropped, because its client had stopped reading.")
 
 
 async def turn(
@@ -96,28 +113,71 @@ async def relay(
     return EventStream(source())
 
 
-async def changes(admission: Admission, request: Request, since: float | None) -> EventStream:
-    user, frames = request.state.user, Frames()
+class _Unsent:
+    """The changes that wait for a client. Past `BUFFER_SIZE`, only a proposal's id is kept."""
 
-    async def follow() -> None:
-        with contextlib.suppress(RecadoError):  # The client connects again.
-            async with contextlib.aclosing(
-                admission.assistant.changes(user=user, since=since)
-            ) as news:
-                async for change in news:
-                    event = frame("proposal", as_json(change.proposal))
-                    frames.put_nowait(b"id: %.3f\n%b" % (change.at, event))
+    def __init__(self, load: Callable[[str], Awaitable[Proposal]]) -> None:
+        self.ended = False
+        self._load = load
+        self._changes: deque[tuple[float, bytes | str]] = deque()
+        self._size = 0
+        self._ready = asyncio.Event()
+
+    async def fill(self, news: AsyncGenerator[Change, None]) -> None:
+        try:
+            with contextlib.suppress(RecadoError):  # The client connects again.
+                async with contextlib.aclosing(news):
+                    async for change in news:
+                        if len(self._changes) >= MAX_UNSENT:
+                            return
+                        self._add(change)
+        finally:
+            self._changes.append((0, b""))  # The end.
+            self._ready.set()
+
+    def _add(self, change: Change) -> None:
+        kept = change.proposal.id if self._size > BUFFER_SIZE else as_json(change.proposal)
+        self._changes.append((change.at, kept))
+        self._size += len(kept) if isinstance(kept, bytes) else 0
+        self._ready.set()
+
+    async def take(self, seconds: float) -> bytes:
+        """The next few, as one write. Nothing, if none comes in that time."""
+        if not self._changes:
+            self._ready.clear()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await self._ready.wait()
+        chunk = b""
+        while self._changes and len(chunk) < WRITE_SIZE:
+            at, kept = self._changes.popleft()
+            self._size -= len(kept) if isinstance(kept, bytes) else 0
+            try:
+                data = kept if isinstance(kept, bytes) else as_json(await self._load(kept))
+            except NotFound:
+                continue
+            except RecadoError:
+                data = b""
+            if not data:
+                self.ended = True
+                break
+            chunk += b"id: %.3f\n%b" % (at, frame("proposal", data))
+        return chunk
+
+
+async def changes(admission: Admission, request: Request, since: float | None) -> EventStream:
+    user, assistant = request.state.user, admission.assistant
+    unsent = _Unsent(partial(assistant.proposal, user=user))
 
     async def source() -> AsyncGenerator[bytes, None]:
         with admission.stream(user):
             yield b""
-            following = asyncio.create_task(follow())
-            following.add_done_callback(lambda _: frames.put_nowait(None))
+            following = asyncio.create_task(unsent.fill(assistant.changes(user=user, since=since)))
             try:
                 yield b"retry: 1000\n\n"
                 began = checked = time.monotonic()
-                while not (is_stopping() or await request.is_disconnected()):
-                    chunk, ended = await _take(frames, min(1, KEEP_ALIVE_SECONDS))
+                while not (unsent.ended or is_stopping() or await request.is_disconnected()):
+                    chunk = await unsent.take(min(1, KEEP_ALIVE_SECONDS))
                     if (now := time.monotonic()) - checked >= KEEP_ALIVE_SECONDS or chunk:
                         if now - began > FOLLOW_SECONDS or not await _still(
                             admission, request, user
@@ -125,8 +185,6 @@ async def changes(admission: Admission, request: Request, since: float | None) -
                             return
                         checked = now
                         yield chunk or _KEEP_ALIVE
-                    if ended:
-                        return
             finally:
                 following.cancel()
 

@@ -4,7 +4,7 @@ import re
 import ssl
 import uuid
 from typing import Any
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from recado.errors import ConfigError
 
@@ -53,6 +53,28 @@ def connection_options(url: str, *, one_schema: bool = False) -> tuple[dict[str,
         settings["search_path"] = schema
     if one_schema and "search_path" in settings:
         settings["search_path"] = settings["search_path"].partition(",")[0]
+    address = _overridden(address, settings)
     kept = {name: value for name, value in settings.items() if not _FOREIGN.fullmatch(name)}
     dsn = f"postgresql://{address}?{urlencode({'application_name': 'recado'} | kept)}"
     return options | {"dsn": dsn}, max(size, 1)
+
+
+def _overridden(address: str, settings: dict[str, str]) -> str:
+    """For libpq a setting wins over that part of the address, and for asyncpg it would lose."""
+    authority, _, database = address.partition("/")
+    login, _, hosts = authority.rpartition("@")
+    user, _, password = login.partition(":")
+    if settings.get("host") or settings.get("port"):
+        places = [urlsplit(f"//{each}") for each in hosts.split(",")]
+        ports = ",".join(str(each.port or 5432) for each in places)
+        if any(each.port for each in places) and not settings.get("port"):
+            settings["port"] = ports
+        if not settings.get("host"):
+            settings["host"] = unquote(re.sub(r":\d+(?=,|$)", "", hosts))
+        hosts = ""
+    user, password, database = (
+        quote(settings.pop(name, ""), safe="") or given
+        for name, given in (("user", user), ("password", password), ("dbname", database))
+    )
+    login = f"{user}:{password}" if password else user
+    return f"{login}{'@' if login else ''}{hosts}/{database}"
