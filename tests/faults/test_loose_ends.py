@@ -164,7 +164,7 @@ async def test_stopping_lets_a_write_finish_and_starts_no_other(world, courier):
 async def test_a_repeat_withdraws_the_write_that_a_paused_process_has_yet_to_claim(
     world, courier, approver
 ):
-    options = {"tool": {"auto": True, "approver": approver}}
+    options = {"tool": {"auto": anyone, "approver": approver}}
     paused, other = await world.open(**options), await world.open(**options)
     claiming, thinking, checks = Pause(), Pause(move(day=FRIDAY)), []
 

@@ -7,18 +7,21 @@ import signal
 import sqlite3
 import sys
 import uuid
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
+from functools import partial
 from typing import Annotated
 
 import psycopg
 import pytest
+from pydantic import AwareDatetime, NaiveDatetime
 from sqlalchemy import Connection, exc
 
 from recado import Assistant, ConfigError, Day, Effect, Refused, Resource, User, anyone
 from recado.sources import SQL
 from recado.testing import Scripted, call
+from recado.tools.hooks import is_async
 from recado.tools.results import CUT
 from tests.faults.kit import until
 from tests.postgres import PgBouncer
@@ -384,9 +387,8 @@ async def test_recovery_waits_for_a_write_that_is_still_committing(shop):
     await shop.open()
     with shop.own.transaction():
         shop.own.execute("INSERT INTO recado_effects (effect, result) VALUES ('p_slow', '7')")
-        looking = asyncio.create_task(
-            take.hooks["reconcile"](Effect("p_slow", None, {}, None, ANA))
-        )
+        look = partial(take.hooks["reconcile"], Effect("p_slow", None, {}, None, ANA))
+        looking = asyncio.create_task(look() if is_async(look) else asyncio.to_thread(look))
         await until(lambda: shop.value("SELECT count(*) FROM pg_locks WHERE NOT granted"))
     assert await looking == 7
 
@@ -528,3 +530,57 @@ def test_a_malformed_url_is_refused_without_being_repeated(url):
     with pytest.raises(ConfigError, match="takes a database URL") as raised:
         SQL(url)
     assert "hush" not in str(raised.value)
+
+
+MADRID = User("1", "casa", timezone="Europe/Madrid")
+
+
+@on_postgres
+@pytest.mark.parametrize("kind", [datetime, NaiveDatetime])
+async def test_a_time_is_stored_as_it_was_confirmed_in_both_kinds_of_column(shop, kind):
+    shop.own.execute("CREATE TABLE visits (instant timestamptz, clock timestamp)")
+
+    @shop.sql.write("INSERT INTO visits VALUES (:at, :at)", allow=anyone)
+    def book(at: kind):
+        """Book a visit."""
+
+    @shop.sql.read(
+        "SELECT clock, 'infinity'::timestamp > clock AS finite FROM visits WHERE "
+        "(instant = :at OR :at IS NULL) AND clock IN :all AND instant IN :all",
+        allow=anyone,
+    )
+    def find(all: list[datetime], at: datetime | None = None):
+        """Find visits."""
+
+    bench, local, utc = await shop.open(), "2040-07-07T10:00:00", "2040-07-07T08:00:00Z"
+    for sent in (local, utc if kind is datetime else local):
+        assert (await bench.run("book", MADRID, at=sent)).state == "succeeded"
+    expected = (datetime(2040, 7, 7, 8, tzinfo=UTC), datetime(2040, 7, 7, 10))
+    assert shop.own.execute("SELECT * FROM visits").fetchall() == [expected] * 2
+    for at in (local, utc, None):
+        found = await bench.call("find", MADRID, at=at, all=[utc])
+        assert found.data == [{"clock": local, "finite": True}] * 2
+
+
+@on_sqlite
+async def test_sqlite_gets_the_users_clock_unless_the_type_asks_for_an_offset(shop):
+    @shop.sql.read("SELECT :clock AS clock, :instant AS instant", allow=anyone, one=True)
+    def echo(clock: datetime, instant: AwareDatetime):
+        """Both, as the database gets them."""
+
+    bench = await shop.open()
+    sent = {"clock": "2040-07-07T08:00:00Z", "instant": "2040-07-07T10:00:00"}
+    assert (await bench.call("echo", MADRID, **sent)).data == {
+        "clock": "2040-07-07 10:00:00",
+        "instant": "2040-07-07 10:00:00+02:00",
+    }
+
+
+@on_postgres
+async def test_a_time_that_meets_no_column_is_refused_with_the_cast_to_add(shop):
+    @shop.sql.read("SELECT date_trunc('day', :at)", allow=anyone)
+    def day_of(at: datetime):
+        """The start of a day."""
+
+    with pytest.raises(ConfigError, match=r"CAST\(:at AS timestamptz\)"):
+        await shop.open()

@@ -61,7 +61,7 @@ def test_a_sound_application_passes_without_its_store_or_hooks(drill, tmp_path):
 def test_a_fault_fails_its_drill(faults, name, message):
     bank = Bank(*faults.split(", "))
     with pytest.raises(DrillFailed, match=message):
-        named(name)(bank.assistant(auto=True), **bank.system())
+        named(name)(bank.assistant(auto=lambda: True), **bank.system())
 
 
 @pytest.mark.parametrize("nothing", [None, []])

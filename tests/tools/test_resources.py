@@ -351,3 +351,28 @@ async def test_a_loaders_refusal_does_not_tell_which_ids_exist(start, error):
 
     bench = await start(look, refuses={ArithmeticError: "There is no such delivery."})
     assert await bench.seen("look", delivery="X1") == await bench.seen("look", delivery="B1")
+
+
+async def test_a_resource_may_be_of_several_classes(start):
+    @dataclass
+    class Card:
+        id: int
+        owner: str
+        number: str = "secret"
+
+    @dataclass
+    class Wallet:
+        id: int
+        owner: str
+        key: str = "secret"
+
+    means = {1: Card(1, "ana"), 2: Wallet(2, "ana"), 3: Wallet(3, "ben")}
+    resource = Resource(means.get, owns, show=lambda it: type(it).__name__)
+
+    @read
+    def look(it: Annotated[Card | Wallet, resource]) -> list[Card | Wallet]:
+        return [it, means[2]]
+
+    bench = await start(look)
+    assert (await bench.call("look", it=1)).data == ["Card", "Wallet"]
+    assert (await bench.call("look", it=3)).status == "not_found"

@@ -49,7 +49,7 @@ def returning(make, declare=read):
         (Markup("<b>"), "<b>"),
         ("a\x00b\ud800", "a\ufffdb\ufffd"),
         (b"\xff\x00", "[2 bytes]"),
-        ([float("nan"), float("inf")], ["nan", "inf"]),
+        ([float("nan"), float("inf")], [None, "inf"]),
         ({1: Decimal("1.50"), date(2031, 3, 4): {2}}, {"1": "1.50", "2031-03-04": [2]}),
         (datetime(2031, 3, 4, tzinfo=UTC), "2031-03-04T00:00:00Z"),
         ({"a\x00": (1,)}, {"a\ufffd": [1]}),

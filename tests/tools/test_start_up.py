@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import pytest
-from pydantic import BaseModel, Field, SkipValidation, field_validator
+from pydantic import AliasPath, BaseModel, Field, Secret, SecretStr, SkipValidation, field_validator
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from typing_extensions import TypedDict
 
 from recado import Assistant, ConfigError, Day, Effect, Resource, User, anyone, read, scope, write
 from recado.testing import Scripted
@@ -54,6 +55,25 @@ class Bypassed(BaseModel):
         return value
 
 
+class Login(BaseModel):
+    password: SecretStr
+
+
+class Hidden(BaseModel):
+    cost: int = Field(exclude=True)
+
+
+class Nested(BaseModel):
+    city: str = Field(validation_alias=AliasPath("address", "city"))
+
+
+class Renamed(TypedDict):
+    postcode: Annotated[str, Field(validation_alias="zip")]
+
+
+def is_staff(user): ...
+
+
 def load_account(id: int) -> Account: ...
 
 
@@ -99,6 +119,17 @@ CASES = [
     (function(), {"lock": "orders"}, "Pass a function"),
     (function(), {"allow": scope("a"), "idempotent": True}, "refresh_user="),
     (guarded(allow=scope("a")), {"idempotent": True}, "refresh_user="),
+    (function(), {"auto": True, "approver": anyone}, "would never ask its approver="),
+    (function(), {"allow": lambda user: "a" in user.scopes, "approver": anyone}, "refresh_user="),
+    (function(), {"allow": lambda user: is_staff(user), "approver": anyone}, "refresh_user="),
+    (function(), {"allow": lambda user: "a" in user.scopes, "idempotent": True}, "refresh_user="),
+    (guarded(allow=lambda user, it: "a" in user.scopes), {"approver": anyone}, "refresh_user="),
+    (function(SecretStr), {"allow": anyone}, "stored and shown"),
+    (function(list[Login] | None), {"allow": anyone}, "stored and shown"),
+    (function(Secret[int]), {"allow": anyone}, "stored and shown"),
+    (function(Hidden), {"allow": anyone}, "has exclude=True"),
+    (function(Nested), {"allow": anyone}, "only from an AliasPath"),
+    (function(Renamed), {"allow": anyone}, "Use alias="),
     (function(), {"refuses": [ValueError]}, "must be a dict"),
     (function(), {"refuses": {Exception: "No."}}, "prove nothing happened"),
     (function(), {"refuses": {OSError: "No."}}, "prove nothing happened"),
@@ -181,6 +212,19 @@ def test_a_function_must_name_its_parameters_and_return_its_result():
     assert "Return the result" in refusal(write(lazy, allow=anyone))
     assert "from an instance" in refusal(write(method, allow=anyone))
     assert "Make it a @write" in refusal(read(look, allow=anyone))
+
+
+def test_a_model_that_is_a_table_and_so_is_not_validated_is_refused():
+    sqlmodel = pytest.importorskip("sqlmodel")  # It needs a newer pydantic than our oldest.
+
+    class Hero(sqlmodel.SQLModel, table=True):
+        id: int = sqlmodel.Field(primary_key=True)
+
+    class Team(sqlmodel.SQLModel):
+        leader: Hero
+
+    for kind in (Hero, list[Team]):
+        assert "without table=True" in refusal(read(function(kind), allow=anyone))
 
 
 def test_the_list_holds_only_tools_with_names_of_their_own():

@@ -4,6 +4,7 @@ import contextlib
 import inspect
 import logging
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, Unpack
 
 from sqlalchemy import URL, Connection, exc
@@ -104,7 +105,7 @@ class SQL(Source):
             function.__name__, function.__doc__ = outline.__name__, outline.__doc__
             tool = body.tool = (write if query.writes else read)(function, **options)
             if query.writes:
-                tool.reconcile(body.reconcile)
+                tool.reconcile(body.reconcile_async if self._database.is_async else body.reconcile)
             tool.source = self
             if not query.names.intersection(IDENTITY):
                 tool.confined = False
@@ -132,12 +133,15 @@ class _Body:
         with self._work(args, arguments) as work:
             return await self._database.run_async(work)
 
-    async def reconcile(self, effect: Effect) -> Any:
-        def settle(connection: Connection) -> Any:
-            self._begin(connection)
-            return sql_effects.settle(connection, effect.key)
+    def reconcile(self, effect: Effect) -> Any:
+        return self._database.run(partial(self._settle, effect))
 
-        return await self._database.run_async(settle)
+    async def reconcile_async(self, effect: Effect) -> Any:
+        return await self._database.run_async(partial(self._settle, effect))
+
+    def _settle(self, effect: Effect, connection: Connection) -> Any:
+        self._begin(connection)
+        return sql_effects.settle(connection, effect.key)
 
     @contextlib.contextmanager
     def _work(self, args: tuple[Any, ...], arguments: dict[str, Any]) -> Iterator[Work[Any]]:

@@ -7,6 +7,7 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
+from datetime import date, datetime, timedelta
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,6 +23,9 @@ Work = Callable[[Connection], T]
 CONNECTIONS = 10
 CONNECT_SECONDS = "10"
 _CANCELLED = "57014"
+# PostgreSQL counts microseconds from here, and keeps the extremes for the infinities.
+_EPOCH = datetime(2000, 1, 1)
+_INFINITIES = {2**63 - 1: datetime.max, -(2**63): datetime.min}
 
 
 class Database:
@@ -155,12 +159,29 @@ def _is_direct(connection: Connection) -> bool:
 
 
 async def _lenient(connection: Any) -> None:
-    """A user's id is text. As with other drivers, it can be compared with an integer column."""
+    """A user's id is text. As with other drivers, it can be compared with an integer column.
+
+    And a `timestamp` ignores a time's offset, as it does in text, where asyncpg would refuse it.
+    """
     async with connection.transaction():
         for kind in ("int2", "int4", "int8"):
             await connection.set_type_codec(
                 kind, schema="pg_catalog", encoder=str, decoder=int, format="text"
             )
+        await connection.set_type_codec(
+            "timestamp", schema="pg_catalog", encoder=_count, decoder=_time, format="tuple"
+        )
+
+
+def _count(value: date) -> tuple[int]:
+    clock = value.time() if isinstance(value, datetime) else datetime.min.time()
+    local = datetime.combine(value, clock)
+    infinite = (count for count, each in _INFINITIES.items() if each == local)
+    return (next(infinite, (local - _EPOCH) // timedelta(microseconds=1)),)
+
+
+def _time(count: tuple[int]) -> datetime:
+    return _INFINITIES.get(count[0]) or _EPOCH + timedelta(microseconds=count[0])
 
 
 def _require_same_file(file: Path, _: Any, pooled: Any, __: Any) -> None:

@@ -4,12 +4,13 @@ import inspect
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from enum import Enum
 from typing import Any, get_origin
 from uuid import UUID
 
+from pydantic import AwareDatetime, NaiveDatetime
 from sqlalchemy import Connection, CursorResult, exc
 
 from recado.errors import ConfigError, Stale
@@ -20,12 +21,15 @@ from recado.sources.sql_database import Database
 from recado.sources.sql_statement import Statement
 from recado.tools import shapes
 from recado.tools.hooks import Ids
+from recado.tools.offsets import INSTANTS
 from recado.tools.resource import resource_of
 from recado.tools.results import CUT
 from recado.user import User
 
 IDENTITY = ("user_id", "tenant")
 OF_EFFECT = ("effect_key", "version", "quote")
+_TIMES = (*INSTANTS, NaiveDatetime)
+_CAST = ". A time that meets no column needs a type, as in CAST(:at AS timestamptz)."
 # Typed like real values, so that the database resolves the statement as it will later.
 _SAMPLES = {
     int: 1,
@@ -33,8 +37,8 @@ _SAMPLES = {
     bool: True,
     Decimal: Decimal(1),
     date: date(2000, 1, 1),
-    datetime: datetime(2000, 1, 1),
     timedelta: timedelta(1),
+    **dict.fromkeys(_TIMES, datetime(2000, 1, 1)),
 }
 
 
@@ -55,7 +59,11 @@ class Query:
         self._kinds = {name: each.annotation for name, each in parameters.items()}
         self._guarded = {name: r for name, kind in self._kinds.items() for r in resources_in(kind)}
         self._lists = {name for name, kind in self._kinds.items() if _is_list(kind)}
-        self._statements = [Statement(each, self._lists, database.dialect) for each in statements]
+        self._times = {name for name, kind in self._kinds.items() if _holds(kind, _TIMES)}
+        self._aware = {name for name in self._times if _holds(self._kinds[name], [AwareDatetime])}
+        self._statements = [
+            Statement(each, self._lists, self._times, database.dialect) for each in statements
+        ]
         self.names = {name for each in self._statements for name in each.names}
         self._require_matching_names()
         # PostgreSQL's drivers fetch every row at once, so there the cap is in the statement.
@@ -82,13 +90,13 @@ class Query:
             values |= {"user_id": user.id, "tenant": user.tenant}
         if effect:
             values |= {"effect_key": effect.key, "version": effect.version, "quote": effect.quote}
-        return {name: self._plain(values[name]) for name in self.names}
+        return self._bound(values, user.zone if user else None)
 
     def check(self, connection: Connection) -> None:
         """Have the database plan each statement, which runs none of them."""
         if self._database.dialect not in ("sqlite", "postgresql"):
             return
-        samples = {name: self._sample(name) for name in self.names}
+        samples = self._bound({name: self._sample(name) for name in self.names}, UTC)
         for statement in self._statements:
             if statement.sql[:5].upper() == "CALL ":  # A procedure has no plan.
                 continue
@@ -100,8 +108,13 @@ class Query:
                     subquery = statement.clause("EXPLAIN SELECT * FROM ({}) AS capped")
                     connection.execute(subquery, samples).close()
             except exc.StatementError as error:
+                hint = (
+                    _CAST
+                    if statement.names & self._times and self._database.dialect == "postgresql"
+                    else ""
+                )
                 raise ConfigError(
-                    f"its statement {statement.written!r:.200} {problem}: {first_line(error)}"
+                    f"its statement {statement.written!r:.200} {problem}: {first_line(error)}{hint}"
                 ) from None
 
     def read(self, connection: Connection, values: dict[str, Any]) -> Any:
@@ -143,6 +156,29 @@ class Query:
             raise exc.MultipleResultsFound("The statement has one=True, and gave several rows.")
         return rows[0] if rows else None
 
+    def _bound(self, values: Mapping[str, Any], zone: tzinfo | None) -> dict[str, Any]:
+        bound = {}
+        for name in self.names:
+            value = self._local(name, values[name], zone) if name in self._times else values[name]
+            bound[name] = self._plain(value)
+        copies = [pair for each in self._statements for pair in each.copies.items()]
+        return bound | {copy: bound[name] for copy, name in copies}
+
+    def _local(self, name: str, value: Any, zone: tzinfo | None) -> Any:
+        """A column with a zone gets the instant. One without gets the time on the user's clock."""
+        if isinstance(value, list | tuple | set | frozenset):
+            return [self._local(name, each, zone) for each in value]
+        if not isinstance(value, datetime):
+            return value
+        if self._database.dialect != "postgresql" and name in self._aware:
+            return value
+        if zone:
+            value = value.astimezone(zone) if value.tzinfo else value.replace(tzinfo=zone)
+        if self._database.dialect != "postgresql":
+            return value.replace(tzinfo=None)
+        # Text takes the column's type, and `timestamp` ignores an offset. asyncpg has a codec.
+        return value if self._database.url.get_driver_name() == "asyncpg" else value.isoformat()
+
     def _plain(self, value: Any) -> Any:
         if isinstance(value, list | tuple | set | frozenset):
             items = [self._plain(each) for each in value]
@@ -157,9 +193,9 @@ class Query:
 
     def _sample(self, name: str) -> Any:
         if name in self._lists:
-            return self._plain([])
+            return []
         kinds = shapes.alternatives(self._kinds.get(name))
-        return self._plain(_SAMPLES.get(kinds[0])) if len(kinds) == 1 else None
+        return _SAMPLES.get(kinds[0]) if len(kinds) == 1 else None
 
     def _require_matching_names(self) -> None:
         bound = (*IDENTITY, *OF_EFFECT) if self.writes else IDENTITY
@@ -189,6 +225,10 @@ def first_line(error: Exception) -> str:
 
 def _is_guarded(kind: Any) -> bool:
     return resource_of(kind) is not None
+
+
+def _holds(annotation: Any, kinds: Sequence[Any]) -> bool:
+    return any(part in kinds for part in shapes.walk(annotation, _is_guarded))
 
 
 def _is_compound(kind: Any) -> bool:

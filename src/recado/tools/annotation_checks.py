@@ -4,11 +4,22 @@ from collections import abc
 from dataclasses import InitVar
 from typing import Annotated, Any, get_args, get_origin
 
-from pydantic import PlainValidator, SkipValidation, WrapValidator
+from pydantic import (
+    PlainSerializer,
+    PlainValidator,
+    Secret,
+    SecretBytes,
+    SecretStr,
+    SkipValidation,
+    WrapSerializer,
+    WrapValidator,
+)
+from typing_extensions import is_typeddict
 
 from recado.errors import ConfigError
 from recado.proposals import Effect
 from recado.tools import shapes
+from recado.tools.aliases import members
 from recado.tools.day import Day
 from recado.tools.resource import Resource, resource_of
 from recado.user import User
@@ -17,6 +28,7 @@ from recado.user import User
 _UNENFORCEABLE: tuple[Any, ...] = (
     abc.Iterable, abc.Iterator, abc.Generator, abc.Callable, abc.Set, type, set, frozenset,
 )  # fmt: skip
+_SEVERAL = (list, set, tuple, abc.Sequence)
 _OVERRIDING: tuple[Any, ...] = (PlainValidator, WrapValidator, SkipValidation)
 
 
@@ -26,6 +38,7 @@ def resources_in(annotation: Any, name: str) -> dict[Resource, Any]:
         _require_no_identity(part, name)
         _require_enforceable(part, name)
         _require_validated_fields(part, name)
+        _require_sendable(part, name)
     found = _found(annotation)
     if found.keys() != _found(annotation).keys():
         raise ConfigError(
@@ -33,6 +46,56 @@ def resources_in(annotation: Any, name: str) -> dict[Resource, Any]:
             "Give the Annotated[...] a name at module level."
         )
     return found
+
+
+def require_storable(annotation: Any, name: str) -> None:
+    """A proposal's arguments are stored as JSON, and the tool runs on what is read back."""
+    for part in shapes.walk(annotation, lambda it: bool(resource_of(it)) or _dumps_itself(it)):
+        kind = get_origin(part) or part
+        if not shapes.is_class(kind) or _dumps_itself(part):
+            continue
+        if issubclass(kind, SecretStr | SecretBytes | Secret):
+            raise ConfigError(
+                f"{name!r} holds a {kind.__name__}, but a proposal's arguments are stored and "
+                "shown to whoever approves. Use a plain type, or get the secret from provide=."
+            )
+        for member in members(kind):
+            if member.field.exclude and member.field.is_required():
+                raise ConfigError(
+                    f"{kind.__name__}.{member.name} has exclude=True, so a proposal can't store it."
+                    " Drop that option."
+                )
+            if is_typeddict(kind) and member.stored_as != member.dumped_as:
+                raise ConfigError(
+                    f"{kind.__name__}.{member.name} is read and written under different keys. "
+                    "Use alias=, or make the class a pydantic model."
+                )
+
+
+def _dumps_itself(part: Any) -> bool:
+    if get_origin(part) is Annotated:
+        return any(isinstance(note, PlainSerializer | WrapSerializer) for note in get_args(part))
+    decorators = getattr(part, "__pydantic_decorators__", None)
+    encoders = getattr(part, "model_config", {}).get("json_encoders")
+    return bool(
+        decorators and (decorators.field_serializers or decorators.model_serializers or encoders)
+    )
+
+
+def _require_sendable(part: Any, name: str) -> None:
+    if not shapes.is_class(part) or not members(part):
+        return
+    if shapes.is_orm(part):  # SQLModel skips validation for these, and the model would set the key.
+        raise ConfigError(
+            f"{name!r} holds a {part.__name__}, which is a table's row and isn't validated. Take "
+            "a model without table=True, or make it a Resource."
+        )
+    for member in members(part):
+        if not member.read_from:
+            raise ConfigError(
+                f"{part.__name__}.{member.name} is read only from an AliasPath, which no schema "
+                "can describe. Give it a plain alias, or set validate_by_name=True."
+            )
 
 
 def _parts(annotation: Any) -> list[Any]:
@@ -84,9 +147,11 @@ def _require_enforceable(part: Any, name: str) -> None:
         raise ConfigError(f"the Resource of {name!r} is empty. Write Resource(load=, allow=).")
     if resource_of(part):
         loaded, *notes = get_args(part)
-        if shapes.is_union(loaded) or get_origin(loaded) in (list, set, tuple, abc.Sequence):
+        loaded = shapes.unalias(loaded)
+        arms = get_args(loaded) if shapes.is_union(loaded) else [loaded]
+        if any(arm is type(None) or get_origin(arm) in _SEVERAL for arm in arms):
             raise ConfigError(
-                f"the Resource of {name!r} must annotate one class. Put the list or "
+                f"the Resource of {name!r} must annotate one object. Put the list or "
                 "`| None` outside Annotated[...]."
             )
         if sum(isinstance(note, Resource) for note in notes) > 1:

@@ -3,19 +3,19 @@
 import inspect
 import math
 import re
-from collections.abc import Mapping, MutableSet, Set
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Annotated, Any, Literal, get_origin
+from typing import Annotated, Any, get_origin
 
-from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails, SchemaError, from_json, to_json, to_jsonable_python
 
 from recado.errors import ConfigError
-from recado.tools import shapes
+from recado.tools import offsets, shapes, stored
 from recado.tools.annotation_checks import resources_in
 from recado.tools.resource import UNLOADED, Loading, Resource, resource_of
 
@@ -25,7 +25,6 @@ MAX_PROBLEMS = 8
 _DATED = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
 _NUMBER = re.compile(r"[\d.]+")
 _VAST = re.compile(rb'"-?[\d.]+E[+-]\d{4,}"')
-_SETS: tuple[Any, ...] = (set, frozenset, Set, MutableSet)
 
 
 class Invalid(Exception):
@@ -68,48 +67,48 @@ class Parameter:
     adapter: TypeAdapter[Any]
     field: FieldInfo
     resources: dict[Resource, Any]  # Each resource inside it, with the type that it loads.
-    has_sets: bool
+    has_models: bool
+    has_times: bool
     has_decimals: bool
 
     def validate(self, sent: Mapping[str, Any], loading: Loading) -> tuple[Any, Any]:
         """The value, and its JSON. Ids that must be loaded first are left in `loading.wanted`."""
         if self.name in sent:
-            try:
-                value = self.adapter.validate_python(
-                    sent[self.name], context=loading, extra="forbid", strict=False
-                )
-            except ValidationError as error:
-                if problems := [e for e in error.errors() if e["type"] != UNLOADED]:
-                    raise Invalid(_explain(self.name, problems)) from None
-                return None, None
-        elif self.field.is_required():
+            return self._read(sent[self.name], loading)
+        if self.field.is_required():
             raise Invalid(f"{self.name}: required.")
-        else:
-            value = self.field.get_default(call_default_factory=True)
-        plain = self._dump(value, "json", loading)
-        if self.has_sets:
-            _sort_sets(self._dump(value, "python", loading), plain)
+        value = self.field.get_default(call_default_factory=True)
+        plain = self._dump(value, loading)
+        # A default with no offset is in the user's zone too.
+        return self._read(plain, loading) if self.has_times and value else (value, plain)
+
+    def _read(self, sent: Any, loading: Loading) -> tuple[Any, Any]:
+        try:
+            if self.has_times:
+                sent = offsets.with_offsets([self.annotation], sent, loading.user.zone)
+            bare = stored.unmarked(sent) if self.has_models else sent
+            value = self.adapter.validate_python(
+                bare, context=loading, extra="forbid", strict=False
+            )
+        except offsets.NoSuchTime as error:
+            raise Invalid(f"{self.name}: {error}.") from None
+        except ValidationError as error:
+            if problems := [e for e in error.errors() if e["type"] != UNLOADED]:
+                raise Invalid(_explain(self.name, problems)) from None
+            return None, None
+        if self.has_models and bare != sent:
+            stored.restore_unset(value, sent, loading.ids)
+        plain = self._dump(value, loading)
         if self.has_decimals and _VAST.search(to_json(plain)):  # Written out, it could fill memory.
             raise Invalid(f"{self.name}: the number has too many digits.")
-        if self.name in sent:
-            _require_same_kind(sent[self.name], plain, self.name)
-        return value, plain
+        _require_same_kind(sent, plain, self.name)
+        return value, offsets.keep_offsets(sent, plain) if self.has_times else plain
 
-    def _dump(self, value: Any, mode: Literal["json", "python"], loading: Loading) -> Any:
-        return self.adapter.dump_python(
-            value, mode=mode, by_alias=True, round_trip=True, context=loading, warnings=False
+    def _dump(self, value: Any, loading: Loading) -> Any:
+        dumped = self.adapter.dump_python(
+            value, mode="json", by_alias=True, round_trip=True, context=loading, warnings=False
         )
-
-
-def _sort_sets(dumped: Any, plain: Any) -> None:
-    """A set's order varies between readings, and approval would take that for a change."""
-    if isinstance(dumped, set | frozenset) and isinstance(plain, list):
-        plain.sort(key=repr)
-    elif isinstance(dumped, dict) and isinstance(plain, dict):
-        _sort_sets([*dumped.values()], [*plain.values()])
-    elif isinstance(dumped, list | tuple) and isinstance(plain, list):
-        for pair in zip(dumped, plain, strict=False):
-            _sort_sets(*pair)
+        return stored.storable(value, dumped, loading.ids)
 
 
 def _require_same_kind(sent: Any, plain: Any, path: str) -> None:
@@ -201,9 +200,16 @@ def _parameter(declared: inspect.Parameter) -> Parameter:
     if resources and not field.is_required() and field.default not in (None, (), []):
         raise ConfigError(f"the default of {name!r} would skip its rule. Use None, or no default.")
     kinds = [get_origin(part) or part for part in shapes.walk(annotation)]
-    has_sets, has_decimals = any(kind in _SETS for kind in kinds), Decimal in kinds
-    adapter = _adapter(name, field)
-    return Parameter(name, annotation, adapter, field, resources, has_sets, has_decimals)
+    return Parameter(
+        name,
+        annotation,
+        _adapter(name, field),
+        field,
+        resources,
+        has_models=any(shapes.is_class(kind) and issubclass(kind, BaseModel) for kind in kinds),
+        has_times=any(kind in offsets.INSTANTS for kind in kinds),
+        has_decimals=Decimal in kinds,
+    )
 
 
 def _adapter(name: str, field: FieldInfo) -> TypeAdapter[Any]:

@@ -1,12 +1,10 @@
 """A declared tool, checked and made ready to run: schema, validators and hooks are built once."""
 
 import contextlib
-import functools
 import inspect
 from collections.abc import Collection, Mapping
 from typing import Any
 
-import docstring_parser
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
@@ -14,7 +12,8 @@ from recado.errors import ConfigError
 from recado.messages import ToolSpec
 from recado.proposals import Effect
 from recado.text import digest
-from recado.tools import shapes
+from recado.tools import docstrings, rights, shapes
+from recado.tools.annotation_checks import require_storable
 from recado.tools.arguments import Typed
 from recado.tools.declare import Function, Refusals, Tool, Wording
 from recado.tools.hooks import (
@@ -46,11 +45,15 @@ class BoundResource:
     ) -> None:
         def hook(function: Function, role: str, *leading: str, blocks: bool = False) -> Hook:
             names = earlier if role in ("load=", "allow=") else {}
-            role = f"{self.name}'s {role}"
-            # Any attribute of a Django model may run a query, which Django forbids on the loop.
-            blocks = blocks or shapes.is_django(kind)
             return Hook(
-                function, role, leading=leading, names=names, provided=provided, blocks=blocks
+                function,
+                f"{self.name}'s {role}",
+                leading=leading,
+                names=names,
+                provided=provided,
+                # Any attribute of a Django model may run a query, which Django forbids on the loop.
+                blocks=blocks or any(map(shapes.is_django, self.classes)),
+                decides=role == "allow=",
             )
 
         def optional(function: Function | None, role: str) -> Hook | None:
@@ -58,7 +61,8 @@ class BoundResource:
 
         self.declared = resource
         self.kind = kind
-        self.name: str = getattr(kind, "__name__", str(kind))
+        self.classes = shapes.alternatives(kind)  # Several, for a union.
+        self.name = "|".join(sorted(getattr(each, "__name__", str(each)) for each in self.classes))
         require_rule(resource.allow, f"the allow= of {self.name}")
         self.load = hook(resource.load, "load=", SUBJECT, blocks=True)
         self.allow = hook(resource.allow, "allow=", USER, SUBJECT)
@@ -79,7 +83,7 @@ class BoundResource:
         if SUBJECT not in self.load.sources or differs:
             raise ConfigError(f"the load= of {self.name} must take the id as its first parameter.")
         loads = [each for each in shapes.alternatives(self.load.returns) if shapes.is_class(each)]
-        if loads and not any(_related(each, self.kind) for each in loads):
+        if loads and not any(_related(each, kind) for each in loads for kind in self.classes):
             raise ConfigError(
                 f"the load= of {self.name} returns {loads[0].__name__}. Use the matching loader."
             )
@@ -105,7 +109,14 @@ def _related(one: type, other: Any) -> bool:
 
 
 class BoundTool:
-    def __init__(self, tool: Tool[..., Any], provided: Collection[type], refuses: Refusals) -> None:
+    def __init__(
+        self,
+        tool: Tool[..., Any],
+        provided: Collection[type],
+        refuses: Refusals,
+        *,
+        refreshes: bool,
+    ) -> None:
         options = self.options = tool.options
         self.name = options.name
         require_sane(options, tool.function)
@@ -113,23 +124,25 @@ class BoundTool:
         self._tool = tool
         self.confined = tool.confined
         self._provided = provided
+        self._knows_rights = refreshes or not rights.runs_while_away(options)
 
         signature = shapes.signature(tool.function)
         self.returns = signature.return_annotation
         self._names, sent = self._sort_parameters(signature)
-        documentation = docstring_parser.parse(_docstring(tool.function))
-        notes = {note.arg_name: note.description or "" for note in documentation.params}
+        description = docstrings.text_of(tool.function)
         self.arguments: Typed | Raw
         if options.schema is None:
+            description, notes = docstrings.split(description, signature.parameters)
             self.arguments = Typed(sent, notes)
         else:
             self.arguments = Raw(options.schema, sent, injected=set(self._names))
         self._names |= {name: name for name in self.arguments.annotations}
-        description = options.description or (documentation.description or "").strip()
-        self.spec = ToolSpec(self.name, description, self.arguments.schema)
+        self.spec = ToolSpec(self.name, options.description or description, self.arguments.schema)
 
         self.resources: dict[tuple[str, Resource], BoundResource] = {}
         for parameter in self.arguments.parameters:
+            if options.writes or options.discloses:
+                require_storable(parameter.annotation, parameter.name)
             for resource, kind in parameter.resources.items():
                 bound = self._bind_resource(resource, kind, parameter.name)
                 self.resources[parameter.name, resource] = bound
@@ -164,6 +177,9 @@ class BoundTool:
         self.confirm = self._wording(options.confirm, "confirm=", quoted)
         self.done = self._wording(options.done, "done=", {**everything, "result": RESULT})
         self._quotes = _adapter(self.quote.returns) if self.quote else None
+
+        if not self._knows_rights:
+            self._withhold_scopes()
 
         hooks = [self.body, self.allow, self.quote, self.check, self.lock, self.auto]
         hooks += [each for each in (self.confirm, self.done) if isinstance(each, Hook)]
@@ -209,6 +225,13 @@ class BoundTool:
                     return self._quotes.validate_python(reading)
         return terms
 
+    def _withhold_scopes(self) -> None:
+        deciding = [self.allow, self.check if self.options.approver else None]  # No resend checks.
+        deciding += [hook for each in self.resources.values() for hook in (each.load, each.allow)]
+        rights.require_no_stored_rights(self.options, [hook.function for hook in deciding if hook])
+        for hook in filter(None, deciding):
+            hook.sees_scopes = False
+
     def _sort_parameters(
         self, signature: inspect.Signature
     ) -> tuple[dict[str, Any], list[inspect.Parameter]]:
@@ -241,9 +264,14 @@ class BoundTool:
         return bound
 
     def _hook(self, function: Function, role: str, names: Mapping[str, Any], *leading: str) -> Hook:
-        blocks = role in ("quote", "check", "reconcile")
         return Hook(
-            function, role, leading=leading, names=names, provided=self._provided, blocks=blocks
+            function,
+            role,
+            leading=leading,
+            names=names,
+            provided=self._provided,
+            blocks=role in ("quote", "check", "reconcile"),
+            decides=role in ("allow=", "approver=", "auto=", "check", "reconcile"),
         )
 
     def _attached(self, role: str, names: Mapping[str, Any], *leading: str) -> Hook | None:
@@ -261,11 +289,6 @@ class BoundTool:
         if "result" in names:
             roots["result"] = self.returns
         return Template(wording, role, roots)
-
-
-def _docstring(function: Function) -> str:
-    documented = function.func if isinstance(function, functools.partial) else function
-    return inspect.getdoc(documented) or ""
 
 
 def _adapter(annotation: Any) -> TypeAdapter[Any] | None:

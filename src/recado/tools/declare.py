@@ -198,7 +198,7 @@ def _declare(function: Function | None, options: dict[str, Any], *, writes: bool
         raise ConfigError(f"Tool {function.options.name!r} is declared twice. Keep one decorator.")
     if not callable(function):
         raise ConfigError(f"{function!r} is not a function. Pass options by name, as in name=.")
-    options = {"name": getattr(shapes.definition(function), "__name__", ""), **options}
+    options = {"name": shapes.name_of(function), **options}
     known = (WriteOptions if writes else ReadOptions).__optional_keys__
     if unknown := sorted(options.keys() - known):
         raise ConfigError(

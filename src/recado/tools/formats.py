@@ -44,7 +44,8 @@ def readable(value: Any, user: User, labels: Mapping[int, str], spec: str = "") 
             clock = dates.format_time(value, "medium" if value.second else "short", locale=locale)
             return f"{clock} {value.tzname() or value.tzinfo}" if value.tzinfo else clock
         case _ if (named := parts(value)) is not None:
-            pairs = [(heading(key), _nested(each, user, labels)) for key, each in named.items()]
+            given = [(key, each) for key, each in named.items() if not _is_left_out(value, key)]
+            pairs = [(heading(key), _nested(each, user, labels)) for key, each in given]
             return ", ".join(f"{key}: {each}" for key, each in pairs) or say(user, "nothing")
         case set() | frozenset():
             return readable(sorted(value, key=str), user, labels)
@@ -67,6 +68,14 @@ def parts(value: Any) -> Mapping[Any, Any] | None:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     return None
+
+
+def _is_left_out(value: Any, name: Any) -> bool:
+    """To say "email: nothing" of a field that wasn't sent would announce that it is erased."""
+    if not isinstance(value, BaseModel) or name in value.model_fields_set:
+        return False
+    field = type(value).model_fields.get(name)
+    return field is not None and field.default is None and getattr(value, name) is None
 
 
 def _nested(value: Any, user: User, labels: Mapping[int, str]) -> str:

@@ -9,6 +9,7 @@ from recado.proposals import Effect
 from recado.tools import shapes
 from recado.tools.declare import Function
 from recado.tools.resource import resource_of
+from recado.tools.rights import without_scopes
 from recado.user import User
 
 # A hook's values are found under a name, a provided type, or one of these. Names that the model
@@ -28,7 +29,8 @@ class Hook:
 
     A parameter is filled by its type (`User`, `Effect` or a provided one); else by one of
     `leading`, whatever it is called; else by its name, from `names`. `blocks` says that a plain
-    function may do I/O, and so must be kept off the event loop.
+    function may do I/O, and so must be kept off the event loop. `decides` says that a call
+    goes on or stops by its answer.
     """
 
     def __init__(
@@ -40,10 +42,15 @@ class Hook:
         names: Mapping[str, Any] | None = None,
         provided: Collection[type] = (),
         blocks: bool = False,
+        decides: bool = False,
     ) -> None:
         if not callable(function):
             raise ConfigError(f"its {role} is {function!r}. Pass a function.")
+        if decides and shapes.yields(function):
+            raise ConfigError(f"its {role} is a generator. Return its answer instead.")
         self.function = function
+        self.role, self.decides = role, decides
+        self.sees_scopes = True
         self.is_async = is_async(function)
         self._positional: list[Any] = []
         self._keywords: dict[str, Any] = {}
@@ -115,6 +122,8 @@ class Hook:
         return next((name for name, each in self._keywords.items() if each == source), None)
 
     def __call__(self, values: Values) -> Any:
+        if not self.sees_scopes:
+            values = {**values, USER: without_scopes(values[USER])}
         keywords = {
             name: values.get(source)
             for name, source in self._keywords.items()
@@ -153,5 +162,6 @@ def injected(annotation: Any, types: Mapping[Any, Any]) -> Any:
 
 
 def is_async(function: Function) -> bool:
-    candidates = (function, inspect.unwrap(function), type(function).__call__)
-    return any(map(inspect.iscoroutinefunction, candidates))
+    layers = shapes.layers(function)
+    calls = [type(each).__call__ for each in layers]
+    return any(map(inspect.iscoroutinefunction, [*layers, *calls]))

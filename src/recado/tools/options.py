@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from recado.errors import ConfigError
+from recado.tools import shapes
 from recado.tools.declare import Function, Options, Refusals
 from recado.tools.hooks import is_async
 from recado.tools.rules import scope
@@ -27,11 +28,15 @@ def require_sane(options: Options, function: Function) -> None:
             raise ConfigError(f"its {name}= must be True or False.")
     if not callable(options.auto) and not isinstance(options.auto, bool):
         raise ConfigError("its auto= must be True, False or a function.")
+    if options.auto is True and options.approver:
+        raise ConfigError(
+            "auto=True would never ask its approver=. Drop one, or make auto= a rule that says "
+            "which calls need no approval."
+        )
     for name in ("allow", "approver"):
         require_rule(getattr(options, name), f"its {name}=")
     # A read may yield its rows. A write that did would run only as its result was shown.
-    lazy = options.writes and inspect.isgeneratorfunction(function)
-    if lazy or inspect.isasyncgenfunction(function):
+    if inspect.isasyncgenfunction(function) or (options.writes and shapes.yields(function)):
         raise ConfigError("it is a generator. Return the result instead.")
     require_refusals(options.refuses)
 
@@ -40,8 +45,6 @@ def require_rule(rule: Any, role: str) -> None:
     """Each of these slips would otherwise let everyone in."""
     if rule is scope:
         raise ConfigError(f"{role} names no scope. Write scope('orders:read').")
-    if inspect.isgeneratorfunction(rule) or inspect.isasyncgenfunction(rule):
-        raise ConfigError(f"{role} is a generator. Return True or False instead.")
     if rule is not None and not callable(rule):
         raise ConfigError(f"{role} is {rule!r}. Pass anyone, scope(...) or a function.")
 

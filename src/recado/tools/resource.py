@@ -115,6 +115,9 @@ def attribute(thing: Any, *names: str) -> Any:
 
 
 def _own_id_type(kind: Any) -> Any:
+    if shapes.is_union(shapes.unalias(kind)):
+        first, *others = map(_own_id_type, shapes.alternatives(kind))
+        return first if all(each == first for each in others) else None
     if not shapes.is_class(kind):
         return None
     declared = (shapes.fields(kind) or shapes.hints(kind)).get("id")

@@ -17,7 +17,7 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from recado.errors import ConfigError
 from recado.text import clean
-from recado.tools import shapes
+from recado.tools import frames, shapes
 from recado.tools.hooks import SUBJECT, Hook
 from recado.tools.scope import Scope
 
@@ -61,7 +61,8 @@ class ResultEncoder:
             return value
         if kind is float:
             self._room -= len(repr(value)) + 4
-            return value if math.isfinite(value) else str(value)
+            # NaN is how a data frame says that a number is missing.
+            return value if math.isfinite(value) else None if math.isnan(value) else str(value)
         self._room -= 4
         return value if value is None or kind is bool else _COMPOUND
 
@@ -114,6 +115,8 @@ class ResultEncoder:
             return {name: getattr(value, name) for name in names}
         if shapes.is_orm(kind):
             raise ConfigError(unshowable(kind))
+        if (simpler := frames.simplify(value)) is not value:
+            return simpler
         if isinstance(value, BaseModel):
             return self._model(value)
         if isinstance(value, bytes | bytearray | memoryview):
@@ -152,8 +155,11 @@ class ResultEncoder:
     def _guards(self, value: Any) -> bool:
         if value is None or isinstance(value, _SCALARS):
             return False
+        kind: type = type(value)
+        if frames.library_of(kind):  # Pydantic would iterate over it, or not know it.
+            return True
         # What an iterator holds can't be known without using it up.
-        if shapes.is_orm(type(value)) or self._show_for(value) or isinstance(value, Iterator):
+        if shapes.is_orm(kind) or self._show_for(value) or isinstance(value, Iterator):
             return True
         if isinstance(value, list | tuple | deque | set | frozenset):
             return any(map(self._guards, value))
@@ -209,5 +215,5 @@ def require_showable(annotation: Any, shows: Mapping[Any, Hook]) -> None:
             issubclass(part, (*_SCALARS, type(None), Iterable)) or shapes.fields(part) is not None
         )
         library = part.__module__.partition(".")[0] in ("pydantic", "pydantic_core", "ipaddress")
-        if shapes.is_orm(part) or not (known or library):
+        if shapes.is_orm(part) or not (known or library or frames.library_of(part)):
             raise ConfigError(unshowable(part))

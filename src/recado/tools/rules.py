@@ -13,7 +13,7 @@ class Scopes:
     needed: frozenset[str]
 
     def __call__(self, user: User) -> bool:
-        return self.needed.issubset(user.scopes)
+        return not self.needed or self.needed.issubset(user.scopes)
 
 
 anyone = Scopes(frozenset())

@@ -11,8 +11,10 @@ import contextlib
 import contextvars
 import inspect
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Hashable, Mapping
+from types import AsyncGeneratorType, GeneratorType
 from typing import Any, TypeVar
 
+from recado.errors import ConfigError
 from recado.tools import commits, django, orm
 from recado.tools.hooks import IDS, SUBJECT, USER, Hook, Ids, Values
 from recado.tools.threads import Threads
@@ -54,7 +56,10 @@ class Scope:
             result = await self._runner.in_thread(hook, hook, values)
         else:
             result = hook(values)
-        return await self._finish(result)
+        result = await self._finish(result)
+        if hook.decides and isinstance(result, GeneratorType | AsyncGeneratorType):
+            raise ConfigError(f"A {hook.role} gave a generator, so its code never ran.")
+        return result
 
     async def wait(self, awaitable: Awaitable[T]) -> T:
         """Await something on the event loop, from wherever this scope runs."""
@@ -88,12 +93,19 @@ class Scope:
         """Call a write's body. New rows get their ids before the receipt is rendered."""
         with commits.watching() if self._threaded else contextlib.nullcontext():
             result = await self.call(body)
+            # A decorator can hide a generator from start-up. Its work is done only as it is read.
+            if isinstance(result, AsyncGeneratorType):
+                raise ConfigError("The write gave an async generator, whose code never ran.")
+            if isinstance(result, GeneratorType | map):
+                result = list(result)
         for each in self._sessions:
             await self._finish(each.session.flush())
         return result
 
     async def _finish(self, result: Any) -> Any:
-        return await self.wait(result) if inspect.isawaitable(result) else result
+        result = await self.wait(result) if inspect.isawaitable(result) else result
+        # An async decorator may hand back its function's coroutine, which hasn't run yet.
+        return await self._finish(result) if inspect.iscoroutine(result) else result
 
     async def _enter(self, factory: Hook, stack: contextlib.AsyncExitStack) -> Any:
         try:

@@ -8,10 +8,10 @@ import sys
 import typing
 from collections.abc import Callable, Iterator
 from types import FrameType, NoneType, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin
 
 from pydantic import BaseModel
-from typing_extensions import is_typeddict
+from typing_extensions import ReadOnly, is_typeddict
 
 EMPTY = inspect.Parameter.empty
 
@@ -21,8 +21,12 @@ def signature(function: Callable[..., Any]) -> inspect.Signature:
 
     What `functools.partial` has fixed is left out, or the model could override it.
     """
-    found, source = inspect.signature(function), definition(function)
-    fixed = function.keywords if isinstance(function, functools.partial) else {}
+    source, wrappers = definition(function), layers(function)
+    partials = [each for each in wrappers if isinstance(each, functools.partial)]
+    fixed = {name for each in partials for name in each.keywords}
+    found = inspect.signature(function)
+    if partials and hasattr(partials[0], "__wrapped__"):  # `inspect` then overlooks the partial.
+        found = inspect.signature(functools.partial(partials[0].func, *partials[0].args))
     module = sys.modules.get(getattr(source, "__module__", ""))
     names = getattr(source, "__globals__", None) or getattr(module, "__dict__", {})
     names = {**names, **enclosing_names(function)}
@@ -46,12 +50,38 @@ def signature(function: Callable[..., Any]) -> inspect.Signature:
     )
 
 
+def layers(function: Callable[..., Any]) -> list[Any]:
+    """From the outside in: its decorators, partials and bindings, then what they all call."""
+    inner: Any
+    if isinstance(function, functools.partial):
+        inner = function.func
+    elif inspect.ismethod(function):
+        inner = function.__func__
+    elif (inner := getattr(function, "__wrapped__", None)) is None:
+        call = type(function).__call__
+        inner = call if inspect.isfunction(call) and not isinstance(function, type) else None
+    return [function] if inner is None else [function, *layers(inner)]
+
+
 def definition(function: Callable[..., Any]) -> Any:
     """What the application wrote, beneath decorators, partials and method binding."""
-    source = inspect.unwrap(function)
-    if isinstance(source, functools.partial):
-        return definition(source.func)
-    return definition(source.__func__) if inspect.ismethod(source) else source
+    return layers(function)[-1]
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    """A callable object of the class `FindOrder` is called `find_order`."""
+    *outer, inner = layers(function)
+    name: str = getattr(inner, "__name__", "")
+    if name != "__call__" or not outer:
+        return name
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(outer[-1]).__name__).lower()
+    return getattr(outer[-1], "__name__", words)
+
+
+def yields(function: Callable[..., Any]) -> bool:
+    """Whether it is a generator, plain or async, however it is wrapped."""
+    inner = definition(function)
+    return inspect.isgeneratorfunction(inner) or inspect.isasyncgenfunction(inner)
 
 
 def enclosing_names(function: Callable[..., Any]) -> dict[str, Any]:
@@ -90,6 +120,12 @@ def unalias(annotation: Any) -> Any:
     if type(annotation).__name__ == "TypeAliasType":
         return unalias(annotation.__value__)
     return annotation
+
+
+def unqualified(annotation: Any) -> Any:
+    """The type of a TypedDict's key, without `NotRequired` and its kin."""
+    qualified = get_origin(annotation) in (Required, NotRequired, ReadOnly)
+    return unqualified(get_args(annotation)[0]) if qualified else annotation
 
 
 def is_union(annotation: Any) -> bool:

@@ -67,7 +67,9 @@ class Toolbox:
             with blaming(f"Tool {tool.options.name!r}"):
                 if tool.options.name in table:
                     raise ConfigError("another tool has that name. Pass name= to one of them.")
-                table[tool.options.name] = BoundTool(tool, self.factories, self._refuses)
+                table[tool.options.name] = BoundTool(
+                    tool, self.factories, self._refuses, refreshes=self._refreshes
+                )
 
         resources = [each for tool in table.values() for each in tool.resources.values()]
         # If any tool finds a class by its id alone, that id names one object for every tool.
@@ -78,7 +80,7 @@ class Toolbox:
         for bound in table.values():
             with blaming(f"Tool {bound.name!r}"):
                 bound.shows = shared | _shows(bound.resources.values())
-                _require_safe(bound, refreshes=self._refreshes)
+                _require_showable(bound)
         return table
 
     def _factory(self, kind: Any, function: Function, provide: Mapping[type, Function]) -> Hook:
@@ -94,22 +96,18 @@ def _shows(resources: Iterable[BoundResource]) -> dict[Any, Hook]:
     """`show=` holds for every object of its class, unless that is as general as `dict`."""
     shows: dict[Any, Hook] = {}
     for each in resources:
-        if each.show and shapes.is_class(each.kind) and each.kind.__module__ != "builtins":
-            shows[each.kind] = each.show
-            if is_typeddict(each.kind):  # Its objects are plain dicts.
-                shows[identity(shapes.hints(each.kind))] = each.show
+        for kind in each.classes:
+            if each.show and shapes.is_class(kind) and kind.__module__ != "builtins":
+                shows[kind] = each.show
+                if is_typeddict(kind):  # Its objects are plain dicts.
+                    shows[identity(shapes.hints(kind))] = each.show
     return shows
 
 
-def _require_safe(tool: BoundTool, *, refreshes: bool) -> None:
+def _require_showable(tool: BoundTool) -> None:
     require_showable(tool.returns, tool.shows)
     if tool.quote:
         require_showable(tool.quote.returns, tool.shows)
     for resource in tool.resources.values():
         if resource.choices:
             require_showable(resource.kind, tool.shows)
-    if tool.by_scope and not refreshes and (tool.approver or tool.options.idempotent):
-        raise ConfigError(
-            "it is guarded by scope and can run while the requester is away (approver= or "
-            "idempotent=). Pass Assistant(refresh_user=), so that their current scopes are known."
-        )
