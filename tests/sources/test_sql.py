@@ -584,3 +584,20 @@ async def test_a_time_that_meets_no_column_is_refused_with_the_cast_to_add(shop)
 
     with pytest.raises(ConfigError, match=r"CAST\(:at AS timestamptz\)"):
         await shop.open()
+
+
+@on_postgres
+async def test_a_tool_whose_statement_hangs_leaves_connections_for_the_others(shop):
+    shop.query("SELECT 1 AS n", one=True, timeout=10)
+
+    @shop.sql.read("SELECT count(*) FROM orders", allow=anyone, timeout=60)
+    def stuck():
+        """Waits for a lock."""
+
+    bench, waiting = await shop.open(), "SELECT count(*) FROM pg_locks WHERE NOT granted"
+    with shop.own.transaction():
+        shop.own.execute("LOCK TABLE orders")
+        calls = asyncio.gather(*(bench.call("stuck", User(str(n))) for n in range(20)))
+        await until(lambda: shop.value(waiting) >= 8)
+        assert (await bench.call("query", ANA)).data == {"n": 1}
+    assert {each.status for each in await calls} == {"success"}

@@ -126,12 +126,13 @@ class _Body:
         self._database, self._query, self._signature = database, query, signature
 
     def run(self, *args: Any, **arguments: Any) -> Any:
-        with self._work(args, arguments) as work:
+        with self._work(args, arguments) as work, self._database.share(self, self._seconds):
             return self._database.run(work)
 
     async def run_async(self, *args: Any, **arguments: Any) -> Any:
         with self._work(args, arguments) as work:
-            return await self._database.run_async(work)
+            async with self._database.share_async(self):
+                return await self._database.run_async(work)
 
     def reconcile(self, effect: Effect) -> Any:
         return self._database.run(partial(self._settle, effect))
@@ -178,9 +179,12 @@ class _Body:
                 log.exception("Tool %r was rolled back.", self.tool.options.name)
             raise Refused from error
 
+    @property
+    def _seconds(self) -> float:
+        return self.tool.options.timeout * _SHARE_OF_TIMEOUT
+
     def _begin(self, connection: Connection) -> None:
-        seconds = self.tool.options.timeout * _SHARE_OF_TIMEOUT
-        self._database.begin(connection, seconds, writes=self._query.writes)
+        self._database.begin(connection, self._seconds, writes=self._query.writes)
 
 
 def _signature(outline: Function) -> inspect.Signature:

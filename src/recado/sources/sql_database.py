@@ -4,9 +4,10 @@ import asyncio
 import contextlib
 import os
 import sqlite3
+import threading
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from datetime import date, datetime, timedelta
 from functools import partial
 from importlib.util import find_spec
@@ -21,6 +22,7 @@ from recado.store.postgres_url import UNPREPARED, connection_options
 T = TypeVar("T")
 Work = Callable[[Connection], T]
 CONNECTIONS = 10
+CONNECTIONS_PER_TOOL = 8  # So that one slow statement leaves some for the other tools.
 CONNECT_SECONDS = "10"
 _CANCELLED = "57014"
 # PostgreSQL counts microseconds from here, and keeps the extremes for the infinities.
@@ -49,6 +51,7 @@ class Database:
                 f"SQL can't load a driver for {self.name}: {error}. Install it."
             ) from None
         self._pools: dict[Any, Any] = {}
+        self._shares: dict[Any, dict[Any, Any]] = {}  # Beside each pool, each tool's semaphore.
         self._users: Counter[Any] = Counter()
 
     @contextlib.asynccontextmanager
@@ -65,6 +68,7 @@ class Database:
             self._pools[owner] = self._engine(
                 prepares=prepares, pool_size=CONNECTIONS, max_overflow=0
             )
+            self._shares[owner] = {}
             if file:
                 event.listen(self._pools[owner], "checkout", partial(_require_same_file, file))
         try:
@@ -72,9 +76,27 @@ class Database:
         finally:
             self._users[owner] -= 1
             if not self._users[owner]:
-                del self._users[owner]
+                del self._users[owner], self._shares[owner]
                 if closing := self._pools.pop(owner).dispose():
                     await closing
+
+    @contextlib.contextmanager
+    def share(self, tool: object, seconds: float) -> Iterator[None]:
+        """Wait until this tool may take another connection."""
+        share = self._share(tool, threading.Semaphore)
+        if not share.acquire(timeout=seconds):
+            raise TimeoutError("All of this tool's connections are in use.")
+        try:
+            yield
+        finally:
+            share.release()
+
+    def share_async(self, tool: object) -> asyncio.Semaphore:
+        return self._share(tool, asyncio.Semaphore)
+
+    def _share(self, tool: object, kind: Callable[[int], T]) -> T:
+        shares: dict[Any, T] = self._shares.get(self._owner(), {})
+        return shares.setdefault(tool, kind(CONNECTIONS_PER_TOOL))
 
     def run(self, work: Work[T]) -> T:
         with self._pools.get(self._owner(), self._unpooled).connect() as connection:

@@ -5,7 +5,7 @@ as its tool, and it is stored, so that the instant stays the same wherever the u
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal, get_args, get_origin
 from zoneinfo import ZoneInfo
@@ -62,18 +62,20 @@ def _zoned(text: str, naive: str) -> _Zoned:
 
 def with_offsets(annotations: list[Any], sent: Any, zone: ZoneInfo) -> Any:
     """`sent`, which has one of these types, with an offset on each time that lacked one."""
-    kinds = [kind for annotation in annotations for kind in _kinds(annotation)]
-    if not kinds:
+    may_hold_one = ISO_DAY.match(sent) if isinstance(sent, str) else isinstance(sent, list | dict)
+    if not may_hold_one or not annotations:
         return sent
+    kinds = [kind for annotation in annotations for kind in _kinds(annotation)]
     if isinstance(sent, list):
         return [with_offsets(_items(kinds, at), each, zone) for at, each in enumerate(sent)]
     if isinstance(sent, dict):
         keys = [get_args(kind)[0] for kind in kinds if len(get_args(kind)) == 2]
+        values = _values(kinds, sent)
         return {
-            with_offsets(keys, key, zone): with_offsets(_values(kinds, sent, key), each, zone)
+            with_offsets(keys, key, zone): with_offsets(values(key), each, zone)
             for key, each in sent.items()
         }
-    if not isinstance(sent, str) or not any(kind in INSTANTS for kind in kinds):
+    if not any(kind in INSTANTS for kind in kinds):
         return sent
     as_it_is = (str, Any, NaiveDatetime, *([date] if ISO_DAY.fullmatch(sent) else []))
     return sent if any(kind in as_it_is for kind in kinds) else _with_offset(sent, zone)
@@ -148,16 +150,20 @@ def _items(kinds: list[Any], at: int) -> list[Any]:
     return found
 
 
-def _values(kinds: list[Any], sent: dict[str, Any], key: str) -> list[Any]:
-    if key in marked(sent):
-        return []  # The application's own default.
-    found: list[Any] = []
-    for kind in kinds:
-        if not (fields := _members(kind)):
-            found += get_args(kind)[1:2]
-        elif all(_has_tag(each, sent) for each in fields):
-            found += [each.annotation for each in fields if key in each.read_from]
-    return found
+def _values(kinds: list[Any], sent: dict[str, Any]) -> Callable[[str], list[Any]]:
+    """The types that the value under each key may have."""
+    classes = [_members(kind) for kind in kinds]
+    pairs = zip(kinds, classes, strict=True)
+    anywhere = [arm for kind, fields in pairs if not fields for arm in get_args(kind)[1:2]]
+    meant = [each for each in classes if len(kinds) == 1 or all(_has_tag(m, sent) for m in each)]
+    defaults = marked(sent)  # The application's own, which stay as they are.
+    fields = [
+        member
+        for each in meant
+        for member in each
+        if not (member.field.default_factory and member.stored_as in defaults)
+    ]
+    return lambda key: anywhere + [each.annotation for each in fields if key in each.read_from]
 
 
 def _has_tag(member: Member, sent: dict[str, Any]) -> bool:
