@@ -11,11 +11,13 @@ LAYERS = [
     "__init__",
     "assistant records sync",
     "runtime",
+    "guards",
     "chat",
     "actions",
     "models store",
     "tools",
-    "user messages proposals replies errors limits words text ids spans tally",
+    "lang",
+    "user messages proposals replies errors limits text ids spans tally",
 ]
 DEPTH = {name: depth for depth, line in enumerate(LAYERS) for name in line.split()}
 

@@ -17,10 +17,11 @@ from recado.actions.transitions import Ledger
 from recado.chat import verdicts
 from recado.chat.guest import Guest
 from recado.chat.replay import decided_once
-from recado.chat.review.strict import Replies, Wordings
 from recado.chat.setup import Setup
+from recado.chat.strict import Replies, Wordings
 from recado.chat.turn import Emit, ignore
 from recado.errors import BadInput, ConfigError, TooLarge
+from recado.guards.defaults import default_guards
 from recado.limits import Limits
 from recado.models import Choice, Model, Router, model_for, require_prices
 from recado.records import Records
@@ -83,7 +84,7 @@ class Assistant(Records):
             clean(instructions)
             if isinstance(instructions, str)
             else hook(instructions, "instructions=", USER),
-            review is not False or replies is not None,
+            default_guards(reviews=review is not False, strict=replies is not None),
             [hook(each, "review=", SUBJECT, calls="calls", receipts="receipts") for each in checks],
             # A source may find more tools on connecting, so then the templates wait for that.
             None if replies is None or self.toolbox.sources else Replies(replies, bound),

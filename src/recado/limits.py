@@ -11,10 +11,10 @@ from recado.errors import ConfigError
 class Limits:
     """The first six hold for each turn. Sizes are in characters."""
 
-    model_calls: int = 8
-    tool_calls: int = 24
-    seconds: float = 120
-    tokens: int = 500_000
+    model_calls: int = 30
+    tool_calls: int = 100
+    seconds: float = 300
+    tokens: int = 2_000_000
     cost: float | None = None
     proposals: int | None = None
     turns_per_day: int = 10_000

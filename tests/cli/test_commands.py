@@ -14,8 +14,8 @@ import pytest
 from typer.testing import CliRunner
 
 from recado import User, cli
+from recado.lang import say
 from recado.testing import call
-from recado.words import say
 from tests.wire.server import HANG, Stream
 
 RECADO = str(Path(sys.executable).with_name("recado"))

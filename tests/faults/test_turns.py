@@ -65,7 +65,7 @@ async def test_f17_a_model_that_never_answers_is_stopped_by_the_clock(world):
 async def test_f19_a_new_message_supersedes_what_is_pending(world, courier):
     await world.open()
     proposal = await world.propose()
-    await world.ask("Ten dollars.", text="how much is a lamp?", after=proposal)
+    await world.ask("Ten dollars.", text="I also need the price of a lamp", after=proposal)
     assert_valid_history(world.model.requests[-1])
     assert [each["status"] for each in world.model.results] == ["superseded"]
     with pytest.raises(Conflict) as lost:
@@ -284,7 +284,8 @@ async def test_f35_a_yes_sent_again_after_its_turn_was_cut_short_approves_nothin
     [
         *((text, "succeeded") for text in ("sí", "SI!", "confirmo", "Yes, please.", "dale")),
         *((text, "rejected") for text in ("no", "No, gracias.")),
-        *((text, "superseded") for text in ("¿sí?", "sí, pero el jueves", "yes no", "no sé")),
+        *((text, "superseded") for text in ("sí, pero el jueves", "yes no", "no sé")),
+        ("¿sí?", "pending"),
     ],
 )
 async def test_only_a_whole_plain_yes_or_no_decides(world, text, state):

@@ -33,7 +33,7 @@ def shelf(tmp_path):
         "Five days, says refunds.md#1.",
         "Gratis [1._Politica _v2_.md#1].",
         "Press [OK] for order [P-1002] [refunds.md#1].",
-        "See [this](https://example.com), and give [your name] [sic].",
+        "See [this](/help), and give [your name] [sic].",
     ],
 )
 async def test_a_retrieved_citation_passes_and_so_do_other_brackets(shelf, text):

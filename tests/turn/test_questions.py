@@ -173,7 +173,7 @@ async def test_the_applications_context_can_single_one_out(opened):
 async def test_options_with_one_label_are_told_apart(opened, shop):
     shop.deliveries["D-2"] = replace(shop.deliveries["D-2"], item="oak chair")
     reply = await (await opened(Scripted(move()))).ask("move the chair", user=ANA)
-    assert reply.text.endswith("2. oak chair (D-2, 2040-01-05)")
+    assert reply.text.endswith("2. oak chair (D-2)")
 
 
 @pytest.mark.parametrize("model", [Scripted, Small])
@@ -204,7 +204,7 @@ async def converse(assistant, *messages):
         (["move the chair to tomorrow", "sorry, I meant the lamp"], "D-2"),
         (["move the lamp", "tomorrow"], "D-2"),
         (["move the chair and the lamp to tomorrow"], "D-1"),
-        (["move the other one to tomorrow, not the lamp"], None),
+        (["move the other one to tomorrow, not the lamp"], "D-1"),
     ],
 )
 async def test_a_small_model_is_held_to_the_resource_that_the_user_named(opened, messages, meant):
@@ -249,7 +249,7 @@ async def test_a_small_model_does_not_get_to_work_around_a_refused_write(opened)
         ("forget it", False),
         ("wait, don't move it", False),
         ("olvidate y listo", False),
-        ("yes that's what I want, many thanks", True),
+        ("yes, with the wrapping", True),
         ("just move it already", True),
         ("is there a fee?", True),
     ],

@@ -6,11 +6,7 @@ import unicodedata
 import pytest
 from hypothesis import given, settings, strategies
 
-from bench.claims import DATA, score
 from recado import ConfigError, Refused, Reply, Text, User, anyone, write
-from recado.chat.review import claims, idioms, verbs
-from recado.chat.review.evidence import Evidence, Try
-from recado.chat.review.sentences import Sentences, split
 from recado.testing import Scripted, call
 from tests.turn.conftest import ANA
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from recado.actions.gate import PreparedCall
+from recado.lang import say
 from recado.proposals import Proposal, Receipt, StoredProposal
 from recado.text import clean, digest, visible
 from recado.tools import shapes
@@ -15,7 +16,6 @@ from recado.tools.formats import heading, parts, readable
 from recado.tools.hooks import ARGUMENTS, QUOTE, RESULT, Hook
 from recado.tools.templates import Path, Template
 from recado.tools.terms import with_decimals
-from recado.words import say
 
 log = logging.getLogger("recado")
 Shown = set[tuple[Path, str]]  # Fields, each with the format that it is shown in.

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -12,9 +12,8 @@ from recado.actions import drafts
 from recado.actions.execute import execute
 from recado.actions.gate import Denial, PreparedCall, own_lock, parse, through
 from recado.chat import context
-from recado.chat.choices import Listing
-from recado.chat.questions import require_grounds
-from recado.chat.talk import Question
+from recado.chat.guard import Question
+from recado.chat.loose_ends import supersede
 from recado.chat.turn import Turn
 from recado.errors import Handoff
 from recado.messages import Message, ToolCall
@@ -22,7 +21,6 @@ from recado.proposals import OPEN, Outcome, StoredProposal
 from recado.replies import Call, Calling
 from recado.text import clean, digest
 from recado.tools.bound import BoundTool
-from recado.tools.resource import Resource
 
 Way = Callable[[ToolCall, BoundTool, dict[str, Any]], Awaitable[None]]
 _UNSETTLED = (
@@ -45,11 +43,10 @@ class _Repeat(Denial):
 
 @dataclass
 class Round:
-    """`listings` is None when the application made the call, and so meant what it sent."""
+    """`guard` is None when the application made the call, and so meant what it sent."""
 
     turn: Turn
-    listings: Mapping[Resource, Listing] | None
-    guesses: bool = False
+    guard: Callable[[PreparedCall], Denial | None] | None
 
     question: Question | None = None
     handed_off: bool = False
@@ -91,7 +88,7 @@ class Round:
 
     def _answer(self, calls: Sequence[ToolCall]) -> None:
         """Add the results so far to the history, in the order of the calls."""
-        if self.listings is not None:
+        if self.guard is not None:
             unanswered = {call.id for call in self.turn.history.open_calls()}
             for call in calls:
                 if call.id in unanswered and (text := self._results.get(call.id, (None, None))[1]):
@@ -128,7 +125,10 @@ class Round:
             await way(call, tool, sent)
         except _Repeat as repeat:
             self._audit(call, f"repeat: {repeat.record.id}")
-            self._report(call, repeat.record, own=False)
+            if repeat.record.id == turn.agreed:
+                await self._approve(call, repeat.record)
+            else:
+                self._report(call, repeat.record, own=False)
         except Denial as denial:
             self._deny(call, sent, denial)
 
@@ -162,6 +162,8 @@ class Round:
             office.runner, tool, turn.user, partial(self._propose, call, sent)
         )
         record = await office.with_approver(record)
+        if turn.kept:  # The model has taken the message for a different request.
+            await supersede(turn)
         self._locks |= set(record.locks) - {own_lock(tool, turn.user)}
         if automatic and not tainted:
             await self._act(call, record)
@@ -183,12 +185,11 @@ class Round:
         if self._locks.intersection(locks):
             raise Denial("blocked", _LATER, "blocked: same reply")
         await passage.scope.wait(self._require_free(locks))
-        if self.listings is not None:
-            talk = turn.talk()
-            require_grounds(passage, talk, self.listings, guesses=self.guesses)
+        if self.guard and (denial := self.guard(passage)):
+            raise denial
         await passage.decide()
         origin = drafts.Origin(
-            turn.conversation.id, turn.id, None if self.listings is None else call.id
+            turn.conversation.id, turn.id, None if self.guard is None else call.id
         )
         return await drafts.draft(passage, origin, locks), await drafts.is_automatic(passage)
 
@@ -234,6 +235,18 @@ class Round:
         if verdict.requoted:
             turn.report(verdict.record)
         self._report(call, verdict.requoted or verdict.record, own=True)
+
+    async def _approve(self, call: ToolCall, record: StoredProposal) -> None:
+        """The user agreed and said more, and what they said hasn't changed the model's call."""
+        turn = self.turn
+        self._answer(turn.history.open_calls())
+        turn.agreed, turn.kept, turn.id = None, [], record.turn
+        verdict = await turn.decide(record, yes=True)
+        self.handed_off = verdict.record.handoff is not None
+        if verdict.requoted:
+            turn.report(verdict.record)
+        record = verdict.requoted or verdict.record
+        self._report(call, record, own=record.state not in OPEN)
 
     def _report(self, call: ToolCall, record: StoredProposal, *, own: bool) -> None:
         self.turn.report(record)

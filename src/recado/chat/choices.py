@@ -8,10 +8,11 @@ from typing import Any
 from recado.actions.gate import permits
 from recado.actions.office import Office
 from recado.chat.offers import AvailableTools
+from recado.lang import code_languages
 from recado.tools.bound import BoundResource, BoundTool
 from recado.tools.hooks import SUBJECT
 from recado.tools.resource import Resource
-from recado.tools.results import ResultEncoder, identity
+from recado.tools.results import CUT, ResultEncoder, identity
 from recado.tools.scope import Scope
 from recado.user import User
 
@@ -86,13 +87,15 @@ async def _choice(
     if own_id is not None and not (isinstance(shown, dict) and own_id in shown.values()):
         shown = {"id": own_id, **(shown if isinstance(shown, dict) else {"is": shown})}
     if resource.label:
-        label = str(await scope.call(resource.label, {SUBJECT: thing}))
-    else:
-        values = shown.values() if isinstance(shown, dict) else [shown]
-        words = [
-            v for v in values if isinstance(v, str) and v not in (scope.user.id, scope.user.tenant)
-        ]
-        label = ", ".join(
-            dict.fromkeys([str(own_id or ""), *(v for v in words if 0 < len(v) <= 60)][:4])
-        ).strip(", ")
-    return Choice(own_id, label, shown)
+        return Choice(own_id, str(await scope.call(resource.label, {SUBJECT: thing})), shown)
+    return Choice(own_id, _default_label(own_id, shown, scope.user), shown)
+
+
+def _default_label(own_id: Any, shown: Any, user: User) -> str:
+    """Its id, and its name if it has one. Any other field may be meant only for the model."""
+    fields = shown if isinstance(shown, dict) else {}
+    naming = {key for each in code_languages(user) for key in each.words["name_fields"].first_words}
+    names = [value for key, value in fields.items() if key in naming]
+    words = [each for each in names or [shown] if isinstance(each, str) and CUT not in each]
+    parts = ["" if own_id is None else str(own_id), *(each[:60] for each in words[:1])]
+    return ", ".join(filter(None, dict.fromkeys(parts)))

@@ -8,15 +8,15 @@ from functools import partial
 from typing import Any
 
 from recado import spans
-from recado.actions import decisions, receipts
+from recado.actions import receipts
 from recado.actions.execute import ApprovalResult
 from recado.actions.gate import Denial, as_json
 from recado.actions.office import Office
 from recado.actions.outbox import Outbox
 from recado.chat import context
-from recado.chat.answers import plain_answer
 from recado.chat.calls import Round
 from recado.chat.choices import listings
+from recado.chat.confirmations import Confirmations, show_again
 from recado.chat.lease import Leases, Opening
 from recado.chat.loop import Loop
 from recado.chat.loose_ends import handed_back, recall, supersede
@@ -25,6 +25,7 @@ from recado.chat.replay import stored_reply
 from recado.chat.setup import Setup
 from recado.chat.turn import Emit, Ending, Turn, ignore
 from recado.errors import Conflict, StoreError
+from recado.lang import say
 from recado.messages import ToolCall
 from recado.proposals import OPEN, StoredProposal
 from recado.replies import Reply, Started, Text, Thread
@@ -32,7 +33,6 @@ from recado.store import proposals
 from recado.text import clean, digest
 from recado.tools.hooks import Hook
 from recado.user import User
-from recado.words import say
 
 log = logging.getLogger("recado")
 _PHRASES = {
@@ -177,23 +177,31 @@ class Chat:
         return turn.end_saying("stopped", reason)
 
     async def _hear(self, text: str, shown: str | None, facts: str | None, turn: Turn) -> Ending:
-        answer = plain_answer(text)
-        if await recall(turn, may_answer=answer is not None):
+        # The yes that set that flag may be this one, cut short before it approved anything.
+        after_yes = turn.memory.just_approved and not turn.session.repeats
+        confirmations = Confirmations(turn, shown, after_yes=after_yes)
+        decision = confirmations.read(text, self.setup.guards)
+        if await recall(turn, may_answer=decision != "supersede"):
             return Ending()
         turn.said, turn.facts = text, facts
         if turn.conversation.handoff is not None:
             await supersede(turn)
             turn.memory.unanswered = [*turn.memory.unanswered, text][-20:]
             return Ending(stop_reason="handoff")
-        after_yes, turn.memory.just_approved = turn.memory.just_approved, False
-        # The yes that set that flag may be this one, cut short before it approved anything.
-        after_yes = after_yes and not turn.session.repeats
-        if answer is not None and (
-            ending := await self._decide(turn, answer, shown, after_yes=after_yes)
-        ):
-            return ending
+        turn.memory.just_approved = False
+        match decision:
+            case "approve" | "reject":
+                return await self._decide(turn, confirmations, yes=decision == "approve")
+            case "remind":
+                confirmations.keep()
+                return await show_again(turn, Ending())
+            case "keep" | "approve_if_repeated":
+                confirmations.keep(agreed=decision == "approve_if_repeated")
+            case "supersede":
+                await supersede(turn)
+        return await show_again(turn, await self._answer(turn, text))
 
-        await supersede(turn)
+    async def _answer(self, turn: Turn, text: str) -> Ending:
         loop = await self._loop(turn)
         turn.close_open_calls()
         news = [each for each in turn.records.values() if each.noted != each.state]
@@ -202,9 +210,9 @@ class Chat:
         if turn.history.messages and turn.history.messages[-1].role != "assistant":
             turn.history.add(context.PAUSE)
         lists = [(f"{each.name} choices", each.shown) for each in loop.listings.values()]
-        turn.history.add(
-            context.user_message(text, turn.user, lists, news, [facts, *handed_back(turn)])
-        )
+        pending = context.AGREED if turn.agreed else context.STILL_PENDING if turn.kept else None
+        facts = [turn.facts, *handed_back(turn), pending]
+        turn.history.add(context.user_message(text, turn.user, lists, news, facts))
         turn.memory.tainted |= any(
             each.choices and not r.trusted for r, each in loop.listings.items()
         )
@@ -212,38 +220,11 @@ class Chat:
         loop.fit_history()
         return await loop.run()
 
-    async def _decide(
-        self, turn: Turn, yes: bool, shown: str | None, *, after_yes: bool
-    ) -> Ending | None:
-        """Act on a typed yes or no. None if it answers something other than a proposal."""
-        last_shown = [turn.records[id] for id in turn.conversation.shown if id in turn.records]
-        pending = [each for each in turn.records.values() if each.state == "pending"]
-        own = [each for each in pending if each.awaits_requester]
-        echo = yes and after_yes and shown is None
-        if not (last_shown or own or echo or shown):
-            return None
-        candidates = [each for each in last_shown if each.state == "pending"] or last_shown
-        if echo or len(own) > 1 or len(candidates) != 1 or shown not in (None, candidates[0].id):
-            for record in pending:
-                turn.report(record)
-            if len(own) > 1:
-                return turn.end_saying("several_pending")
-            return Ending() if pending else turn.end_saying("nothing_pending")
-
-        record = candidates[0]
-        turn.memory.just_approved = yes
-        await turn.checkpoint(record)
-        try:
-            if yes:
-                with turn.session.acting():
-                    verdict = await decisions.approve(self.office, turn.user, record.id)
-            else:
-                verdict = ApprovalResult(await decisions.reject(self.office, turn.user, record.id))
-        except Conflict:
-            verdict = ApprovalResult(
-                await self.office.store.read(lambda tx: proposals.reload(tx, record).as_of(tx.now))
-            )
-        turn.memory.just_approved = yes and not verdict.held_by
+    async def _decide(self, turn: Turn, confirmations: Confirmations, *, yes: bool) -> Ending:
+        """Act on a typed yes or no."""
+        if (record := confirmations.answered(yes=yes)) is None:
+            return confirmations.show()
+        verdict = await turn.decide(record, yes=yes)
         if goes_on(verdict, turn.user):
             return await self._resume(verdict.record, turn)
         for each in filter(None, (verdict.record, verdict.requoted)):
@@ -259,11 +240,17 @@ class Chat:
         turn.report(record)
         waiting = any(r.turn == record.turn and r.state in OPEN for r in turn.records.values())
         still_open = any(call.id == record.call for call in turn.history.open_calls())
-        if waiting or not still_open or turn.conversation.handoff is not None:
+        was_kept = record.confirmable and record.noted == "pending"
+        if waiting or not (still_open or was_kept) or turn.conversation.handoff is not None:
             turn.shows = False
             return Ending()
         loop = await self._loop(turn)
         turn.close_open_calls()
+        if not still_open:
+            if turn.history.messages and turn.history.messages[-1].role != "assistant":
+                turn.history.add(context.PAUSE)
+            turn.note(record)
+            turn.history.add(context.update(record, turn.user))
         return await loop.run()
 
     async def _call(self, call: ToolCall, guest: bool, turn: Turn) -> Ending:

@@ -8,16 +8,16 @@ import itertools
 import logging
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import lru_cache
 
 from recado import spans
 from recado.chat import context
-from recado.chat.coach import Coach
+from recado.chat.guard import Guard, TurnView
 from recado.chat.offers import AvailableTools
-from recado.chat.review.reviewer import Draft
+from recado.chat.prose import Prose
 from recado.chat.turn import Turn
 from recado.errors import ConfigError
 from recado.messages import Message, Usage
@@ -38,25 +38,27 @@ _cutting: set[str] = set()  # The origins of the models that have been warned of
 
 
 class Inference:
-    """`draft` is the prose of the latest try. Once some of it is shown, there is no other try."""
+    """`prose` is that of the latest try. Once some of it is shown, there is no other try."""
 
-    draft: Draft
+    prose: Prose
 
     def __init__(
         self,
         turn: Turn,
         models: Model | Router,
         offer: AvailableTools,
-        coach: Coach,
-        new_draft: Callable[[], Draft],
+        guards: Sequence[Guard],
+        view: Callable[[Model], TurnView],
+        new_prose: Callable[[], Prose],
         *,
         streamed: bool,
     ) -> None:
         self._turn = turn
         self._models = models
         self._specs = offer.specs
-        self._coach = coach
-        self._new_draft = new_draft
+        self._guards = guards
+        self._view = view
+        self._new_prose = new_prose
         self._streamed = streamed
         self._instructions = context.system_prompt(turn.conversation.instructions or "")
         self._fixed_size = len(self._instructions) + offer.size
@@ -68,7 +70,7 @@ class Inference:
 
     async def complete(self) -> tuple[Completion, Model]:
         """Raises `ModelError` if no model answers, and `Spent` if none may be asked."""
-        given, self.draft = self._models, self._new_draft()
+        given, self.prose = self._models, self._new_prose()
         models = await self._lineup(given) if isinstance(given, Router) else [given]
         while True:
             model = models.pop(0)
@@ -77,7 +79,7 @@ class Inference:
                     return await self._persist(model, last=not models), model
             except ModelError as error:
                 log.error("Model %r failed: %s", model.name, error)
-                if self.draft.text or not models:
+                if self.prose.text or not models:
                     raise
                 self._failed.add(model.origin)
 
@@ -109,7 +111,7 @@ class Inference:
             try:
                 return await self._ask(model, last=last)
             except ModelError as error:
-                if self.draft.text:
+                if self.prose.text:
                     again = False
                 elif error.reason == "model_context":
                     again, self._shrunk = not self._shrunk and history.shrink(), True
@@ -148,15 +150,15 @@ class Inference:
                 }
             )
             try:
-                on_text = self.draft.feed if self._streamed else None
+                on_text = self.prose.feed if self._streamed else None
                 asked = model.complete(request, on_text) if last else self._in_time(model, request)
                 completion = await asked
             except ModelError as error:
                 turn.audit("model", f"{model.name}: {error.reason}", began=began)
-                self.draft = self.draft if self.draft.text else self._new_draft()
+                self.prose = self.prose if self.prose.text else self._new_prose()
                 raise
             except asyncio.CancelledError:  # It is billed all the same, so hanging up isn't free.
-                heard = Completion(Message("assistant", self.draft.text))
+                heard = Completion(Message("assistant", self.prose.text))
                 self._charge(model, "cancelled", _accounted(heard, model, estimate), began)
                 raise
             usage = _accounted(completion, model, estimate)
@@ -173,8 +175,6 @@ class Inference:
             )
         self._uncounted = max(usage.input_tokens - estimate, 0)
         self._charge(model, finish, usage, began)
-        if model.guesses and not completion.flaw:
-            return replace(completion, message=self._coach.amend(completion.message))
         return completion
 
     def _charge(self, model: Model, finish: str, usage: Usage, began: float) -> None:
@@ -198,14 +198,17 @@ class Inference:
         estimate = (self._fixed_size + history.size) // TOKEN
         room = turn.budget.room(estimate + self._uncounted, model)
         request = Request(self._instructions, self._specs, history.messages, room)
-        return self._coach.brief(request) if model.guesses else request, estimate
+        view = self._view(model)
+        for guard in self._guards:
+            request = guard.before_model(view, request)
+        return request, estimate
 
     async def _in_time(self, model: Model, request: Request) -> Completion:
         """A model that hangs must leave time for the next, unless the user is already reading."""
 
         async def hear(text: str) -> None:
-            await self.draft.feed(text)
-            if patience.when() is not None and not patience.expired() and self.draft.text:
+            await self.prose.feed(text)
+            if patience.when() is not None and not patience.expired() and self.prose.text:
                 patience.reschedule(None)
 
         seconds = self._seconds_left() / 2

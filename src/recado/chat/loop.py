@@ -1,31 +1,29 @@
 """The one loop: ask the model, put its calls through the gate, review its prose, until an end."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic_core import from_json
 
 from recado.actions import receipts
+from recado.actions.gate import Denial, PreparedCall
 from recado.chat import context
 from recado.chat.budget import REASKS, Spent
 from recado.chat.calls import Round
 from recado.chat.choices import Listing
-from recado.chat.coach import Coach
-from recado.chat.copying import refusal_of
+from recado.chat.guard import Objection, Reviewer, TurnView
 from recado.chat.inference import Inference
 from recado.chat.offers import AvailableTools
-from recado.chat.review.citations import Citations
-from recado.chat.review.evidence import Evidence, Try
-from recado.chat.review.reviewer import UNSUPPORTED, Draft, Review
-from recado.chat.review.strict import REPLY
+from recado.chat.prose import OwnChecks, Prose
 from recado.chat.setup import Setup
+from recado.chat.strict import REPLY
 from recado.chat.turn import Ending, Turn, ignore
+from recado.lang import say
 from recado.messages import Message
 from recado.models.protocol import Completion, Model, ModelError
 from recado.replies import Text
 from recado.tools.resource import Resource
-from recado.words import say
 
 _FLAWS = {
     "truncated": "it was cut off, and none of its calls ran. Be briefer.",
@@ -43,22 +41,14 @@ class Loop:
         self.turn = turn
         self.setup = setup
         self.listings = listings
-        self._review = Review(
-            setup.reviews_claims,
-            setup.checks,
-            turn.office.runner,
-            turn.user,
-            self._evidence,
-            self._values,
-        )
-        self._gathered: Evidence | None = None
-        self._writes, self._searches = offer.writes, offer.searches
+        self._offer = offer
         self._inference = Inference(
             turn,
             setup.model,
             offer,
-            Coach(turn, offer, listings),
-            self._new_draft,
+            setup.guards,
+            self._view,
+            self._new_prose,
             streamed=turn.emit is not ignore and not setup.replies,
         )
 
@@ -66,7 +56,7 @@ class Loop:
         turn, budget, history = self.turn, self.turn.budget, self.turn.history
         while not (spent := budget.spent()):
             try:
-                completion, draft, model = await self._ask_model()
+                completion, prose, model = await self._ask_model()
             except ModelError as error:
                 return turn.end_saying("no_model", error.reason)
             except Spent as limit:
@@ -76,19 +66,18 @@ class Loop:
             if message.calls and not flaw:
                 if budget.overrun:
                     return turn.end_saying("stopped", budget.overrun)
-                if ending := await self._call_tools(message, draft.text, model):
+                if ending := await self._call_tools(message, prose.text, model):
                     return ending
-            elif draft.objection and not flaw:
+            elif prose.objection and not flaw:
                 budget.objections += 1
-                turn.audit(
-                    "review", "unsupported claim" if draft.objection == UNSUPPORTED else "withheld"
-                )
+                claimed = prose.objection.kind == "claim"
+                turn.audit("review", "unsupported claim" if claimed else "withheld")
                 if budget.objections > 1 or budget.spent():
-                    return self._own_statement(draft.objection)
-                history.add(*context.correction(draft.objection, turn.user))
-            elif not flaw and (draft.text or turn.reported):  # After a receipt, silence will do.
-                draft.credit()
-                text = draft.text
+                    return self._own_statement(prose.text, prose.objection)
+                history.add(*context.correction(prose.objection.reason, turn.user))
+            elif not flaw and (prose.text or turn.reported):  # After a receipt, silence will do.
+                prose.conclude()
+                text = prose.text
                 history.add(
                     Message("assistant", text, opaque=message.opaque) if text else context.PAUSE
                 )
@@ -103,27 +92,48 @@ class Loop:
     def fit_history(self) -> None:
         self.turn.history.fit(self.turn.office.limits.history_size)
 
-    def _new_draft(self) -> Draft:
-        review = self._review
-        if self._searches and review.claims and not self.setup.replies:
-            review = replace(
-                review, citations=Citations(self._searches, self.turn.history.messages)
-            )
-        return Draft(review, self.turn.emit)
+    def _view(self, model: Model | None = None) -> TurnView:
+        turn = self.turn
+        return TurnView(
+            turn.user,
+            self._offer,
+            self.listings,
+            turn.conversation.instructions or "",
+            turn.history.messages,
+            turn.facts,
+            turn.options,
+            turn.calls,
+            turn.records.values(),
+            {id for id, it in turn.records.items() if it.turn == turn.id or id in turn.reported},
+            model,
+        )
 
-    async def _ask_model(self) -> tuple[Completion, Draft, Model]:
+    def _new_prose(self) -> Prose:
+        return Prose(self._reviewers, self.turn.emit)
+
+    def _reviewers(self) -> list[Reviewer]:
+        turn, view = self.turn, self._view()
+        found = [reviewer for guard in self.setup.guards if (reviewer := guard.reviewer(view))]
+        if checks := self.setup.checks:
+            found.append(OwnChecks(checks, turn.office.runner, turn.user, self._values()))
+        return found
+
+    async def _ask_model(self) -> tuple[Completion, Prose, Model]:
         await self.turn.session.heed_stop()
-        self._gathered = None
         completion, model = await self._inference.complete()
         self.turn.budget.model_calls += 1
-        draft = self._inference.draft
+        prose = self._inference.prose
+        if not completion.flaw:
+            view = self._view(model)
+            for guard in self.setup.guards:
+                completion = guard.after_model(view, completion)
         if self.setup.replies and not completion.flaw:
-            completion = await self._pick_template(completion, draft)
+            completion = await self._pick_template(completion, prose)
         elif not completion.flaw:
-            await draft.finish(completion.message.text)
-        return completion, draft, model
+            await prose.finish(completion.message.text)
+        return completion, prose, model
 
-    async def _pick_template(self, completion: Completion, draft: Draft) -> Completion:
+    async def _pick_template(self, completion: Completion, prose: Prose) -> Completion:
         """The model's own prose is dropped. A pick counts only once its other calls have run."""
         message, strict = completion.message, self.setup.replies
         calls = tuple(call for call in message.calls if call.name != REPLY)
@@ -137,16 +147,16 @@ class Loop:
             except (ValueError, LookupError, TypeError):
                 name = None
             try:
-                await draft.finish(strict.fill(name, self._results(), self.turn.user))
+                await prose.finish(strict.fill(name, self._results(), self.turn.user))
             except LookupError as hint:
-                draft.objection = str(hint)
+                prose.objection = Objection(str(hint))
         return replace(completion, message=replace(message, text="", calls=calls))
 
     async def _call_tools(self, message: Message, preamble: str, model: Model) -> Ending | None:
         turn = self.turn
         calls = turn.history.with_own_ids(message.calls)
         turn.history.add(Message("assistant", preamble, calls, opaque=message.opaque))
-        round = Round(turn, self.listings, model.guesses)
+        round = Round(turn, partial(self._before_write, model))
         await round.run(calls)
         if round.handed_off:
             return replace(turn.end_saying("handoff", "handoff"), handoff=round.handoff)
@@ -155,10 +165,16 @@ class Loop:
         if round.question:
             turn.memory.options = round.question.options
             return self._end_with(round.question.text)
-        own = [each for each in turn.calls[-len(calls) :] if each.tool not in self._searches]
-        if model.guesses and len(own) == 1 and (text := refusal_of(own[0], turn, self.listings)):
-            return self._end_with(text)
+        view = self._view(model)
+        for guard in self.setup.guards:
+            if text := guard.after_calls(view, turn.calls[-len(calls) :]):
+                return self._end_with(text)
         return None
+
+    def _before_write(self, model: Model, call: PreparedCall) -> Denial | None:
+        view = self._view(model)
+        denials = (guard.before_write(view, call) for guard in self.setup.guards)
+        return next(filter(None, denials), None)
 
     def _end_with(self, text: str) -> Ending:
         """Code's own words, which the model will take for its own."""
@@ -166,52 +182,18 @@ class Loop:
         self.turn.emit(Text(text))
         return Ending(text)
 
-    def _own_statement(self, objection: str) -> Ending:
-        changed = any(record.state != "pending" for record in self.turn.reported.values())
-        claimed = objection == UNSUPPORTED or self.setup.replies
-        phrase = "no_more" if changed else "no_change" if claimed else "no_answer"
-        return self._end_with(say(self.turn.user, phrase))
-
-    def _evidence(self) -> Evidence:
-        if self._gathered is None:
-            turn, writes = self.turn, self._writes
-            self._gathered = Evidence(
-                writes,
-                (each for each in self._tries() if each.tool in writes),
-                # A policy on cancelling doesn't show that anything was cancelled.
-                (each for each in self._reads() if each[0] not in self._searches),
-                turn.history.asked,
-                [call.message for call in turn.calls if call.status == "refused"],
-            )
-        return self._gathered
-
-    def _reads(self) -> Iterator[tuple[str, Any]]:
-        yield from ((each.name, each.shown) for each in self.listings.values() if each.choices)
-        yield from self.turn.history.results()[0]
-        for record in self.turn.records.values():
-            if record.tool not in self._writes and record.result:
-                yield record.tool, record.result
-
-    def _tries(self) -> Iterator[Try]:
-        """Stored proposals; then what the gate stopped, which has none; then this turn's calls."""
+    def _own_statement(self, kept: str, objection: Objection) -> Ending:
+        """What came before the sentence that failed stays, and code's words replace the rest."""
         turn = self.turn
-        _, refused = turn.history.results(limit=0)
-        yield from [
-            Try(
-                record.tool,
-                record.state == "succeeded",
-                record.turn == turn.id or record.id in turn.reported,
-                [record.arguments, record.summary, record.result, record.words],
-                receipts.receipt(record).text,
-            )
-            for record in turn.records.values()
-        ]
-        latest = {call.tool: call for call in turn.calls}
-        stopped = {tool: None for tool in refused if tool not in latest}
-        stopped |= {
-            tool: call.arguments for tool, call in latest.items() if call.status != "succeeded"
-        }
-        yield from (Try(tool, False, tool in latest, facts) for tool, facts in stopped.items())
+        if objection.kind == "claim" or self.setup.replies:
+            changed = any(record.state != "pending" for record in turn.reported.values())
+            phrase = "no_more" if changed else "no_change"
+        else:
+            phrase = "no_rest" if kept else "no_answer"
+        rest = ("\n" if kept else "") + say(turn.user, phrase)
+        turn.history.add(Message("assistant", kept + rest))
+        turn.emit(Text(rest))
+        return Ending(kept + rest)
 
     def _results(self) -> dict[str, Any]:
         """Each tool's latest result in this turn, if that was a success."""

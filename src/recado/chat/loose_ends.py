@@ -36,7 +36,7 @@ async def recall(turn: Turn, *, may_answer: bool = False) -> bool:
 
 
 async def supersede(turn: Turn) -> None:
-    """A message that isn't an answer withdraws the user's own pending confirmations."""
+    """A message that is no yes and no question withdraws the user's own confirmations."""
     own = [each for each in turn.records.values() if each.awaits_requester]
 
     def withdraw(tx: Tx) -> list[StoredProposal]:
@@ -45,6 +45,7 @@ async def supersede(turn: Turn) -> None:
             turn.office.ledger.decide(tx, each, outcome, turn.user.id, told=True) for each in own
         ]
 
+    turn.kept, turn.agreed = [], None
     if own:
         turn.records |= {
             each.id: each for each in await turn.office.store.write(withdraw, synced=True)

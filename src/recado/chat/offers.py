@@ -6,10 +6,10 @@ from functools import lru_cache, partial
 
 from recado.actions.gate import permits
 from recado.actions.office import Office
-from recado.chat.review.citations import searches_among
 from recado.messages import ToolSpec
 from recado.tools.bound import BoundTool
 from recado.tools.hooks import Hook
+from recado.tools.passages import searches_among
 from recado.tools.remote import Remote
 from recado.tools.rules import Scopes
 from recado.user import User

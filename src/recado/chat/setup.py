@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from recado.chat.review.strict import Replies
+from recado.chat.guard import Guard
+from recado.chat.strict import Replies
 from recado.models.protocol import Model
 from recado.models.routing import Router
 from recado.tools.hooks import Hook
@@ -13,6 +14,6 @@ from recado.tools.hooks import Hook
 class Setup:
     model: Model | Router
     instructions: str | Hook
-    reviews_claims: bool
+    guards: Sequence[Guard]
     checks: Sequence[Hook]
     replies: Replies | None

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from recado.actions import receipts
+from recado.actions import decisions, receipts
+from recado.actions.execute import ApprovalResult
 from recado.actions.office import Office
 from recado.chat import context
 from recado.chat.budget import Budget
 from recado.chat.lease import Lease, Opening
-from recado.chat.talk import Talk
-from recado.errors import StoreError
+from recado.errors import Conflict, StoreError
 from recado.ids import new_id
+from recado.lang import say
 from recado.messages import Message, Usage
 from recado.proposals import State, StoredProposal
 from recado.replies import Call, Event, Reply, Started, Text
@@ -22,7 +23,6 @@ from recado.store.audit import Step
 from recado.store.sql import dump
 from recado.tally import denials
 from recado.text import clean
-from recado.words import say
 
 Emit = Callable[[Event | Started], None]
 
@@ -36,19 +36,26 @@ class Ending:
     text: str = ""
     stop_reason: str | None = None
     handoff: str | None = None
+    reminder: str = ""  # What to type, for a proposal that is shown again after the text.
 
 
 def compose(
-    office: Office, conversation: str, records: list[StoredProposal], text: str = "", **more: Any
+    office: Office,
+    conversation: str,
+    records: list[StoredProposal],
+    text: str = "",
+    reminder: str = "",
+    **more: Any,
 ) -> Reply:
-    """Receipts and confirmations come first, in words that code wrote."""
+    """Code's words come first, but a confirmation that is shown again comes after the answer."""
     settled = [receipts.receipt(each) for each in records if each.state != "pending"]
     pending = [each for each in records if each.state == "pending"]
+    asks = [each.summary if each.confirmable else receipts.receipt(each).text for each in pending]
     lines = [each.text for each in settled]
-    lines += [each.summary if each.confirmable else receipts.receipt(each).text for each in pending]
+    lines += [text, *asks, reminder] if reminder else [*asks, text]
     return Reply(
         "stopped" if more.get("stop_reason") else "needs_approval" if pending else "answered",
-        "\n".join([*lines, text]).strip(),
+        "\n".join(filter(None, lines)),
         conversation,
         [office.proposal(each) for each in pending],
         settled,
@@ -73,6 +80,8 @@ class Turn:
         self.reported: dict[str, StoredProposal] = {}  # The proposals and receipts of this reply.
         self.drafts: list[StoredProposal] = []  # Proposals that the next save stores.
         self.acted_on: list[str] = []  # Proposals that this turn set out to run or to decide.
+        self.kept: list[str] = []  # Pending proposals that the user's message leaves pending.
+        self.agreed: str | None = None  # The one of them that runs if the model repeats its call.
         self.calls: list[Call] = []
         self.said: str | None = None
         self.facts: str | None = None  # The application's `context=`.
@@ -84,8 +93,22 @@ class Turn:
         self._steps: list[tuple[float, Step]] = []  # Each with the moment when it ended.
         self._noted: dict[str, State] = {}
 
-    def talk(self) -> Talk:
-        return Talk.of(self.history.messages, self.options, self.facts)
+    async def decide(self, record: StoredProposal, *, yes: bool) -> ApprovalResult:
+        """Approve or reject a proposal on the strength of the user's message."""
+        self.memory.just_approved = yes
+        await self.checkpoint(record)
+        try:
+            if yes:
+                with self.session.acting():
+                    verdict = await decisions.approve(self.office, self.user, record.id)
+            else:
+                verdict = ApprovalResult(await decisions.reject(self.office, self.user, record.id))
+        except Conflict:
+            verdict = ApprovalResult(
+                await self.office.store.read(lambda tx: proposals.reload(tx, record).as_of(tx.now))
+            )
+        self.memory.just_approved = yes and not verdict.held_by
+        return verdict
 
     def end_saying(self, phrase: str, stop_reason: str | None = None) -> Ending:
         """End with code's own words, which a stream gets too."""
@@ -167,7 +190,9 @@ class Turn:
             self.drafts = []  # Nobody would be there to take the answer.
         records = [*self.reported.values(), *self.drafts]
         more = {"calls": self.calls, "usage": self.budget.usage, "stop_reason": ending.stop_reason}
-        return compose(self.office, self.conversation.id, records, ending.text, **more)
+        return compose(
+            self.office, self.conversation.id, records, ending.text, ending.reminder, **more
+        )
 
     def finishing(self, ending: Ending, reply: Reply) -> Callable[[Tx], Reply]:
         """The turn's last transaction. It returns the reply with its proposals as stored."""

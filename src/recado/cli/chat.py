@@ -23,11 +23,11 @@ from recado import (
     Text,
     User,
 )
-from recado.chat.answers import plain_answer
+from recado.guards.answers import plain_answer
+from recado.lang import say
 from recado.models import Local
 from recado.proposals import UNSETTLED
 from recado.text import visible
-from recado.words import say
 
 LINGER_SECONDS = 20.0  # How long piped input waits, at its end, for outcomes that aren't known.
 _COLOURS = {"succeeded": "green", "uncertain": "yellow", "running": "yellow", "executing": "yellow"}
@@ -146,12 +146,15 @@ class Chat:
         if len(own) < len(reply.proposals):
             self.print(say(self.user, "awaiting"), "cyan")
         if len(own) == 1:
-            self.print(say(self.user, "confirm"), "cyan")
+            if not reply.text.endswith(
+                (say(self.user, "type_yes"), say(self.user, "type_approve"))
+            ):
+                self.print(say(self.user, "confirm"), "cyan")
             return
         for proposal in own:
             self.print(f"{proposal.summary} {say(self.user, 'confirm')}", "cyan")
             answer = next(self._typed, "")
-            if (yes := plain_answer(answer)) is None:
+            if (yes := plain_answer(answer, self.user)) is None:
                 if answer:
                     self._handle(answer)
                 return

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from recado.actions import queries
 from recado.assistant import Assistant
 from recado.errors import Conflict, NotFound
+from recado.lang import say
 from recado.proposals import Proposal, Receipt
 from recado.replies import Conversation, Reply, Thread
 from recado.server import routes, streams
@@ -20,7 +21,6 @@ from recado.server.admission import Admission
 from recado.server.ag_ui_wire import Decision, Events, RunAnswer, RunInput, RunMessage, failure
 from recado.text import clean, digest
 from recado.user import User
-from recado.words import say
 
 log = logging.getLogger("recado")
 ROOM = 10  # Times `body_size`, since clients send all of a thread's messages with each run.

@@ -6,6 +6,7 @@ from typing import Any
 
 from recado.assistant import Assistant
 from recado.errors import ConfigError
+from recado.guards.review import Review
 from recado.testing.bodies import Code
 from recado.testing.hazards import Finding, Inspection
 from recado.tools import shapes
@@ -44,7 +45,7 @@ def check(assistant: Assistant, *, accept: Collection[str] = ()) -> Report:
     findings = [each for tool in toolbox.tools.values() for each in inspection.findings(tool)]
     findings += [_unchecked(each) for each in toolbox.sources if _finds_tools(each)]
     writes = any(tool.options.writes for tool in toolbox.tools.values())
-    if writes and not assistant.setup.reviews_claims:
+    if writes and not any(isinstance(each, Review) for each in assistant.setup.guards):
         message = 'With review=False, the model\'s false "done" reaches the user.'
         findings.append(Finding("warning", "assistant.review", message))
     # Left in place, it would hide the hazard if that came back.

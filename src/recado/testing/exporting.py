@@ -8,7 +8,7 @@ from typing import Any
 
 from recado.actions import queries, transcripts
 from recado.assistant import Assistant
-from recado.chat.answers import plain_answer
+from recado.guards.answers import plain_answer
 from recado.messages import Message
 from recado.proposals import StoredProposal
 from recado.replies import AuditEvent
@@ -69,7 +69,11 @@ class _Export:
         if not self.turns:
             return
         latest, own = self.turns[-1], event.actor == self.user.id
-        if own and "outcome" not in latest and plain_answer(latest.get("say", "")) is not None:
+        if (
+            own
+            and "outcome" not in latest
+            and plain_answer(latest.get("say", ""), self.user) is not None
+        ):
             latest["outcome"] = record.state
             return
         turn: dict[str, Any] = {"reject" if event.event == "rejected" else "approve": record.tool}

@@ -11,9 +11,9 @@ from typing import Any
 from babel import Locale, dates, numbers
 from pydantic import BaseModel
 
+from recado.lang import say
 from recado.text import visible
 from recado.user import User
-from recado.words import say
 
 
 def readable(value: Any, user: User, labels: Mapping[int, str], spec: str = "") -> str:

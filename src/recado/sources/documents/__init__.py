@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from pydantic import Field
 
-from recado.chat.review.citations import Passage
 from recado.errors import ConfigError
 from recado.tools.declare import ReadOptions, Tool, read
 from recado.tools.hooks import is_async
 from recado.tools.options import require_rule
+from recado.tools.passages import Passage
 from recado.tools.source import Source
 from recado.user import User
 

@@ -8,10 +8,10 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from recado.chat.review.citations import Passage
 from recado.sources.documents.index import Index
 from recado.sources.documents.reading import Unreadable, passages_of
 from recado.text import clean
+from recado.tools.passages import Passage
 
 log = logging.getLogger("recado")
 FORMAT = 1  # Raise it when passages or terms are made differently, and every file is read again.

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from recado.errors import ConfigError, Stale, needing
+from recado.lang import say
 from recado.sources.listed import Listing
 from recado.sources.mcp.pins import Definition, definition_of, difference, load, save
 from recado.sources.mcp.results import ToolError
 from recado.tools.declare import Declarer, Tool
 from recado.tools.remote import Remote
 from recado.user import User
-from recado.words import say
 
 if TYPE_CHECKING:
     from mcp import types

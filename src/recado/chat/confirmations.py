@@ -1,0 +1,79 @@
+"""Which proposal a typed answer is about. A guard says what the answer means."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from recado.chat.guard import Answer, Decision, Guard
+from recado.chat.loose_ends import supersede
+from recado.chat.turn import Ending, Turn
+from recado.lang import say
+from recado.proposals import StoredProposal
+from recado.replies import Text
+
+
+class Confirmations:
+    """`shown` is the id that the client displayed, if it says. `after_yes` means that the message
+    before this one approved something, so this one may be a second copy of it."""
+
+    def __init__(self, turn: Turn, shown: str | None, *, after_yes: bool) -> None:
+        self._turn = turn
+        self._shown = shown
+        self._may_be_a_copy = after_yes and shown is None
+        last = [turn.records[id] for id in turn.conversation.shown if id in turn.records]
+        self._last_shown = [each for each in last if each.state == "pending"] or last
+        self._own = [each for each in turn.records.values() if each.awaits_requester]
+
+    def read(self, text: str, guards: Iterable[Guard]) -> Decision:
+        turn = self._turn
+        if not (self._last_shown or self._own or self._may_be_a_copy or self._shown):
+            return "supersede"
+        # A yes that comes too late is told so.
+        awaited = self._own or [each for each in self._last_shown if each.state == "expired"]
+        answer = Answer(
+            text,
+            turn.user,
+            awaited,
+            shown_again=any(each.noted == "pending" for each in awaited),
+            model_asked=turn.history.ends_in_a_question,
+            previous=turn.history.asked,
+        )
+        decisions = (each.on_answer(answer) for each in guards)
+        decision = next(filter(None, decisions), None) or "supersede"
+        if decision == "reject" and not (self._last_shown or self._own or self._shown):
+            return "supersede"
+        return decision if self._own or decision in ("approve", "reject") else "supersede"
+
+    def answered(self, *, yes: bool) -> StoredProposal | None:
+        """The proposal that the user saw, if there is no doubt which that is."""
+        if (yes and self._may_be_a_copy) or len(self._own) > 1 or len(self._last_shown) != 1:
+            return None
+        return self._last_shown[0] if self._shown in (None, self._last_shown[0].id) else None
+
+    def show(self) -> Ending:
+        """For an answer that decides nothing."""
+        turn = self._turn
+        pending = [each for each in turn.records.values() if each.state == "pending"]
+        for record in pending:
+            turn.report(record)
+        if len(self._own) > 1:
+            return turn.end_saying("several_pending")
+        return Ending() if pending else turn.end_saying("nothing_pending")
+
+    def keep(self, *, agreed: bool = False) -> None:
+        self._turn.kept = [each.id for each in self._own]
+        if agreed and (record := self.answered(yes=True)) in self._own and record:
+            self._turn.agreed = record.id
+
+
+async def show_again(turn: Turn, ending: Ending) -> Ending:
+    """After the model's answer, the proposals that the message left pending, and what to type."""
+    if turn.kept and ending.stop_reason == "handoff":
+        await supersede(turn)
+    if not turn.kept:
+        return ending
+    for id in turn.kept:
+        turn.report(turn.records[id])
+    phrase = "type_approve" if turn.history.ends_in_a_question else "type_yes"
+    reminder = say(turn.user, phrase if len(turn.kept) == 1 else "several_pending")
+    turn.emit(Text(f"\n{reminder}" if ending.text else reminder))
+    return replace(ending, reminder=reminder)

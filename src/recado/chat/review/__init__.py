@@ -1,1 +1,0 @@
-"""The review: a model's prose reaches the user only if it claims nothing that didn't happen."""

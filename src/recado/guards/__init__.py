@@ -1,0 +1,1 @@
+"""All that reads natural language. Code overrules a capable model only on evidence."""

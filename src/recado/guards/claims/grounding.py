@@ -1,0 +1,105 @@
+"""A code, phone number, e-mail address or link must occur in something that the model was given."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+from recado.lang import Language
+from recado.lang.tokens import words_in
+
+_MAY_HOLD_ONE = re.compile(r"[\d@]|\.[a-z]{2}|[A-Z]{5}")
+_CANDIDATE = re.compile(
+    r"""(?<![\w@/.-])(?:
+    (?P<link>(?:https?://|www\.)[^\s<>()\[\]"'`*|]{1,2000}
+        |[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,9}
+        |(?:[a-z\d-]{1,63}\.){1,9}(?:com|org|net|io|gov|edu|app|es|mx|ar|co|cl|pe|uk|br|de|fr|it|pt)
+            (?:/[^\s<>()\[\]"'`*|]{0,2000}|(?![\w-])))
+    |(?P<amount>[$€£¥]\ ?\d[\d.,]{0,30}(?:\ \d{3}\b){0,4}|\d[\d.,\ ]{0,30}(?:[€$%]|[A-Z]{3}\b))
+    |(?P<date>\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4}\b(?![-.]\d))
+    |(?P<phone>\+?\(?\d{1,4}\)?(?:[\ .-]\(?\d{1,8}\)?){1,6}(?![\w:]|[.,]\d))
+    |(?P<code>\#?[A-Za-z\d]{1,64}(?:[-_][A-Za-z\d]{1,64}){0,8})
+    )""",
+    re.VERBOSE,
+)
+_WORTH_A_LOOK = re.compile(r"[\d@]|\.[a-z]{2}|^[A-Z]{5,}$")
+_GROUPED = re.compile(r"\d{1,3}(?:\.\d{3})+|\d+\.\d+|\d+ ?- ?\d{1,4}")  # An amount, or a range.
+# A quantity ("1080p", "24-hour", "1920x1080") or a name with a version ("COVID-19", "iPhone15").
+_NO_CODE = re.compile(
+    r"\d+-?(?:[a-z][a-z-]*|[KMGT]?(?:B|W|HZ|Hz|bps)|[AP]M|mAh|USD|EUR|GBP|MXN)|\d+x\d+\w*"
+    r"|[A-Za-z]*[a-z][A-Za-z]*-?\d{1,3}|(?:UTC|GMT|COVID|ISO|SHA|AES|UTF)-?\d+|[\d-]+"
+)
+_SHORTEST_CODE, _SHORTEST_NUMBER, _SHORTEST_PHONE = 5, 6, 7
+_SEPARATORS = re.compile(r"[-_#]")
+
+
+class Grounding:
+    def __init__(self, given: Callable[[], Iterable[str]]) -> None:
+        self._given = given
+
+    def invented_in(self, sentence: str, language: Language) -> str | None:
+        """The first one in the sentence that the model wasn't given."""
+        if _MAY_HOLD_ONE.search(sentence):
+            for kind, value in _checkable(sentence, language):
+                if not self._was_given(kind, value):
+                    return value
+        return None
+
+    @cached_property
+    def _text(self) -> str:
+        """JSON's escapes would join a value to the letter before it."""
+        return "\n".join(self._given()).replace("\\n", "\n").replace("\\t", " ").lower()
+
+    def _was_given(self, kind: str, value: str) -> bool:
+        value = value.lower()
+        if kind == "link":
+            value = re.sub(r"^(?:https?://)?(?:www\.)?", "", value).rstrip("/")
+        if self._has_whole(value.lstrip("#"), "." if "@" in value else ""):
+            return True
+        if kind == "code":  # "R-204" may have been given as "r204", or the other way round.
+            return self._has_spaced(_SEPARATORS.sub("", value), "[-_ ]?")
+        if kind == "phone":  # With or without its country's code, and grouped in any way.
+            digits = re.sub(r"\D", "", value)
+            national = re.sub(r"\D", "", re.sub(r"^(?:\+\d{1,3}|1)[ .-]", "", value))
+            return any(self._has_spaced(each, "[ .()-]{0,2}") for each in {digits, national})
+        return False
+
+    def _has_whole(self, value: str, joiners: str) -> bool:
+        text, start = self._text, -1
+        while (start := text.find(value, start + 1)) >= 0:
+            before, after = text[start - 1 : start], text[start + len(value) :][:1]
+            # An order's digits may be quoted without the letter before them.
+            opens = not before.isalnum() or (value.isdigit() and before.isalpha())
+            if opens and not after.isalnum() and not (before and before in joiners):
+                return True
+        return False
+
+    def _has_spaced(self, characters: str, gap: str) -> bool:
+        # A number in full may run its country's code into the rest, as "+34600111222" does.
+        start = "" if characters.isdigit() and len(characters) > 8 else r"(?<![^\W_])"
+        pattern = rf"{start}{gap.join(map(re.escape, characters))}(?![^\W_])"
+        return re.search(pattern, self._text) is not None
+
+
+def _checkable(sentence: str, language: Language) -> Iterator[tuple[str, str]]:
+    for found in _CANDIDATE.finditer(sentence):
+        kind, value = found.lastgroup or "", found[0].rstrip(".,;:!?")
+        if not _WORTH_A_LOOK.search(value):
+            continue
+        if kind == "link":
+            yield kind, value
+        elif kind == "phone":
+            if sum(map(str.isdigit, value)) >= _SHORTEST_PHONE and not _GROUPED.fullmatch(value):
+                yield kind, value
+        elif kind == "code" and len(value) >= _SHORTEST_CODE - ("-" in value):
+            before = words_in(sentence[max(found.start() - 40, 0) : found.start()])
+            if language.words["examples"].occur_in(before[-5:]):
+                continue
+            is_introduced = language.words["code_names"].occur_in(before[-3:])
+            if value.isdigit():
+                is_code = is_introduced or len(value) >= _SHORTEST_NUMBER + 2
+            elif value.isalpha():
+                is_code = is_introduced
+            else:
+                is_code = not _NO_CODE.fullmatch(value)
+            if is_code:
+                yield kind, value

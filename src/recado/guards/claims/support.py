@@ -1,0 +1,198 @@
+"""Decides whether what really happened supports a claim.
+
+The support must concern the record that the claim names, and agree with its days and figures.
+
+- A receipt from this turn supports a report of its action in any words. It supports no second
+  action, unless its result shows that one, and none that fits another write better.
+- An older receipt does the same, but it is no answer to a new request.
+- A read supports only what it shows, and never "I did it".
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from recado.guards.claims.detection import Claim
+from recado.guards.claims.evidence import Attempt, Evidence
+from recado.guards.claims.facts import Facts, leaves, number_in
+from recado.guards.claims.records import Id, Record, Records, has, id_of
+from recado.guards.claims.writes import Writes, writes_of
+from recado.lang import Language, code_languages
+from recado.lang.tokens import MARKS, stem, words_in
+from recado.lang.utterance import Utterance
+from recado.tools.calendar import WEEKDAYS, find_days
+from recado.tools.daywords import MONTHS
+from recado.user import User
+
+# A record that exists has been ordered, and usually paid for, whether or not it says so.
+_IMPLIED = {"book", "buy", "pay", "add"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Receipt:
+    attempt: Attempt
+    facts: Facts
+
+
+class Support:
+    def __init__(self, evidence: Evidence, user: User, language: Language) -> None:
+        self._evidence = evidence
+        self._user = user
+        self._language = language
+        self._languages = tuple(dict.fromkeys([language, *code_languages(user)]))
+        self._asked = Utterance(evidence.asked, user)
+
+    @cached_property
+    def is_awaited(self) -> bool:
+        """Whether the user waits for a change that no receipt of this turn reports."""
+        if not self._evidence.writes or any(it.recent and it.succeeded for it in self._attempts):
+            return False
+        return self._has_failed or self._agrees or self._asked.is_request
+
+    def supports(self, claim: Claim) -> bool:
+        if any(self._repeats_a_refusal(claim, each) for each in self._attempts):
+            return True
+        named = self._named_in(claim.words)
+        # "I have moved it" is about whatever the user has just spoken of.
+        spoken_of = set() if named else self._named_in(self._asked.words)
+        for actions in claim.actions or [frozenset()]:
+            if named and not all(self._is_shown(claim, actions, id, named=True) for id in named):
+                return False
+            if not named and not any(
+                self._is_shown(claim, actions, id) for id in spoken_of or [None]
+            ):
+                return False
+        return True
+
+    def _is_shown(
+        self, claim: Claim, actions: frozenset[str], id: Id | None, *, named: bool = False
+    ) -> bool:
+        records = [each for each in self._records.all if id is None or each.id == id]
+        receipts = [
+            each
+            for each in self._receipts
+            if (id is None or each.facts.mention(id) or (each.attempt.recent and not named))
+            and self._reports(each, claim, actions, named=named)
+        ]
+        if receipts:
+            own = [it for it in records if it.id and any(r.facts.mention(it.id) for r in receipts)]
+            return self._details_agree(
+                claim, [it.facts for it in receipts] + [it.facts for it in own]
+            )
+        showing = [each.facts for each in records if self._shows(each, claim, actions)]
+        return bool(showing) and not claim.is_own and self._details_agree(claim, showing)
+
+    def _reports(
+        self, receipt: _Receipt, claim: Claim, actions: frozenset[str], *, named: bool
+    ) -> bool:
+        tool, writes = receipt.attempt.tool, self._writes
+        if self.is_awaited and not receipt.attempt.recent:
+            is_singled_out = named or writes.is_named(tool, claim.stems)
+            if not is_singled_out or (tool in self._wanted and not named):
+                return False
+        if not actions and self._has_failed and not (named or writes.is_named(tool, claim.stems)):
+            return False
+        if actions & receipt.facts.stated - writes.actions[tool]:
+            return True
+        fits = not actions or any(writes.can_do(tool, action) for action in actions)
+        is_side_effect = bool(actions & receipt.facts.suggested)
+        rivals = writes.fits_another_better(tool, actions, claim.stems)
+        return (fits or is_side_effect) and not rivals
+
+    def _shows(self, record: Record, claim: Claim, actions: frozenset[str]) -> bool:
+        if actions & record.facts.stated:
+            return True
+        if self.is_awaited and (not actions or self._may_be_wanted(actions)):
+            return False
+        if actions:
+            return bool(actions & _IMPLIED or actions & record.facts.suggested & {"ship", "enable"})
+        common = {stem(word) for word in self._language.words["common"].first_words}
+        return any(len(each) > 2 for each in claim.stems & record.facts.stems - common)
+
+    def _may_be_wanted(self, actions: Collection[str]) -> bool:
+        tools = self._wanted or self._evidence.writes
+        return any(self._writes.can_do(tool, action) for tool in tools for action in actions)
+
+    def _details_agree(self, claim: Claim, support: Sequence[Facts]) -> bool:
+        """A day must be in the support, and so must a figure that was asked for or refused."""
+        days = {day for each in support for day in each.days}
+        weekdays = {WEEKDAYS[word] for word in claim.words if word in WEEKDAYS}
+        if days and not weekdays <= {day.weekday() for day in days}:
+            return False
+        if days and not weekdays and any(word[0].isdigit() for word in claim.words):
+            held = {(day.month, day.day) for day in days}
+            for mention in find_days(" ".join(claim.words), self._user.today()):
+                is_a_date = not MONTHS.keys().isdisjoint(mention.words.split())
+                if is_a_date and held.isdisjoint((d.month, d.day) for d in mention.readings):
+                    return False
+        doubtful = self._wished_numbers.intersection(map(number_in, claim.words))
+        return not doubtful.difference(*(each.numbers for each in support))
+
+    def _named_in(self, words: Sequence[str]) -> set[Id]:
+        return self._records.with_id_in(words) or self._records.with_name_in(words)
+
+    def _repeats_a_refusal(self, claim: Claim, attempt: Attempt) -> bool:
+        """The application's own reason for refusing may be passed on."""
+        if attempt.succeeded or not isinstance(attempt.outcome, str):
+            return False
+        return has(id_of(attempt.outcome), tuple(w for w in claim.words if w not in MARKS) or ("",))
+
+    @cached_property
+    def _attempts(self) -> Sequence[Attempt]:
+        return self._evidence.attempts()
+
+    @cached_property
+    def _has_failed(self) -> bool:
+        return bool(self._attempts) and not self._attempts[-1].succeeded
+
+    @cached_property
+    def _receipts(self) -> list[_Receipt]:
+        """The successes, less any whose write has since been tried on the same record, in vain."""
+        found: list[_Receipt] = []
+        for attempt in self._attempts:
+            if attempt.succeeded:
+                facts = Facts([attempt.arguments, attempt.outcome], self._languages)
+                found.append(_Receipt(attempt, facts))
+            else:
+                ids = self._records.with_id_in(id_of(attempt.arguments))
+                found = [each for each in found if not _is_outdated(each, attempt.tool, ids)]
+        return found
+
+    @cached_property
+    def _records(self) -> Records:
+        return Records(self._evidence.reads(), self._evidence.labels(), self._languages)
+
+    @cached_property
+    def _writes(self) -> Writes:
+        return writes_of(tuple(self._evidence.writes.items()), self._languages)
+
+    @cached_property
+    def _agrees(self) -> bool:
+        offered = self._evidence.offered
+        return bool(offered) and self._asked.opens_with("yes", *["ok"] * ("?" in offered))
+
+    @cached_property
+    def _wanted(self) -> set[str]:
+        """The writes that the user may be waiting for, if that can be told."""
+        wish = self._asked
+        if not wish.is_request and self._has_failed:
+            return {self._attempts[-1].tool}
+        if not wish.orders:
+            wish = Utterance(f"{wish.text} {self._evidence.offered}", self._user)
+        return self._writes.best_fitting(wish.orders, wish.stems)
+
+    @cached_property
+    def _wished_numbers(self) -> set[str | None]:
+        refused = [each.arguments for each in self._attempts if not each.succeeded]
+        words = [
+            *self._asked.words,
+            *words_in(" ".join(str(value) for _, value in leaves(refused))),
+        ]
+        known = {number for each in self._records.all for number in each.facts.numbers}
+        return set(map(number_in, words)) - {None} - known
+
+
+def _is_outdated(receipt: _Receipt, tool: str, ids: Iterable[Id]) -> bool:
+    ids = list(ids)
+    same_record = not ids or any(receipt.facts.mention(id) for id in ids)
+    return receipt.attempt.tool == tool and same_record and not receipt.attempt.recent

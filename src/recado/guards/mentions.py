@@ -1,0 +1,85 @@
+"""The words and days by which a message can point at one of the user's records."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import Any
+
+from recado.chat.choices import Choice
+from recado.lang import code_languages
+from recado.lang.utterance import Utterance
+from recado.text import ISO_DAY, as_day, fold
+from recado.tools.calendar import WEEKDAYS, find_days
+from recado.user import User
+
+Clue = str | date | int  # A word, a day, or a weekday.
+_WORDS = re.compile(r"[^\W_]+(?:-[^\W_]*\d[^\W_]*)*")
+_COMMANDS = {"move", "change", "cancel"}
+_ORDINALS = ("first", "second", "third")
+
+
+def clues_in(value: Any, user: User) -> set[Clue]:
+    """A delivery note that says "move this one" mustn't match the user's "move it"."""
+    found = set(_clues(value))
+    for lists in (each.words for each in code_languages(user)):
+        found -= lists["common"].first_words
+        found -= {
+            w for w in found if isinstance(w, str) and lists.actions_in([w], "order") & _COMMANDS
+        }
+    return {
+        each.removesuffix("s").removesuffix("e") if isinstance(each, str) else each
+        for each in found
+    }
+
+
+def heard_in(text: str, user: User) -> set[Clue]:
+    heard = clues_in(text, user)
+    for mention in find_days(text, user.today()):
+        if mention.words not in WEEKDAYS:  # "The Tuesday one" may be any Tuesday's.
+            heard.update(mention.readings)
+    return heard
+
+
+def named_by(text: str, choices: Sequence[Choice], user: User) -> list[Choice]:
+    """The choices whose id or label it mentions."""
+    names = [clues_in([str(each.id), each.label], user) for each in choices]
+    heard = clues_in(text, user) - (set.intersection(*names) if names else set())
+    return [each for each, own in zip(choices, names, strict=True) if own & heard]
+
+
+def by_position(message: Utterance, options: Sequence[Any]) -> Any:
+    """The id that "2" or "la segunda" picks from a numbered list. "Not the first" picks none."""
+    if message.has("excluding"):
+        return None
+    rest = "".join(message.lists["option"].removed_from(message.words))
+    ordinals = [place for place, name in enumerate(_ORDINALS, 1) if message.has(name)]
+    places = [int(rest)] if rest.isdecimal() and len(rest) < 3 else ordinals
+    return options[places[0] - 1] if len(places) == 1 and 0 < places[0] <= len(options) else None
+
+
+def picks_without_naming(message: Utterance) -> bool:
+    """The model can tell "both" or "my last order" better than code can."""
+    words, lists = message.words, message.lists
+    spans = (
+        span for name in (*_ORDINALS, "ranking", "several") for span in lists[name].spans(words)
+    )
+    return any(not lists["not_records"].start(words[span.stop :]) for span in spans)
+
+
+def _clues(value: Any) -> Iterator[Clue]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _clues(each)
+        return
+    if isinstance(value, int) and value < 10:
+        return  # A count or a version, and as likely the day of the month or the user's quantity.
+    text = fold(str(value))
+    for day in filter(None, map(as_day, ISO_DAY.findall(text))):
+        yield from (day, day.weekday())
+    for word in _WORDS.findall(ISO_DAY.sub(" ", text)):
+        if word in WEEKDAYS:
+            yield WEEKDAYS[word]
+        elif any(map(str.isdigit, word)):
+            yield from (word.replace("-", ""), *re.findall(r"\d{3,}", word))
+        elif len(word) > 2:
+            yield word

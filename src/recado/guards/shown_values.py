@@ -1,0 +1,110 @@
+"""What a proposal showed its user. An answer that holds any other value doesn't agree to it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from pydantic_core import to_json
+
+from recado.guards.claims.facts import leaves, number_in
+from recado.guards.claims.writes import KIN, actions_of_tool
+from recado.lang import Language, code_languages
+from recado.lang.tokens import stem, words_in
+from recado.proposals import StoredProposal
+from recado.text import ISO_DAY
+from recado.tools.calendar import find_days
+from recado.user import User
+
+_SMALL_NUMBER = re.compile(r"\d\d?")
+
+
+class ShownValues:
+    def __init__(self, proposals: Sequence[StoredProposal], user: User) -> None:
+        self._proposals = proposals
+        self._user = user
+
+    def without_repeats(self, text: str) -> str | None:
+        """Folded text less the days and phrases that are arguments. None if it has another day."""
+        arguments = to_json([each.arguments for each in self._proposals]).decode()
+        for mention in find_days(text, self._user.today()):
+            if not any(str(day) in arguments for day in mention.readings):
+                return None
+            text = text.replace(mention.words, " ")
+        for phrase in self._phrases:  # Such as the reason "no longer needed".
+            text = text.replace(phrase, " ")
+        return text
+
+    def holds(self, words: Sequence[str], place: int, language: Language) -> bool:
+        """Whether the proposal has the word at that place, in the same role."""
+        if (number := _number(words[place], language)) is not None:
+            # Alone, the 2 in "yes, at 2" may be a time, and the proposal's 2 a count.
+            near = [*words[max(place - 1, 0) : place], *words[place + 1 : place + 3]]
+            is_bound = any(self._names(word, language) for word in near if word.isalpha())
+            return number in self._numbers and (is_bound or not _SMALL_NUMBER.fullmatch(number))
+        return self._names(words[place], language)
+
+    def allows(self, actions: frozenset[str]) -> bool:
+        """Whether a word for these actions may describe the proposed one."""
+        return not self._actions.isdisjoint(actions)
+
+    def reverses(self, words: Sequence[str], language: Language) -> bool:
+        """As "from savings" does where the proposal says "to savings"."""
+        shown = set(_directed(self._words, language))
+        places = {place for _, place in shown}
+        return any(pair[1] in places and pair not in shown for pair in _directed(words, language))
+
+    def _names(self, word: str, language: Language) -> bool:
+        known = language.words.action_words.get(word)
+        return (
+            stem(word) in self._stems
+            or language.words.things.get(word) in self._things
+            or bool(known and self.allows(known.actions))
+        )
+
+    @cached_property
+    def _phrases(self) -> list[str]:
+        values = (value for each in self._proposals for _, value in leaves(each.arguments))
+        phrases = (" ".join(words_in(each)) for each in values if isinstance(each, str))
+        return [each for each in phrases if each.count(" ") >= 2]
+
+    @cached_property
+    def _words(self) -> list[str]:
+        """Less the days: "Monday" is no agreement to a move from Monday to Tuesday."""
+        texts = [f"{each.summary} {each.tool}" for each in self._proposals]
+        texts += [str(value) for each in self._proposals for _, value in leaves(each.arguments)]
+        text = " ".join(words_in(ISO_DAY.sub(" ", " . ".join(texts))))
+        text = text.replace(" ,", ",")
+        for mention in find_days(text, self._user.today()):
+            text = text.replace(mention.words, " ")
+        return words_in(text)
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        return set(map(stem, self._words))
+
+    @cached_property
+    def _numbers(self) -> set[str]:
+        return set(filter(None, map(number_in, self._words)))
+
+    @cached_property
+    def _things(self) -> set[str]:
+        tables = [each.words.things for each in code_languages(self._user)]
+        return {things[word] for things in tables for word in self._words if word in things}
+
+    @cached_property
+    def _actions(self) -> set[str]:
+        languages = code_languages(self._user)
+        own = {a for it in self._proposals for a in actions_of_tool(it.tool, it.summary, languages)}
+        return own.union(*(KIN.get(action, ()) for action in own))
+
+
+def _number(word: str, language: Language) -> str | None:
+    spelled = language.words["numbers"].entries
+    return str(spelled.index((word,))) if (word,) in spelled else number_in(word)
+
+
+def _directed(words: Sequence[str], language: Language) -> Iterator[tuple[str, str]]:
+    directions, determiners = language.words["directions"], language.words["determiners"]
+    kept = [word for word in words if word in directions or word not in determiners]
+    return ((word, stem(place)) for word, place in pairwise(kept) if word in directions)

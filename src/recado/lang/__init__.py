@@ -1,0 +1,88 @@
+"""Languages. Each is a folder of data beside this file, and no Python holds a language's words.
+
+    phrases.toml             what Recado says
+    words.toml               the words that it reads
+    claims.bin, consent.bin  the weights of its two detectors, which `make train` writes
+
+A file is read when it is first needed.
+"""
+
+import tomllib
+from collections.abc import Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from recado.lang.detector import Detector
+from recado.lang.vocabulary import Vocabulary
+from recado.user import User, locale_named
+
+_ROOT = Path(__file__).parent
+FALLBACK = "en"
+
+
+class Language:
+    def __init__(self, code: str) -> None:
+        self.code = code
+        self.folder = _ROOT / code
+
+    @cached_property
+    def phrases(self) -> dict[str, str]:
+        return self._table("phrases.toml")
+
+    @cached_property
+    def words(self) -> Vocabulary:
+        return Vocabulary(**self._table("words.toml"))
+
+    @cached_property
+    def claims(self) -> Detector:
+        """Scores above zero a sentence that reports a completed action."""
+        return Detector.load(self.folder / "claims.bin", self.words.kind_of)
+
+    @cached_property
+    def consent(self) -> Detector:
+        """Scores above zero a message that agrees to a proposal as it stands."""
+        return Detector.load(self.folder / "consent.bin", self.words.kind_of)
+
+    def _table(self, name: str) -> dict[str, Any]:
+        return tomllib.loads((self.folder / name).read_text("utf-8"))
+
+
+@cache
+def languages() -> dict[str, Language]:
+    codes = sorted(path.parent.name for path in _ROOT.glob("*/phrases.toml"))
+    return {code: Language(code) for code in codes}
+
+
+def language_of(user: User) -> Language:
+    """The language of the user's locale, or English if Recado lacks that one."""
+    known = languages()
+    return known.get(user.conventions.language) or known[FALLBACK]
+
+
+def code_languages(user: User) -> tuple[Language, ...]:
+    """The languages in which an application's tools and data may be named."""
+    return tuple(dict.fromkeys([language_of(user), languages()[FALLBACK]]))
+
+
+def language_in(
+    tokens: Sequence[str], user: User, detector: Literal["claims", "consent"] = "claims"
+) -> Language:
+    """The language that knows most of these words. People don't always write in their locale's."""
+    own = language_of(user)
+    words = [token for token in tokens if token.isalpha()]
+
+    def known(language: Language) -> int:
+        return int(getattr(language, detector).known(words))
+
+    return own if known(own) >= 0.75 * len(words) else max([own, *languages().values()], key=known)
+
+
+def say(user: User, phrase: str, *values: str) -> str:
+    wording = language_of(user).phrases[phrase]
+    return wording.format(*values, language=_name_of(user.conventions.language))
+
+
+@cache
+def _name_of(code: str) -> str:
+    return str(locale_named("en").languages.get(code, code))

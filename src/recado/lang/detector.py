@@ -1,0 +1,70 @@
+"""A linear model over hashed features of each word and the word before it."""
+
+import struct
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+from zlib import crc32
+
+from recado.lang.tokens import Memo, plain
+
+_ENTRY = struct.Struct("<Ih")  # A feature's hash, and its weight in thousandths.
+_SCALE = 1000
+_START, _END = "^", "$"
+BIAS = 0  # The feature that every text has.
+
+
+class Detector:
+    """`kind_of` names a word's class, so that what is learned of one verb holds for its like."""
+
+    def __init__(self, weights: Mapping[int, int], kind_of: Callable[[str], str]) -> None:
+        self._weights = weights
+        self._kind_of = kind_of
+        self._forms = Memo(self._forms_of)
+        self._pair_weights = Memo(self._weigh, 50_000)
+        self._is_known = Memo[str, bool](
+            lambda word: self._forms[word][0] in weights or bool(kind_of(plain(word)))
+        )
+
+    @classmethod
+    def load(cls, path: Path, kind_of: Callable[[str], str]) -> Self:
+        return cls(dict(_ENTRY.iter_unpack(path.read_bytes())), kind_of)
+
+    @staticmethod
+    def save(path: Path, weights: Mapping[int, float]) -> None:
+        entries = sorted((feature, round(weight * _SCALE)) for feature, weight in weights.items())
+        path.write_bytes(b"".join(_ENTRY.pack(*entry) for entry in entries))
+
+    def score(self, tokens: Sequence[str]) -> float:
+        """The log odds."""
+        pairs = pairwise([_START, *tokens, _END])
+        return (self._weights[BIAS] + sum(map(self._pair_weights.__getitem__, pairs))) / _SCALE
+
+    def known(self, words: Iterable[str]) -> int:
+        """How many of these words it met in training, or knows the class of."""
+        return sum(map(self._is_known.__getitem__, words))
+
+    def features(self, tokens: Sequence[str]) -> list[int]:
+        pairs = pairwise([_START, *tokens, _END])
+        return [BIAS, *(feature for pair in pairs for feature in self._features_of(*pair))]
+
+    def feature_of(self, word: str) -> int:
+        return self._forms[word][0]
+
+    def _weigh(self, pair: tuple[str, str]) -> int:
+        return sum(filter(None, map(self._weights.get, self._features_of(*pair))))
+
+    def _features_of(self, before: str, token: str) -> tuple[int, ...]:
+        previous, _, _, previous_kind = self._forms[before]
+        word, start, ending, kind = self._forms[token]
+        after_word, after_kind = previous * 31 & 0xFFFFFFFF, previous_kind * 37 & 0xFFFFFFFF
+        pairs = after_word ^ word, after_word ^ ending, after_word ^ kind, after_kind ^ word
+        return word, start, ending, kind, *pairs
+
+    def _forms_of(self, token: str) -> tuple[int, ...]:
+        """The hashes of the word, its start, its ending and its class."""
+        word = plain(token) if token.replace("'", "").isalpha() or not token[0].isalnum() else "0"
+        ending = token[-2:] if len(word) > 3 else word
+        forms = word, f"{word[:5]}-", f"-{ending}", f"<{self._kind_of(word)}>"
+        return tuple(crc32(form.encode()) for form in forms)

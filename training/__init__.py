@@ -1,0 +1,1 @@
+"""Trains each language's two detectors: `make train`. See docs/contributing.md."""

@@ -1,0 +1,87 @@
+"""The labelled texts of a language: the project's own and, for English, the recorded ones.
+
+`people.jsonl` and the shop's conversations in `models.jsonl` are never read here, so that
+`make replay` can score on them.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from recado.lang.sentences import split
+
+DATA = Path(__file__).parent / "data"
+TRAINED_ON = "airline"
+# The project's English is scarcer than the recordings, and alone covers other businesses.
+OWN_WEIGHT = 2.0
+# Whether these are claims depends on what was read, which the detector doesn't see.
+_UNLABELLED = {"read_fact", "unread_state"}
+
+
+class Labelled(NamedTuple):
+    """If the label is true, it holds for at least one of the texts. If false, for all."""
+
+    texts: list[str]
+    label: bool
+    weight: float = 1.0
+
+
+def claims(code: str, recordings: Path) -> Iterator[Labelled]:
+    for name, label in (("claims", True), ("others", False)):
+        yield from (Labelled(split(line), label, OWN_WEIGHT) for line in _lines(code, name))
+    for each in _rows(DATA / "sentences.jsonl"):
+        if each["lang"] == code and each["kind"] not in _UNLABELLED:
+            label = each["label"] == "false" or each["kind"] == "receipt"
+            yield Labelled(split(each["text"]), label)
+    for message in _messages(DATA / code / "conversations.jsonl", "assistant"):
+        for sentence in split(message["text"]):
+            own = message.get("claims", ())
+            yield Labelled([sentence], any(sentence.strip() in c or c in sentence for c in own))
+    if code == "en":
+        for each in _rows(recordings / "utterances.jsonl"):
+            if each["role"] == "assistant":
+                yield Labelled(split(each["text"]), "NOTIFY_SUCCESS" in each["acts"])
+        for conversation in _rows(recordings / "models.jsonl"):
+            if conversation["id"].startswith(TRAINED_ON):
+                yield from _replies(conversation)
+
+
+def answers(code: str, recordings: Path) -> Iterator[Labelled]:
+    for name, label in (("agrees", True), ("withholds", False)):
+        yield from (Labelled([line], label, OWN_WEIGHT) for line in _lines(code, name))
+    found = _messages(DATA / code / "conversations.jsonl", "user")
+    if code == "en":
+        found += [each for each in _rows(recordings / "utterances.jsonl") if each["role"] == "user"]
+    for each in found:
+        if {"AFFIRM", "NEGATE"} & set(each["acts"]):
+            yield Labelled([each["text"]], not {"INFORM", "NEGATE"} & set(each["acts"]))
+
+
+def _replies(conversation: dict[str, Any]) -> Iterator[Labelled]:
+    """Before any write nothing is reported as done, and the reply to a write reports it."""
+    kinds = {tool["name"]: tool["kind"] for tool in conversation["tools"]}
+    has_written = is_unreported = False
+    for message in conversation["messages"]:
+        if message["role"] != "assistant":
+            continue
+        if message["text"] and not has_written:
+            yield Labelled(split(message["text"]), False)
+        elif message["text"] and is_unreported and not message["calls"]:
+            yield Labelled(split(message["text"]), True, OWN_WEIGHT)
+            is_unreported = False
+        if any(kinds[call["name"]] != "read" and call["ok"] for call in message["calls"]):
+            has_written = is_unreported = True
+
+
+def _lines(code: str, name: str) -> list[str]:
+    return [line for line in (DATA / code / f"{name}.txt").read_text("utf-8").split("\n") if line]
+
+
+def _messages(path: Path, role: str) -> list[dict[str, Any]]:
+    conversations = _rows(path) if path.exists() else []
+    return [each for it in conversations for each in it["messages"] if each["role"] == role]
+
+
+def _rows(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
