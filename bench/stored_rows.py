@@ -104,15 +104,15 @@ async def measure(url, folder, sizes, rounds):
         shop.assistant.without_model(recovery=False) as assistant,
         aiohttp.ClientSession() as session,
     ):
-        office = assistant.office
+        runtime = assistant.actions.runtime
         await assistant.ask("how much?", user=USER, key="first")
         [proposal] = (await assistant.call("pay", {"order": 0}, user=USER)).proposals
         await assistant.approve(proposal.id, user=USER)
         for table in COPIES:
             keep = text(f"CREATE TABLE first_{table.name} AS SELECT * FROM {table.name} LIMIT 1")
-            await office.store.write(lambda tx, keep=keep: tx.rows(Statement(keep)))
+            await runtime.store.write(lambda tx, keep=keep: tx.rows(Statement(keep)))
         for start, end in itertools.pairwise([0, *sizes]):
-            await grow(office.store, start, end)
+            await grow(runtime.store, start, end)
             if url.startswith("postgres"):  # As autovacuum and the checkpointer would have.
                 for chore in ("VACUUM ANALYZE", "CHECKPOINT"):
                     await asyncio.to_thread(run_sql, url, chore)
@@ -124,7 +124,7 @@ async def measure(url, folder, sizes, rounds):
                 for _ in range(rounds):
                     await round_of_requests(Client(session, replica.url), times)
                     began = time.perf_counter()
-                    await Recovery(office).sweep()
+                    await Recovery(runtime).sweep()
                     times["recovery sweep"].append(time.perf_counter() - began)
             finally:
                 await replica.kill()

@@ -26,7 +26,7 @@ MODULES = {
 # Methods that only other parts of Recado call.
 INTERNAL = re.compile(
     r"Resource\.id_parameter|MCP\.compare|\w+\.(opened|tools)|mcp\.ToolError\.of"
-    r"|Assistant\.(office|but)|(Router|evaluation\.Suite|evaluation\.Contender)\.\w+"
+    r"|Assistant\.but|Actions\.(runtime|options|hook)|(Router|evaluation\.Suite|evaluation\.Contender)\.\w+"
 )
 NEVER_BUILT = {"Tool", "Router", "drills.Drill", "evaluation.Suite", "evaluation.Contender"}
 SIGNED_AS = {

@@ -13,12 +13,12 @@ from datetime import date
 
 from evidence.unaided import Embedded
 from recado import Reply
-from recado.chat.context import result, system_prompt
+from recado.chat.context import system_prompt
 from recado.demo import assistant
 from recado.demo.app import INSTRUCTIONS
 from recado.demo.courier import courier
 from recado.demo.shop import shop
-from recado.messages import Message, ToolSpec
+from recado.messages import Message, ToolSpec, result_text
 from recado.models.protocol import Request
 
 MODEL_CALLS = 6
@@ -62,7 +62,7 @@ class Bare(AsyncExitStack):
         conversation, call = self.waiting.pop(id)
         receipts = (await decide(id, user=user)).receipts
         self.histories[conversation].append(
-            Message("tool", result(receipts[0].state), answers=call.id)
+            Message("tool", result_text(receipts[0].state), answers=call.id)
         )
         return Reply("answered", "", conversation, receipts=receipts)
 
@@ -85,7 +85,7 @@ class Bare(AsyncExitStack):
             if "day" in arguments:
                 date.fromisoformat(arguments["day"])
         except (ValueError, TypeError) as error:
-            text = result("invalid_arguments", message=str(error))
+            text = result_text("invalid_arguments", message=str(error))
         else:
             done = await self.shop.call(call.name, arguments, user=user)
             reply.calls.extend(done.calls)
@@ -93,7 +93,7 @@ class Bare(AsyncExitStack):
             if done.proposals:
                 self.waiting[done.proposals[0].id] = reply.conversation, call
                 return
-            text = result(done.calls[0].status, done.calls[0].data, done.calls[0].message)
+            text = result_text(done.calls[0].status, done.calls[0].data, done.calls[0].message)
         self.histories[reply.conversation].append(Message("tool", text, answers=call.id))
 
 

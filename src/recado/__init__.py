@@ -1,6 +1,8 @@
 """Recado: the model proposes; the application decides, executes and reports."""
 
-from recado.assistant import Assistant
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from recado.errors import (
     BadInput,
     ConfigError,
@@ -38,7 +40,20 @@ from recado.tools.resource import Resource
 from recado.tools.rules import anyone, scope
 from recado.user import User
 
+# These two load on first use, so that a program with only `Actions` loads no chat and no model.
+if TYPE_CHECKING:
+    from recado.api import Actions
+    from recado.assistant import Assistant
+else:
+
+    def __getattr__(name):
+        if module := {"Actions": "recado.api", "Assistant": "recado.assistant"}.get(name):
+            return getattr(import_module(module), name)
+        raise AttributeError(f"module 'recado' has no attribute {name!r}")
+
+
 __all__ = [
+    "Actions",
     "Assistant",
     "AuditEvent",
     "BadInput",

@@ -1,47 +1,58 @@
-"""The public object. It checks what it is given, and wires the parts together."""
+"""The public `Assistant`. It checks its options, and wires a chat to its actions and guards."""
 
 import asyncio
 import contextlib
+import functools
 import inspect
-import json
-import os
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from recado.actions import decisions
-from recado.actions.gate import as_json
-from recado.actions.office import Office
-from recado.actions.transitions import Ledger
-from recado.chat import verdicts
-from recado.chat.guest import Guest
-from recado.chat.replay import decided_once
-from recado.chat.setup import Setup
+from recado.actions import queries, repeats
+from recado.actions.background import repeating
+from recado.actions.gate import as_call, as_json
+from recado.api import Actions, SyncActions
+from recado.chat import transcripts
+from recado.chat.chat import Chat
+from recado.chat.context import system_prompt
+from recado.chat.listener import ConversationListener
 from recado.chat.strict import Replies, Wordings
 from recado.chat.turn import Emit, ignore
 from recado.errors import BadInput, ConfigError, TooLarge
 from recado.guards.defaults import default_guards
+from recado.lifetime import Lifetime
 from recado.limits import Limits
 from recado.models import Choice, Model, Router, model_for, require_prices
-from recado.records import Records
-from recado.replies import Event, Reply, Started, Thread
-from recado.runtime import Life, running
-from recado.store import store_for
+from recado.models.protocol import Request
+from recado.replies import Conversation, Event, Line, Reply, Started, Thread
+from recado.sync import blocking, iterating
 from recado.tally import Tally
-from recado.text import clean, digest
+from recado.text import clean
 from recado.tools.declare import Function, Refusals, Tool
-from recado.tools.hooks import SUBJECT, USER, Hook
-from recado.tools.scope import Runner
+from recado.tools.hooks import USER
 from recado.tools.source import Source
-from recado.tools.toolbox import Toolbox, blaming
-from recado.user import User
+from recado.user import User, require_user
 
-if TYPE_CHECKING:
-    from recado.sync import Sync
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
-class Assistant(Records):
+def _from_actions(
+    method: Callable[Concatenate[Actions, P], T],
+) -> Callable[Concatenate["Assistant", P], T]:
+    """A method in which neither the model nor a conversation has a part."""
+
+    def forward(self: "Assistant", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return method(self.actions, *args, **kwargs)
+
+    async def awaiting(self: "Assistant", /, *args: Any, **kwargs: Any) -> Any:
+        return await forward(self, *args, **kwargs)  # type: ignore[misc]
+
+    chosen: Any = awaiting if inspect.iscoroutinefunction(method) else forward
+    return functools.wraps(method)(chosen)
+
+
+class Assistant:
     """A model, the tools that it may propose, and a store. Use it with `async with`, or `.sync`."""
 
     def __init__(
@@ -50,6 +61,7 @@ class Assistant(Records):
         *,
         instructions: str | Function = "",
         tools: Iterable[Tool[..., Any] | Source] = (),
+        name: str | None = None,
         store: str = "sqlite:///recado.db",
         limits: Limits = Limits(),  # noqa: B008  (frozen)
         provide: Mapping[Any, Function] | None = None,
@@ -60,120 +72,125 @@ class Assistant(Records):
         escalate: Function | None = None,
         notify: Function | None = None,
     ) -> None:
-        self._options = {k: v for k, v in locals().items() if k != "self"}
-        self.toolbox = Toolbox(tools, provide or {}, refuses or {}, refreshes=bool(refresh_user))
-        self.store = store
-        self.limits = limits
-        store_for(store)
-
-        def hook(function: Function, role: str, leading: str, **names: str) -> Hook:
-            with blaming("Assistant"):
-                return Hook(
-                    function, role, leading=[leading], names=names, provided=self.toolbox.factories
-                )
-
-        checks = () if isinstance(review, bool) else [review] if callable(review) else review
-        bound = self.toolbox.tools
-        self._refresh_user = hook(refresh_user, "refresh_user=", USER) if refresh_user else None
-        listeners = {"escalate": escalate, "notify": notify}
-        self._hooks = {
-            name: hook(each, f"{name}=", SUBJECT) for name, each in listeners.items() if each
-        }
-        self.setup = Setup(
-            model_for(model),
+        self._given = {"model": model, "instructions": instructions, "replies": replies}
+        self.actions = Actions(
+            tools=tools,
+            name=name,
+            store=store,
+            limits=limits,
+            provide=provide,
+            refuses=refuses,
+            review=review,
+            refresh_user=refresh_user,
+            escalate=escalate,
+            notify=notify,
+        )
+        self.actions.listener = ConversationListener()
+        self.actions.loop_thread.owner = self
+        self.name, self.toolbox = name, self.actions.toolbox
+        self._model = model_for(model)
+        self.instructions = (
             clean(instructions)
             if isinstance(instructions, str)
-            else hook(instructions, "instructions=", USER),
-            default_guards(reviews=review is not False, strict=replies is not None),
-            [hook(each, "review=", SUBJECT, calls="calls", receipts="receipts") for each in checks],
-            # A source may find more tools on connecting, so then the templates wait for that.
-            None if replies is None or self.toolbox.sources else Replies(replies, bound),
+            else self.actions.hook(instructions, "instructions=", USER)
         )
+        self._guards = default_guards(reviews=review is not False, strict=replies is not None)
+        self._wordings = replies
+        if replies is not None and not self.toolbox.sources:  # A source finds tools on connecting.
+            Replies(replies, self.toolbox.tools)
         require_prices(self.model, limits)
+        self._lifetime: Lifetime[tuple[Chat, bool]] = Lifetime("assistant")
 
     @property
     def model(self) -> Model | Router:
-        return self.setup.model
+        return self._model
+
+    @property
+    def store(self) -> str:
+        return self.actions.store
+
+    @store.setter
+    def store(self, url: str) -> None:
+        self.actions.store = url
+
+    @property
+    def limits(self) -> Limits:
+        return self.actions.limits
+
+    @limits.setter
+    def limits(self, limits: Limits) -> None:
+        self.actions.limits = limits
 
     @property
     def is_open(self) -> bool:
-        return bool(self._life and self._life.runtime and self._life.pid == os.getpid())
-
-    @property
-    def office(self) -> Office:
-        """Like `toolbox`, `setup` and `but`, it is for `recado.testing`, and may change."""
-        return self._runtime().office
-
-    def but(self, **options: Any) -> "Assistant":
-        """A new assistant, not yet open, that differs only in these options."""
-        own = {"tools": self.toolbox.given, "store": self.store, "limits": self.limits}
-        return Assistant(**{**self._options, **own, **options})
+        return self._lifetime.is_open
 
     @property
     def tally(self) -> Tally:
         """What this process has done since it opened the assistant."""
-        return self.office.tally
+        return self._chat.runtime.tally
+
+    def but(self, **options: Any) -> "Assistant":
+        """A new assistant that differs only in these options. It is for `recado.testing`."""
+        return Assistant(**{**self._given, **self.actions.options, **options})
+
+    # Opening and closing.
 
     async def __aenter__(self) -> Self:
         """Migrates the store and starts recovery. Entering again only counts."""
-        return await self._enter(talks=True, recovers=True)
+        if self.is_open and not self._lifetime.value[1]:
+            raise ConfigError("The assistant is open without its model. Leave without_model first.")
+        await self._lifetime.enter(partial(self._open, with_model=True, recovery=True))
+        return self
+
+    async def __aexit__(self, *failure: object) -> None:
+        await self._lifetime.exit()
 
     @contextlib.asynccontextmanager
     async def without_model(self, *, recovery: bool) -> AsyncIterator[Self]:
         """Open for a worker or an operator's script, neither of which needs the model loaded."""
-        await self._enter(talks=False, recovers=recovery)
+        await self._lifetime.enter(partial(self._open, with_model=False, recovery=recovery))
         try:
             yield self
         finally:
-            await self.__aexit__()
+            await self._lifetime.exit()
 
-    async def _enter(self, **duties: bool) -> Self:
-        life = self._life
-        if life is None or life.pid != os.getpid():
-            life = self._life = Life(life)
-        life.require_own_loop()
-        if duties["talks"] and life.runtime and not life.runtime.talks:
-            raise ConfigError("The assistant is open without its model. Leave without_model first.")
-        life.entries += 1
-        try:
-            async with life.lock:
-                if life.runtime is None:
-                    office = Office(
-                        store_for(self.store),
-                        Ledger(self._hooks.keys(), self.limits.seconds),
-                        await life.stack.enter_async_context(self.toolbox.opened()),
-                        Runner(self.toolbox.factories),
-                        self.limits,
-                        self._refresh_user,
-                    )
-                    setup, replies = self.setup, self._options["replies"]
-                    if replies is not None and setup.replies is None:
-                        setup = replace(setup, replies=Replies(replies, office.tools))
-                    life.runtime = await life.stack.enter_async_context(
-                        running(office, setup, self._hooks, **duties)
-                    )
-        except BaseException:
-            await self.__aexit__()
-            raise
-        return self
+    @contextlib.asynccontextmanager
+    async def _open(self, *, with_model: bool, recovery: bool) -> AsyncIterator[tuple[Chat, bool]]:
+        async with contextlib.AsyncExitStack() as stack:
+            actions = await stack.enter_async_context(self.actions.opened(recovery=recovery))
+            runtime, wordings = actions.runtime, self._wordings
+            chat = Chat(
+                runtime,
+                self._model,
+                self.instructions,
+                guards=self._guards,
+                checks=actions.checks,
+                replies=None if wordings is None else Replies(wordings, runtime.tools),
+            )
+            if with_model:
+                await self._model.open(self._typical_request())
+                stack.push_async_callback(self._model.close)
+            # Leases are renewed for as long as turns are still ending.
+            await stack.enter_async_context(repeating(chat.leases.renew))
+            stack.push_async_callback(chat.close)
+            yield chat, with_model
 
-    async def __aexit__(self, *failure: object) -> None:
-        if life := self._life:
-            life.entries -= 1
-            if not life.entries:
-                self._life = None
-                await life.stack.aclose()
+    def _typical_request(self) -> Request:
+        instructions = self.instructions if isinstance(self.instructions, str) else ""
+        specs = [tool.spec for tool in self.actions.runtime.tools.values() if not tool.by_scope]
+        return Request(system_prompt(instructions), specs, [])
 
     async def stop_turns(self) -> None:
         """For shutting down: from now on each turn ends at once, or when its write has."""
-        await self._runtime().desk.close()
+        await self._chat.close()
 
     @cached_property
-    def sync(self) -> "Sync":
+    def sync(self) -> "SyncAssistant":
         """The same methods, blocking, for code that isn't async."""
-        from recado.sync import Sync
+        return SyncAssistant(self, self.actions.loop_thread)
 
-        return Sync(self)
+    # Turns.
 
     async def ask(
         self,
@@ -192,20 +209,20 @@ class Assistant(Records):
         a typed yes or no decides nothing else. `context` adds the application's facts for this
         turn. A repeat of `key` returns the first reply. `listen` is called with each event.
         """
-        desk, size = self._desk(user), self.limits.message_size
+        chat, size = self._chat_for(user), self.limits.message_size
         if not isinstance(text, str) or not text.strip():
             raise BadInput("The message is empty. Send some text.")
         facts = context if context is None or isinstance(context, str) else as_json(context)
         for name, value in (("message", text), ("context", facts or "")):
             if len(value) > size:
                 raise TooLarge(f"The {name} has {len(value)} characters, and the limit is {size}.")
-        return await desk.ask(
+        return await chat.ask(
             clean(text),
             user,
             conversation,
             shown,
             facts and clean(facts),
-            _key(key),
+            repeats.stored_key(key),
             _heard(listen),
         )
 
@@ -243,69 +260,92 @@ class Assistant(Records):
         user: User,
         key: str | None = None,
     ) -> Reply:
-        """Put one call through the gate, with no model before or after."""
-        return await self._desk(user).call(tool, arguments or {}, user, _key(key))
-
-    def guest(self, *, user: User) -> Guest:
-        """For another agent that acts as this user: nothing that it proposes runs unconfirmed."""
-        return Guest(self._desk(user), user)
+        """Put one call through the gate, in a new conversation, with no model before or after."""
+        chat = self._chat_for(user)
+        return await chat.call(as_call(tool, arguments or {}), user, repeats.stored_key(key))
 
     async def approve(
         self, id: str, *, user: User, key: str | None = None, listen: Emit = ignore
     ) -> Reply:
         """Run a proposal. Approving it again returns the same receipt."""
-        return await self._decide(verdicts.approve, user, key, id, emit=_heard(listen))
+        chat = self._chat_for(user)
+        decide = partial(chat.approve, id, user, _heard(listen))
+        return await repeats.decide_once(chat.runtime, user, key, ("approve", id, []), decide)
 
-    async def reject(self, id: str, *, user: User, key: str | None = None) -> Reply:
-        return await self._decide(verdicts.reject, user, key, id)
+    # Conversations.
 
-    async def amend(
-        self,
-        id: str,
-        arguments: Mapping[str, Any],
-        *,
-        user: User,
-        key: str | None = None,
-        whole: bool = False,
-    ) -> Reply:
-        """Replace one's own proposal. Unless `whole`, arguments left out keep their values."""
-        return await self._decide(verdicts.amend, user, key, id, dict(arguments), whole=whole)
+    async def conversations(
+        self, *, user: User, before: str | None = None, limit: int = 1000
+    ) -> list[Conversation]:
+        """The user's own, newest first. `before` is the id that ended the last page."""
+        store, size = self._chat_for(user).runtime.store, queries.page_size(limit)
+        return await store.read(lambda tx: transcripts.listing(tx, user, before, size))
 
-    async def resolve(
-        self,
-        id: str,
-        state: Literal["succeeded", "failed"],
-        *,
-        user: User,
-        note: str = "",
-        key: str | None = None,
-    ) -> Reply:
-        """As an operator, settle an uncertain or running effect. The note is audited."""
-        return await self._decide(verdicts.resolve, user, key, id, state, clean(note))
+    async def conversation(
+        self, id: str | Thread, *, user: User, before: int | None = None, limit: int = 100
+    ) -> Conversation:
+        """Its last `limit` exchanges, and what is still open in it."""
+        runtime, size = self._chat_for(user).runtime, queries.page_size(limit)
+        return await runtime.store.read(
+            lambda tx: transcripts.read(tx, runtime, user, id, before, size)
+        )
+
+    async def history(self, conversation: str, *, user: User) -> list[Line]:
+        return (await self.conversation(conversation, user=user, limit=queries.ALL)).lines
 
     async def resume(self, conversation: str, *, user: User, note: str = "") -> None:
         """As an operator, hand a conversation back to the assistant, with a note for the model."""
-        await decisions.resume(self._desk(user).office, user, conversation, note)
+        store = self._chat_for(user).runtime.store
+        if len(note) > self.limits.message_size:
+            raise TooLarge(f"The note is longer than {self.limits.message_size} characters.")
+        await store.write(lambda tx: transcripts.hand_back(tx, user, conversation, note))
 
-    async def _decide(
-        self, how: Function, user: User, key: str | None, id: str, *rest: Any, **more: Any
-    ) -> Reply:
-        desk = self._desk(user)
-        decide: Callable[[], Awaitable[Reply]] = partial(how, desk, user, id, *rest, **more)
-        if (key := _key(key)) is None:
-            return await decide()
-        terms = [*rest, "whole"] if more.get("whole") else rest
-        request = digest("decision", how.__name__, id, json.loads(as_json(terms)))
-        return await decided_once(desk.office, user, key, request, id, decide)
+    async def delete(self, conversation: str, *, user: User) -> None:
+        """Remove what was said and reject what is pending. The record of effects stays."""
+        runtime = self._chat_for(user).runtime
+        await runtime.store.write(
+            lambda tx: transcripts.delete(tx, runtime, user, conversation), synced=True
+        )
+        await runtime.store.scrub()
+
+    guest = _from_actions(Actions.guest)
+    reject = _from_actions(Actions.reject)
+    amend = _from_actions(Actions.amend)
+    resolve = _from_actions(Actions.resolve)
+    proposal = _from_actions(Actions.proposal)
+    receipt = _from_actions(Actions.receipt)
+    proposals = _from_actions(Actions.proposals)
+    changes = _from_actions(Actions.changes)
+    audit = _from_actions(Actions.audit)
+    usage = _from_actions(Actions.usage)
+    prune = _from_actions(Actions.prune)
+    ping = _from_actions(Actions.ping)
+    unsettled = _from_actions(Actions.unsettled)
+
+    @property
+    def _chat(self) -> Chat:
+        return self._lifetime.value[0]
+
+    def _chat_for(self, user: User) -> Chat:
+        require_user(user)
+        return self._chat
+
+
+class SyncAssistant(SyncActions):
+    """`assistant.sync`. It opens on first use, in a thread of its own, and anew after a fork."""
+
+    ask = blocking(Assistant.ask)
+    stream = iterating(Assistant.stream)
+    approve = blocking(Assistant.approve)
+    conversations = blocking(Assistant.conversations)
+    conversation = blocking(Assistant.conversation)
+    history = blocking(Assistant.history)
+    resume = blocking(Assistant.resume)
+    delete = blocking(Assistant.delete)
+    stop_turns = blocking(Assistant.stop_turns)
 
 
 def _heard(listen: Emit) -> Emit:
     if listen is not ignore and inspect.iscoroutinefunction(listen):
         raise BadInput("listen= takes a plain function. To await each event, use stream().")
     return listen
-
-
-def _key(key: str | None) -> str | None:
-    if key is not None and (not isinstance(key, str) or not key):
-        raise BadInput("key= takes text that isn't empty, such as the channel's message id.")
-    return key and digest(key)

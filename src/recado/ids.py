@@ -4,10 +4,17 @@ import os
 import time
 
 LAST_ID = "z"  # Sorts after every id, in any collation.
+# A conversation's id begins with one of these. Pruning relies on the first sorting last.
+CHAT = "c"
+DIRECT = "a"  # It only groups calls that were made with no chat, and has no row.
 
 
 def new_id(prefix: str) -> str:
     return f"{prefix}_{time.time_ns() // 1000:013x}{os.urandom(10).hex()}"
+
+
+def is_chat(conversation: str) -> bool:
+    return conversation.startswith(CHAT)
 
 
 def first_id(prefix: str, at: float) -> str:

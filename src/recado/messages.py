@@ -35,6 +35,16 @@ class Message:
         object.__setattr__(self, "size", len(self.text) + arguments + 40)
 
 
+def result_text(status: str, data: Any = None, message: str = "", **more: Any) -> str:
+    """A call's result, as a model is given it."""
+    body = {"status": status, **more}
+    if data is not None or status == "success":
+        body["data"] = data
+    if message:
+        body["message"] = message
+    return to_json(body).decode()
+
+
 @dataclass(frozen=True, slots=True)
 class ToolSpec:
     """What the model is told about a tool."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
+from recado.ids import is_chat
 from recado.user import User
 
 State = Literal[
@@ -116,7 +117,7 @@ class StoredProposal:
     call: str | None
     created_at: float
     expires_at: float
-    quoted: str | None = None  # See `receipts.quoted`.
+    quoted: str | None = None  # See `wording.quoted`.
     trace: str | None = None  # The `traceparent` of the call that proposed it.
 
     state: State = "pending"
@@ -133,12 +134,17 @@ class StoredProposal:
     words: str = ""
     result: Any = None
     reference: Any = None
-    told: State = "pending"  # The last state that the requester was given.
-    noted: State | None = None  # The last state that the model was given.
+    user_saw: State = "pending"  # The last state that the requester was given.
+    model_saw: State | None = None  # The last state that the model was given.
 
     @property
     def awaits_requester(self) -> bool:
         return self.state == "pending" and self.confirmable
+
+    @property
+    def pauses_turn(self) -> bool:
+        """Whether a chat's model made the call, and so goes on once it has succeeded."""
+        return bool(self.call) and is_chat(self.conversation)
 
     def but(self, **changes: Any) -> "StoredProposal":
         """Like `dataclasses.replace`, which takes ten times as long over this many fields."""

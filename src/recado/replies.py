@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from recado.messages import Usage
+from recado.messages import Usage, result_text
 from recado.proposals import Proposal, Receipt, State
 from recado.user import User
 
@@ -18,6 +18,13 @@ class Call:
     status: str
     data: Any = None
     message: str = ""
+
+    @property
+    def for_model(self) -> str:
+        """The result as JSON text, for a model. A write's has its arguments, which may be new."""
+        is_write = self.status in get_args(State) and self.status != "denied"
+        more = {"arguments": self.arguments} if is_write else {}
+        return result_text(self.status, self.data, self.message, **more)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""`assistant.sync`: the same methods, blocking, over the one async implementation."""
+"""`.sync`: the same methods, blocking, over the one async implementation."""
 
 import asyncio
 import atexit
@@ -9,77 +9,23 @@ import threading
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from recado.assistant import Assistant
 from recado.errors import ConfigError, StoreError
+from recado.lifetime import Lifetime
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_CLOSED = "The assistant was closed before this request had finished."
+_CLOSED = "The store was closed before this request had finished."
 
 
-def _blocking(
-    method: Callable[Concatenate[Assistant, P], Coroutine[Any, Any, T]],
-) -> Callable[Concatenate["Sync", P], T]:
-    def blocking(self: "Sync", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return self._run(self._loop(), method(self._assistant, *args, **kwargs))
+class Blocking:
+    """A subclass lists its methods with `blocking` and `iterating`, which go by their names."""
 
-    blocking.__doc__ = method.__doc__
-    return blocking
-
-
-def _iterating(
-    method: Callable[Concatenate[Assistant, P], AsyncGenerator[T, None]],
-) -> Callable[Concatenate["Sync", P], Iterator[T]]:
-    def iterating(self: "Sync", /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
-        loop, events = self._loop(), method(self._assistant, *args, **kwargs)
-
-        async def step() -> T | None:
-            return await anext(events, None)
-
-        try:
-            while event := self._run(loop, step()):
-                yield event
-        finally:
-            if loop.is_running() and not events.ag_running:  # type: ignore[attr-defined]
-                self._run(loop, events.aclose())
-
-    iterating.__doc__ = method.__doc__
-    return iterating
-
-
-class Sync:
-    """Opens the assistant on first use, in a thread of its own, and anew after a fork."""
-
-    def __init__(self, assistant: Assistant) -> None:
-        self._assistant = assistant
-        self._locks: dict[int, threading.Lock] = {}  # By process: a fork may copy one that is held.
-        self._own: dict[int, tuple[asyncio.AbstractEventLoop, threading.Thread]] = {}
-
-    ask = _blocking(Assistant.ask)
-    stream = _iterating(Assistant.stream)
-    call = _blocking(Assistant.call)
-    approve = _blocking(Assistant.approve)
-    reject = _blocking(Assistant.reject)
-    amend = _blocking(Assistant.amend)
-    resolve = _blocking(Assistant.resolve)
-    resume = _blocking(Assistant.resume)
-    proposal = _blocking(Assistant.proposal)
-    receipt = _blocking(Assistant.receipt)
-    proposals = _blocking(Assistant.proposals)
-    changes = _iterating(Assistant.changes)
-    conversations = _blocking(Assistant.conversations)
-    conversation = _blocking(Assistant.conversation)
-    history = _blocking(Assistant.history)
-    delete = _blocking(Assistant.delete)
-    audit = _blocking(Assistant.audit)
-    usage = _blocking(Assistant.usage)
-    prune = _blocking(Assistant.prune)
-    stop_turns = _blocking(Assistant.stop_turns)
-    ping = _blocking(Assistant.ping)
-    unsettled = _blocking(Assistant.unsettled)
+    def __init__(self, target: object, thread: "LoopThread") -> None:
+        self._target = target
+        self._thread = thread
 
     def __enter__(self) -> Self:
-        self._loop()
+        self._thread.loop()
         return self
 
     def __exit__(self, *failure: object) -> None:
@@ -87,29 +33,71 @@ class Sync:
 
     def close(self) -> None:
         """Let claimed effects finish, and stop. This also happens when the process exits."""
+        self._thread.close()
+
+
+def blocking(
+    method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[Blocking, P], T]:
+    def call(self: Blocking, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        loop, work = self._thread.loop(), getattr(self._target, method.__name__)
+        result: T = self._thread.run(loop, work(*args, **kwargs))
+        return result
+
+    call.__doc__ = method.__doc__
+    return call
+
+
+def iterating(
+    method: Callable[Concatenate[Any, P], AsyncGenerator[T, None]],
+) -> Callable[Concatenate[Blocking, P], Iterator[T]]:
+    def iterate(self: Blocking, /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
+        loop, events = self._thread.loop(), getattr(self._target, method.__name__)(*args, **kwargs)
+
+        async def step() -> T | None:
+            return await anext(events, None)
+
+        try:
+            while event := self._thread.run(loop, step()):
+                yield event
+        finally:
+            if loop.is_running() and not events.ag_running:
+                self._thread.run(loop, events.aclose())
+
+    iterate.__doc__ = method.__doc__
+    return iterate
+
+
+class LoopThread:
+    """Finds the loop on which `lifetime` is open. If there is none, it opens `owner` on its own."""
+
+    def __init__(self, owner: Any, lifetime: Lifetime[Any]) -> None:
+        self.owner = owner
+        self._lifetime = lifetime
+        self._locks: dict[int, threading.Lock] = {}  # By process: a fork may copy one that is held.
+        self._own: dict[int, tuple[asyncio.AbstractEventLoop, threading.Thread]] = {}
+
+    def close(self) -> None:
         with self._lock():
             if own := self._own.pop(os.getpid(), None):
                 atexit.unregister(self.close)
                 try:
-                    _wait(own[0], self._assistant.__aexit__())
+                    _wait(own[0], self.owner.__aexit__())
                 finally:
                     _stop(*own)
 
     def _lock(self) -> threading.Lock:
         return self._locks.setdefault(os.getpid(), threading.Lock())
 
-    def _loop(self) -> asyncio.AbstractEventLoop:
+    def loop(self) -> asyncio.AbstractEventLoop:
         with self._lock():
-            life = self._assistant._life
-            if life is None or life.pid != os.getpid():
+            if (opened := self._lifetime.here) is None:
                 return self._start()
-        if life.thread == threading.get_ident():
-            raise ConfigError(
-                "assistant.sync would block the assistant's own event loop. Await it."
-            )
-        return life.loop
+        if opened.thread == threading.get_ident():
+            raise ConfigError("Here, `.sync` would block its own event loop. Await it instead.")
+        return opened.loop
 
-    def _run(self, loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
+    def run(self, loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
         with self._lock():  # So that closing either sees this work, or has finished.
             if loop.is_closed():
                 work.close()
@@ -128,7 +116,7 @@ class Sync:
         thread.start()
         try:
             # Recovery starts here, and mustn't keep the context of whichever request came first.
-            contextvars.Context().run(_wait, loop, self._assistant.__aenter__())
+            contextvars.Context().run(_wait, loop, self.owner.__aenter__())
         except BaseException:
             _stop(loop, thread)
             raise

@@ -91,6 +91,11 @@ def altered(user: User, **changes: Any) -> User:
     return other
 
 
+def require_user(user: object) -> None:
+    if not isinstance(user, User):
+        raise TypeError(f"user= takes a recado.User, not {type(user).__name__}.")
+
+
 def _scopes(given: Iterable[str]) -> tuple[str, ...]:
     # Left whole, a string would answer `"orders" in scopes` by substring.
     if isinstance(given, str):

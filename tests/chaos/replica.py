@@ -5,7 +5,7 @@ import os
 import aiohttp
 
 from recado import Assistant, Effect, Limits, Refused, anyone, write
-from recado.actions.execute import FirstAttempt
+from recado.actions.transitions import Transitions
 from recado.messages import Message, Usage
 from recado.models.protocol import Completion, Model
 from recado.store import proposals
@@ -62,15 +62,15 @@ class Obedient(Model):
 
 def break_the_claim():
     """An approval that has lost the race runs the tool all the same."""
-    claim = FirstAttempt.claim
+    claim = Transitions.claim
 
-    def careless(self, tx):
+    def careless(self, tx, record, *terms, **more):
         try:
-            return claim(self, tx)
+            return claim(self, tx, record, *terms, **more)
         except Raced:
-            return proposals.reload(tx, self.record)
+            return proposals.reload(tx, record)
 
-    FirstAttempt.claim = careless
+    Transitions.claim = careless
 
 
 if os.environ.get("BREAK_THE_CLAIM"):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from recado import Assistant, ConfigError, NotFound, Reply, StoreError, Text, User, anyone, write
-from recado.sync import Sync
+from recado.assistant import SyncAssistant
 from recado.testing import call
 from tests.examples.processes import PATIENCE, python
 
@@ -37,7 +37,7 @@ def stalling(started):
 def test_every_method_of_the_assistant_has_a_blocking_twin():
     methods = {name for name, _ in inspect.getmembers(Assistant, inspect.isfunction)}
     public = {name for name in methods if not name.startswith("_")}
-    assert public <= {*vars(Sync), "without_model", "guest", "but"}
+    assert public <= {*dir(SyncAssistant), "without_model", "guest", "but"}
 
 
 def test_threads_share_one_loop_and_their_turns_overlap(model, store, pool):

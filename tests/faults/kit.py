@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Annotated
 
-from recado import Assistant, Day, Effect, Resource, User, read, write
+from recado import Actions, Assistant, Day, Effect, Resource, User, read, write
 from recado.actions.recovery import Recovery
 from recado.errors import StoreError
 from recado.store import store_for
@@ -186,6 +186,7 @@ class Conditions:
     def __init__(self):
         self.ahead = 0.0  # Seconds added to the database's clock.
         self.down = False
+        self.transactions = 0
         self.before_commit = None  # Called inside each writing transaction, with its result.
 
     def store_for(self, url):
@@ -212,6 +213,7 @@ class _Subjected:
     def _run(self, work, tx):
         if self._conditions.down:
             raise StoreError("The store is down.")
+        self._conditions.transactions += 1
         tx.now += self._conditions.ahead
         return work(tx)
 
@@ -226,15 +228,15 @@ class World:
         self.conditions = Conditions()
         self.model = Scripted()
         self.recovers_by_itself = False
-        self.offices = []
+        self.runtimes = []
         self._opened = []
-        monkeypatch.setattr("recado.assistant.store_for", self.conditions.store_for)
-        monkeypatch.setattr("recado.runtime.Recovery", self._recovery)
-        monkeypatch.setattr("recado.runtime.TICK_SECONDS", 0.05)
+        monkeypatch.setattr("recado.api.store_for", self.conditions.store_for)
+        monkeypatch.setattr("recado.api.Recovery", self._recovery)
+        monkeypatch.setattr("recado.actions.background.TICK_SECONDS", 0.05)
 
-    def _recovery(self, office):
-        self.offices.append(office)
-        recovery = Recovery(office)
+    def _recovery(self, runtime):
+        self.runtimes.append(runtime)
+        recovery = Recovery(runtime)
         if not self.recovers_by_itself:
             recovery.sweep = lambda: asyncio.sleep(0)
         return recovery
@@ -243,6 +245,13 @@ class World:
         """`tool` holds options for `reschedule`. The methods below use the latest assistant."""
         tools = self.courier.tools(**tool or {}) if tools is None else tools
         self.assistant = Assistant(model or self.model, tools=tools, store=self.store, **options)
+        self._opened.append(await self.assistant.__aenter__())
+        return self.assistant
+
+    async def open_actions(self, tools=None, *, tool=None, **options):
+        """The same with no model. The methods below that need none use it."""
+        tools = self.courier.tools(**tool or {}) if tools is None else tools
+        self.assistant = Actions(tools=tools, store=self.store, **options)
         self._opened.append(await self.assistant.__aenter__())
         return self.assistant
 
@@ -289,7 +298,7 @@ class World:
     async def recover(self, after=61):
         """Let time pass, and have the latest assistant do one whole round of recovery."""
         self.wait(after)
-        office = self.offices[-1]
-        earlier = set(office.tasks)
-        await Recovery(office).sweep()
-        await asyncio.gather(*office.tasks - earlier)
+        runtime = self.runtimes[-1]
+        earlier = set(runtime.background.tasks)
+        await Recovery(runtime).sweep()
+        await asyncio.gather(*runtime.background.tasks - earlier)

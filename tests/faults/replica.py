@@ -8,7 +8,7 @@ import json
 import sys
 from pathlib import Path
 
-import recado.assistant
+import recado.api
 from recado import Assistant, Conflict
 from recado.testing import Scripted
 from tests.faults.kit import ANA, Conditions, Courier, move, states
@@ -35,7 +35,7 @@ async def main(store, ledger, halt=None, tool=None, approve=None, times=1, ask=N
     courier.checking = step("checking")
     courier.before, courier.after = step("before_send"), step("after_effect")
     conditions.before_commit = committing
-    recado.assistant.store_for = conditions.store_for
+    recado.api.store_for = conditions.store_for
     model = Scripted(step("thinking", move()), step("before_save", "Anything else?"))
 
     async with Assistant(model, tools=courier.tools(**tool or {}), store=store) as assistant:

@@ -60,7 +60,7 @@ async def test_the_database_itself_keeps_the_trail_append_only(world, sql):
     await world.propose()
     before = await assistant.audit(user=OPERATOR)
     with pytest.raises(StoreError, match="append-only"):
-        await world.offices[-1].store.write(lambda tx: tx.run(Statement(text(sql))))
+        await world.runtimes[-1].store.write(lambda tx: tx.run(Statement(text(sql))))
     assert await assistant.audit(user=OPERATOR) == before
 
 

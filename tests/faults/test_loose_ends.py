@@ -176,7 +176,7 @@ async def test_a_repeat_withdraws_the_write_that_a_paused_process_has_yet_to_cla
     courier.checking, world.model.steps = check, [move(), thinking]
     first = asyncio.create_task(paused.ask("move it", user=ANA, key="k"))
     await claiming.reached()
-    paused._runtime().desk.sessions._open.clear()  # So that it renews no lease.
+    paused._chat.leases._open.clear()  # So that it renews no lease.
     world.wait(6)
     second = asyncio.create_task(other.ask("move it", user=ANA, key="k"))
     await thinking.reached()

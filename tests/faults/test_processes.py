@@ -103,7 +103,7 @@ async def pause(world, other):
     def stop(tx):
         other.process.send_signal(signal.SIGSTOP)
 
-    await world.offices[-1].store.write(stop)
+    await world.runtimes[-1].store.write(stop)
 
 
 @pytest.mark.parametrize("given_up", [False, True])

@@ -171,7 +171,7 @@ async def test_recovery_leaves_a_write_alone_until_its_lease_is_over(world, cour
 async def test_a_tool_is_not_started_once_its_lease_is_over(world, courier, monkeypatch):
     await world.open()
     proposal = await world.propose()
-    monkeypatch.setattr("recado.actions.attempt.GRACE_SECONDS", -30)
+    monkeypatch.setattr("recado.actions.execute.GRACE_SECONDS", -30)
     assert (states(await world.approve(proposal)), courier.sent) == (["failed"], [])
 
 
@@ -193,7 +193,7 @@ async def test_looks_begin_within_two_seconds_and_back_off_to_a_minute(world, co
 
 
 async def stored(world, proposal):
-    return await world.offices[-1].store.read(
+    return await world.runtimes[-1].store.read(
         lambda tx: (proposals.get(tx, ANA.tenant, proposal.id), tx.now)
     )
 

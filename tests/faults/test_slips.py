@@ -95,7 +95,7 @@ async def test_a_reply_does_not_wait_for_another_conversations_hook(world, monke
     monkeypatch.setattr("recado.actions.outbox.PATIENCE", 60)
     [own] = (await assistant.call("pay", user=ANA)).proposals
     assert states(await assistant.reject(own.id, user=ANA)) == ["rejected"]
-    assert any(not task.done() for task in world.offices[-1].tasks)
+    assert any(not task.done() for task in world.runtimes[-1].background.tasks)
     stuck.release()
 
 

@@ -170,7 +170,7 @@ async def test_f24_a_full_store_is_a_clear_error(world, courier, file):
 
     def limit(pages):
         pragma = Statement(text(f"PRAGMA max_page_count = {pages}"))
-        return world.offices[-1].store.read(lambda tx: tx.rows(pragma))
+        return world.runtimes[-1].store.read(lambda tx: tx.rows(pragma))
 
     await limit(1)
     with pytest.raises(StoreError, match="full"):
@@ -182,7 +182,7 @@ async def test_f24_a_full_store_is_a_clear_error(world, courier, file):
 
 async def test_a_change_to_a_proposal_that_has_changed_since_it_was_read_is_refused(world):
     await world.open()
-    proposal, store = await world.propose(), world.offices[-1].store
+    proposal, store = await world.propose(), world.runtimes[-1].store
     seen = await store.read(lambda tx: proposals.get(tx, ANA.tenant, proposal.id))
     await world.assistant.reject(proposal.id, user=ANA)
     with pytest.raises(Raced):

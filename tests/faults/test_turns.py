@@ -161,9 +161,9 @@ async def test_f22_a_turn_cancelled_as_it_takes_the_lease_frees_the_conversation
 
 @contextlib.contextmanager
 def store_held(world):
-    """Transactions that write don't commit until the block ends."""
+    """Transactions queue behind one that doesn't end until the block does."""
     released = threading.Event()
-    world.conditions.before_commit = lambda result: released.wait(PATIENCE)
+    world.runtimes[-1].store.write(lambda tx: released.wait(PATIENCE), synced=True)
     try:
         yield
     finally:
@@ -196,7 +196,7 @@ async def test_f36_a_first_message_is_recognized_however_often_it_is_cut_short(w
         if isinstance(result, Reply):
             raise StoreError("The disk is full.")
 
-    await asyncio.gather(*world.offices[-1].tasks)
+    await asyncio.gather(*world.runtimes[-1].background.tasks)
     world.conditions.before_commit = fail_to_save
     assert states(await world.ask(move())) == ["succeeded"]
     world.conditions.before_commit = None

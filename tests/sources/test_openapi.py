@@ -80,7 +80,7 @@ class World:
 @pytest.fixture
 async def world(sqlite, monkeypatch):
     monkeypatch.setattr("recado.actions.transitions.FIRST_CHECK_SECONDS", 0)
-    monkeypatch.setattr("recado.runtime.TICK_SECONDS", 0.02)
+    monkeypatch.setattr("recado.actions.background.TICK_SECONDS", 0.02)
     async with contextlib.AsyncExitStack() as stack:
         yield World(stack, sqlite)
 
@@ -553,10 +553,10 @@ async def test_a_move_whose_answer_is_lost_is_found_by_its_key(world, courier):
 
 CRASH = """
 import os, signal, sys
-from recado.actions import attempt
+from recado.actions import execute
 from tests.sources.test_openapi import CASA_ANA, SATURDAY, Assistant, Scripted, courier_at
 
-attempt.GRACE_SECONDS = 0
+execute.GRACE_SECONDS = 0
 attempt.outcome_of = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
 assistant = Assistant(Scripted(), tools=[courier_at(sys.argv[1], 1)], store=sys.argv[2]).sync
 assistant.call("move_delivery", {"id": "E-501", "day": SATURDAY}, user=CASA_ANA)

@@ -77,7 +77,7 @@ class Shop:
 @pytest.fixture(params=["sqlite", "psycopg", "asyncpg"])
 async def shop(request, tmp_path, sqlite, monkeypatch):
     monkeypatch.setattr("recado.actions.transitions.FIRST_CHECK_SECONDS", 0)
-    monkeypatch.setattr("recado.runtime.TICK_SECONDS", 0.02)
+    monkeypatch.setattr("recado.actions.background.TICK_SECONDS", 0.02)
     if request.param == "sqlite":
         url = f"sqlite:///{tmp_path / 'shop.db'}"
         own = sqlite3.connect(tmp_path / "shop.db", isolation_level=None)
@@ -397,12 +397,12 @@ CRASH = f"""
 import os, signal, sys
 from sqlalchemy import Connection
 from recado import Assistant, User, anyone
-from recado.actions import attempt
+from recado.actions import execute
 from recado.sources import SQL
 from recado.testing import Scripted
 
 url, store, moment = sys.argv[1:]
-shop, commit, attempt.GRACE_SECONDS = SQL(url), Connection.commit, 0
+shop, commit, execute.GRACE_SECONDS = SQL(url), Connection.commit, 0
 
 @shop.write({TAKE!r}, allow=anyone, timeout=1)
 def take(sku: str): ...

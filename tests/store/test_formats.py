@@ -85,7 +85,7 @@ async def test_a_released_store_opens_whole(world, courier, stored, postgres, tm
         shutil.copy(stored, tmp_path / "recado.db")
     assistant = await world.open(tool={"approver": supervisors})
     counting = Statement(text("SELECT max(number), max(at) FROM recado_audit"))
-    [(events, written)] = await world.offices[-1].store.read(lambda tx: tx.rows(counting))
+    [(events, written)] = await world.runtimes[-1].store.read(lambda tx: tx.rows(counting))
     world.wait(written - time.time())
 
     found = {each.state: each for each in await assistant.proposals(user=ANA)}

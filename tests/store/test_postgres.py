@@ -203,7 +203,7 @@ async def test_over_tls_and_through_a_crash_of_the_server_nothing_needs_restarti
 async def test_a_turn_cancelled_during_its_checkpoint_still_ends_after_it(world):
     await world.open(tool={"auto": True})
     first = await world.ask("Hello.", text="hi")
-    store, held = world.offices[-1].store, Pause()
+    store, held = world.runtimes[-1].store, Pause()
 
     def write(work, **options):
         async def late():

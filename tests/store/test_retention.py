@@ -30,7 +30,7 @@ async def everything(world):
     def read(tx):
         return [tx.rows(Statement(select(table))) for table in tables.metadata.tables.values()]
 
-    return repr(await world.offices[-1].store.read(read))
+    return repr(await world.runtimes[-1].store.read(read))
 
 
 async def test_no_word_of_a_deleted_conversation_is_left_anywhere(world, courier, store):

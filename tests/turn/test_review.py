@@ -4,7 +4,11 @@ import tracemalloc
 import unicodedata
 
 import pytest
+from bench.claims import DATA, score
 from hypothesis import given, settings, strategies
+from recado.chat.review import claims, idioms, verbs
+from recado.chat.review.evidence import Evidence, Try
+from recado.chat.review.sentences import Sentences, split
 
 from recado import ConfigError, Refused, Reply, Text, User, anyone, write
 from recado.testing import Scripted, call

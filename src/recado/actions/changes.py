@@ -6,14 +6,15 @@ as a transaction may last.
 """
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from recado.actions.office import Office
+from recado.actions import wording
 from recado.proposals import StoredProposal
 from recado.replies import Change
-from recado.store import Tx, proposals
+from recado.store import Store, Tx, proposals
+from recado.tools.bound import BoundTool
 from recado.user import User
 
 NEAR_SECONDS, FAR_SECONDS = 1.0, 25.0
@@ -23,21 +24,22 @@ FAR_EVERY = 20  # Ticks.
 @dataclass(eq=False, slots=True)
 class _Follower:
     news: asyncio.Queue[Change | None] = field(default_factory=asyncio.Queue)
-    told: dict[str, tuple[int, str]] = field(default_factory=dict)  # Revision and state, by id.
+    sent: dict[str, tuple[int, str]] = field(default_factory=dict)  # Revision and state, by id.
 
     def lacks(self, id: str, state: str) -> bool:
-        return id not in self.told or self.told[id][1] != state
+        return id not in self.sent or self.sent[id][1] != state
 
 
 class Changes:
-    def __init__(self, office: Office) -> None:
-        self._office = office
+    def __init__(self, store: Store, tools: Mapping[str, BoundTool]) -> None:
+        self._store = store
+        self._tools = tools
         self._followers: dict[tuple[str, str], list[_Follower]] = {}
         self._looked_at: float | None = None
         self._ticks = 0
 
     async def follow(self, user: User, since: float | None) -> AsyncGenerator[Change, None]:
-        """What is open or has just changed, and then each change, until the assistant closes."""
+        """What is open or has just changed, and then each change, until the store closes."""
 
         def backlog(tx: Tx) -> tuple[float, list[StoredProposal]]:
             start = min(since or tx.now, tx.now) - FAR_SECONDS
@@ -46,7 +48,7 @@ class Changes:
         follower, who = _Follower(), (user.tenant, user.id)
         self._followers.setdefault(who, []).append(follower)
         try:
-            now, records = await self._office.store.read(backlog)
+            now, records = await self._store.read(backlog)
             for record in records:
                 # Until the last of these is sent, a client that drops must get them all again.
                 self._tell(follower, record, now if record is records[-1] else record.changed_at)
@@ -63,7 +65,7 @@ class Changes:
             return
         self._ticks += 1
         back = FAR_SECONDS if self._ticks % FAR_EVERY == 0 else NEAR_SECONDS
-        store, then = self._office.store, self._looked_at
+        store, then = self._store, self._looked_at
         now, rows = await store.read(
             lambda tx: (
                 tx.now,
@@ -86,10 +88,10 @@ class Changes:
                 follower.news.put_nowait(None)
 
     def _tell(self, follower: _Follower, record: StoredProposal, at: float) -> None:
-        revision, _ = follower.told.get(record.id, (-1, ""))
+        revision, _ = follower.sent.get(record.id, (-1, ""))
         if record.revision > revision and follower.lacks(record.id, record.state):
-            follower.told[record.id] = record.revision, record.state
-            follower.news.put_nowait(Change(at, self._office.proposal(record)))
+            follower.sent[record.id] = record.revision, record.state
+            follower.news.put_nowait(Change(at, wording.proposal(record, self._tools)))
 
 
 def _load(wanted: list[tuple[str, str]], tx: Tx) -> list[StoredProposal]:

@@ -1,7 +1,7 @@
 """The gate. Every call passes here, whoever makes it, and a write passes again before it runs.
 
-A `PreparedCall` is one call on its way through: `admit` validates, loads and authorizes, and
-`decide` applies the domain's rules. Either raises `Denial`.
+`prepare` validates a call's arguments, and loads and authorizes its resources. `check` then applies
+the domain's rules. Either raises `Denial`, which callers of `calls.submit` get as a value.
 """
 
 import logging
@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 from pydantic_core import to_json, to_jsonable_python
 
 from recado.errors import BadInput, Handoff, Refused, Stale, StoreError, log_failure
+from recado.messages import ToolCall
+from recado.proposals import StoredProposal
 from recado.text import clean, digest
 from recado.tools import arguments, shapes
 from recado.tools.arguments import Invalid, Parameter
@@ -32,11 +34,24 @@ MAX_RESOURCES = 200
 class Denial(Exception):
     """A call goes no further. `message` is for the model and `cause` for the audit trail."""
 
-    def __init__(self, status: str, message: str, cause: str = "", refusal: Refused | None = None):
+    def __init__(
+        self,
+        status: str,
+        message: str,
+        cause: str = "",
+        refusal: Refused | None = None,
+        holder: StoredProposal | None = None,
+    ) -> None:
         self.status = status
         self.message = message
         self.cause = cause or status
         self.refusal = refusal
+        self.holder = holder  # The unsettled write that stands in this one's way.
+
+    @property
+    def handoff(self) -> str | None:
+        """The summary for the person who is to take over, if that is why."""
+        return clean(self.refusal.summary) if isinstance(self.refusal, Handoff) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +73,7 @@ class PreparedCall:
         self.loading = Loading(scope.user)
         self.quote: Any = None
 
-    async def admit(self, sent: dict[str, Any]) -> None:
+    async def _admit(self, sent: dict[str, Any]) -> None:
         tool, values = self.tool, self.scope.values
         if tool.allow and not await permits(self.scope, tool.allow):
             raise Denial("denied", "This user may not use this tool.", "denied: allow=")
@@ -74,7 +89,7 @@ class PreparedCall:
         values[ARGUMENTS] = {name: value for name, (value, _) in validated.items()}
         self.arguments = {name: plain for name, (_, plain) in validated.items()}
 
-    async def decide(self) -> None:
+    async def check(self) -> None:
         if isinstance(function := self.tool.body.function, Remote):
             await self.scope.wait(function.require_ready(self.scope.user))
         if self.tool.check:
@@ -167,6 +182,13 @@ class PreparedCall:
         return await self.scope.call(hook, {SUBJECT: loaded.thing})
 
 
+async def prepare(tool: BoundTool, scope: Scope, sent: dict[str, Any]) -> PreparedCall:
+    """The only way to a tool's arguments: for a read, a proposal, an approval and a resend."""
+    call = PreparedCall(tool, scope)
+    await call._admit(sent)
+    return call
+
+
 def _heed(answer: Any) -> None:
     """A check should raise, but one that returns False, a reason or an error can only mean no."""
     match answer:
@@ -193,17 +215,30 @@ def as_json(sent: Any) -> str:
         raise BadInput(f"The arguments must be JSON values, dates or decimals: {error}") from None
 
 
+def as_call(tool: str, sent: Any, id: str = "call") -> ToolCall:
+    return ToolCall(id, clean(str(tool))[:200], as_json(sent))
+
+
 async def through(
-    runner: Runner, tool: BoundTool, user: User, work: Callable[[PreparedCall], Awaitable[T]]
+    runner: Runner,
+    tool: BoundTool,
+    user: User,
+    sent: dict[str, Any],
+    work: Callable[[PreparedCall], Awaitable[T]],
 ) -> T:
-    """Do `work` on a new passage, within the tool's time. Whatever goes wrong is a `Denial`."""
+    """Prepare a call and do `work` on it, within the tool's time. Any failure is a `Denial`."""
+
+    async def prepared(scope: Scope) -> T:
+        return await work(await prepare(tool, scope, sent))
+
     try:
         return await runner.within(
             user,
-            lambda scope: work(PreparedCall(tool, scope)),
+            prepared,
             threaded=tool.threaded,
             needs=tool.needs,
             timeout=tool.options.timeout,
+            owner=tool,
         )
     except (Denial, StoreError):
         raise

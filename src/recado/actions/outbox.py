@@ -5,77 +5,97 @@ import logging
 from collections.abc import Mapping
 from functools import partial
 
-from recado.actions import receipts, transcripts
-from recado.actions.office import Office
-from recado.actions.recovery import backoff
+from recado.actions import wording
+from recado.actions.background import Background, backoff
+from recado.actions.listener import Listener
+from recado.errors import StoreError
 from recado.replies import Call, Escalation, Notice
-from recado.store import Tx, audit, outbox, proposals
+from recado.store import Store, Tx, audit, outbox, proposals
 from recado.store.outbox import OutboxMessage
+from recado.tools.bound import BoundTool
 from recado.tools.hooks import SUBJECT, Hook
-from recado.user import User
+from recado.tools.scope import Runner
+from recado.user import User, stored_user
 
 log = logging.getLogger("recado")
 HOOK_SECONDS = 10.0
-PATIENCE = 2.0  # How long a reply waits for its letters to be delivered.
+PATIENCE = 2.0  # How long a reply waits for its messages to be delivered.
 AT_ONCE = 50
 
 
 class Outbox:
-    def __init__(self, office: Office, hooks: Mapping[str, Hook]) -> None:
-        self._office = office
+    def __init__(
+        self,
+        store: Store,
+        tools: Mapping[str, BoundTool],
+        runner: Runner,
+        background: Background,
+        hooks: Mapping[str, Hook],
+        listener: Listener,
+    ) -> None:
+        self._store = store
+        self._tools = tools
+        self._runner = runner
+        self._background = background
         self._hooks = hooks
+        self._listener = listener
         self._sending: dict[tuple[str, str, str], asyncio.Task[None]] = {}
 
+    async def deliver(self, conversation: str) -> None:
+        """Hand over a conversation's messages before its reply. Recovery does it otherwise."""
+        try:
+            await self.flush(conversation)
+        except StoreError:
+            log.exception("The outbox could not be read.")
+
     async def flush(self, conversation: str | None = None) -> None:
-        """Start sending what is due, and wait a little for the letters of that conversation."""
-        office = self._office
+        """Start sending what is due, and wait a little for the messages of that conversation."""
         for hook in self._hooks:
-            for letter in await office.store.read(partial(outbox.due, hook=hook, limit=AT_ONCE)):
+            for message in await self._store.read(partial(outbox.due, hook=hook, limit=AT_ONCE)):
                 # One at a time for a proposal, so that its news arrives in order.
-                lane = letter.conversation, hook, letter.proposal or letter.id
+                lane = message.conversation, hook, message.proposal or message.id
                 if lane not in self._sending and len(self._sending) < AT_ONCE:
-                    task = self._sending[lane] = office.spawn(self._send(letter))
+                    task = self._sending[lane] = self._background.spawn(self._send(message))
                     task.add_done_callback(partial(self._sending.pop, lane))
         if own := [task for lane, task in self._sending.items() if lane[0] == conversation]:
             await asyncio.wait(own, timeout=PATIENCE)
 
-    async def _send(self, letter: OutboxMessage) -> None:
-        office = self._office
-        if not (opened := await office.store.write(partial(self._open, letter))):
+    async def _send(self, message: OutboxMessage) -> None:
+        if not (opened := await self._store.write(partial(self._open, message))):
             return
         user, content = opened
         try:
-            await office.runner.call(
-                self._hooks[letter.hook], user, {SUBJECT: content}, HOOK_SECONDS
+            await self._runner.call(
+                self._hooks[message.hook], user, {SUBJECT: content}, HOOK_SECONDS
             )
         except Exception:
-            log.exception("%s= failed, and will be called again.", letter.hook)
-            wait = backoff(letter.tries // 2)  # A letter is put off twice for each try.
-            await office.store.write(
-                lambda tx: outbox.put_off(tx, letter.id, letter.tries + 1, wait)
+            log.exception("%s= failed, and will be called again.", message.hook)
+            wait = backoff(message.tries // 2)  # A message is put off twice for each try.
+            await self._store.write(
+                lambda tx: outbox.put_off(tx, message.id, message.tries + 1, wait)
             )
         else:
-            await office.store.write(lambda tx: outbox.remove(tx, letter.id))
+            await self._store.write(lambda tx: outbox.remove(tx, message.id))
 
-    def _open(self, letter: OutboxMessage, tx: Tx) -> tuple[User, Notice | Escalation] | None:
-        # The proposal is held before its letter, in the order that a decision holds them.
-        record = proposals.get(tx, letter.tenant, letter.proposal) if letter.proposal else None
-        if not outbox.put_off(tx, letter.id, letter.tries, HOOK_SECONDS + 1):
+    def _open(self, message: OutboxMessage, tx: Tx) -> tuple[User, Notice | Escalation] | None:
+        # The proposal is held before its message, in the order that a decision holds them.
+        record = proposals.get(tx, message.tenant, message.proposal) if message.proposal else None
+        if not outbox.put_off(tx, message.id, message.tries, HOOK_SECONDS + 1):
             return None
-        proposal = self._office.proposal(record) if record else None
-        if record and proposal and letter.hook == "notify":
-            receipt = None if record.state == "pending" else receipts.receipt(record)
+        proposal = wording.proposal(record, self._tools) if record else None
+        if record and proposal and message.hook == "notify":
+            receipt = None if record.state == "pending" else wording.receipt(record)
             text = receipt.text if receipt else record.summary
-            return record.requester, Notice(letter.id, text, proposal, receipt)
-        user = User(**letter.body["user"])
+            return record.requester, Notice(message.id, text, proposal, receipt)
+        user = stored_user(message.body["user"])
         return user, Escalation(
-            letter.id,
-            letter.body["reason"],
+            message.id,
+            message.body["reason"],
             user,
-            letter.conversation,
-            letter.body.get("summary", record.summary if record else ""),
-            transcripts.lines(tx, letter.conversation)[0],
-            [Call(**call) for call in letter.body.get("calls", ())],
+            message.conversation,
+            message.body.get("summary", record.summary if record else ""),
+            self._listener.transcript(tx, message.conversation),
+            [Call(**call) for call in message.body.get("calls", ())],
             proposal,
-            audit.read(tx, letter.tenant, letter.conversation, letter.proposal),
+            audit.read(tx, message.tenant, message.conversation, message.proposal),
         )

@@ -3,17 +3,24 @@
 from functools import partial
 from typing import get_args
 
-from recado.actions.office import Office
+from recado.actions import approvers
+from recado.actions.runtime import Runtime
 from recado.errors import BadInput, NotFound
 from recado.ids import LAST_ID
 from recado.proposals import OPEN, State, StoredProposal
-from recado.replies import AuditEvent, Thread
-from recado.store import Tx, audit, conversations, proposals
-from recado.store.conversations import Conversation
+from recado.replies import AuditEvent
+from recado.store import Tx, audit, proposals
 from recado.text import clean
 from recado.user import OPERATE, User
 
 PAGE = 500
+ALL = 2**31 - 2  # A limit that leaves nothing out, and to which a database can still add one.
+
+
+def page_size(limit: int) -> int:
+    if not isinstance(limit, int) or limit < 0:
+        raise BadInput(f"limit= is a whole number, zero or more, not {limit!r}.")
+    return min(limit, ALL)
 
 
 def find(tx: Tx, user: User, id: str) -> StoredProposal:
@@ -28,34 +35,20 @@ def no_proposal() -> NotFound:
     return NotFound("There is no such proposal.")
 
 
-def own_conversation(
-    tx: Tx, user: User, id: str | Thread, *, operators: bool = False
-) -> Conversation:
-    if isinstance(id, Thread):
-        found = conversations.named(tx, user, id)
-    else:
-        found = conversations.get(tx, user.tenant, clean(str(id)))
-    if found is None or not (found.user_id == user.id or (operators and OPERATE in user.scopes)):
-        raise NotFound(
-            "There is no such conversation. Pass the `conversation` of a reply, or None."
-        )
-    return found
-
-
 def require_operator(user: User, subject: str) -> None:
     if OPERATE not in user.scopes:
         raise NotFound(f"{subject} is for users with the scope {OPERATE!r}.")
 
 
-async def proposal(office: Office, user: User, id: str) -> StoredProposal:
-    record = await office.store.read(lambda tx: find(tx, user, id))
-    if not await _readable(office, user, [record]):
+async def proposal(runtime: Runtime, user: User, id: str) -> StoredProposal:
+    record = await runtime.store.read(lambda tx: find(tx, user, id))
+    if not await _readable(runtime, user, [record]):
         raise no_proposal()
     return record
 
 
 async def listing(
-    office: Office,
+    runtime: Runtime,
     user: User,
     state: str | None,
     own: bool | None,
@@ -67,12 +60,13 @@ async def listing(
     if state is not None and state not in get_args(State):
         raise BadInput(f"There is no state {state!r}. The states: {', '.join(get_args(State))}.")
     stored = ["expired", "pending"] if state == "expired" else [state]  # Expiry needs no sweep.
+    has_approvers = any(tool.approver for tool in runtime.tools.values())
     sources: list[tuple[str | None, str | None]] = []
     if own is not False:
         sources += [(user.id, each) for each in stored]
     if own is not True and OPERATE in user.scopes:
         sources += [(None, each) for each in (stored if state else OPEN)]
-    elif own is not True and state in (None, "pending") and office.has_approvers:
+    elif own is not True and state in (None, "pending") and has_approvers:
         sources.append((None, "pending"))
 
     def page(
@@ -84,7 +78,7 @@ async def listing(
     for source in sources:
         cursor, room, size = clean(before or LAST_ID), limit, min(limit, PAGE)
         while room > 0:
-            records = await office.store.read(
+            records = await runtime.store.read(
                 partial(page, source=source, before=cursor, size=size)
             )
             wanted = [
@@ -93,10 +87,10 @@ async def listing(
                 if state in (each.state, None) and not (own is False and each.requester == user)
             ]
             if decidable:
-                theirs = await office.approvable(user, wanted)
+                theirs = await approvers.decidable(runtime, user, wanted)
                 readable = [each for each in wanted if each.id in theirs]
             else:
-                readable = await _readable(office, user, wanted)
+                readable = await _readable(runtime, user, wanted)
             found |= {each.id: each for each in readable}
             if len(records) < size:
                 break
@@ -105,12 +99,12 @@ async def listing(
 
 
 async def _readable(
-    office: Office, user: User, records: list[StoredProposal]
+    runtime: Runtime, user: User, records: list[StoredProposal]
 ) -> list[StoredProposal]:
     if OPERATE in user.scopes:
         return records
     others = [each for each in records if each.requester != user]
-    theirs = await office.approvable(user, others)
+    theirs = await approvers.decidable(runtime, user, others)
     return [each for each in records if each.requester == user or each.id in theirs]
 
 

@@ -3,20 +3,24 @@
 import logging
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from recado.actions.listener import Listener
 from recado.proposals import TRANSITIONS, UNSETTLED, Outcome, StoredProposal
-from recado.store import Tx, audit, conversations, outbox, proposals, usage
-from recado.user import User
+from recado.store import Tx, audit, outbox, proposals, usage
+from recado.store.proposals import Raced
+from recado.user import User, plain_user
 
 log = logging.getLogger("recado")
 FIRST_CHECK_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
-class Ledger:
+class Transitions:
     hooks: Collection[str]  # Which of "notify" and "escalate" the application listens to.
     turn_seconds: float
+    listener: Listener
 
     def add(
         self, tx: Tx, record: StoredProposal, cause: str = "", *, automatic: bool = False
@@ -27,10 +31,10 @@ class Ledger:
         return record
 
     def replace(
-        self, tx: Tx, old: StoredProposal, new: StoredProposal, *, shown: bool
+        self, tx: Tx, old: StoredProposal, new: StoredProposal, *, user_saw: bool
     ) -> StoredProposal:
-        """Add a proposal in another's place. A typed yes means it only if the requester sees it."""
-        conversations.show(tx, new.conversation, [new.id] if shown else [])
+        """Add a proposal in another's place."""
+        self.listener.replaced(tx, new, user_saw=user_saw)
         return self.add(tx, new, f"replaces {old.id}")
 
     def move(
@@ -40,10 +44,11 @@ class Ledger:
         outcome: Outcome,
         actor: str | None,
         *,
-        told: bool,
+        user_saw: bool,
+        turn_follows: bool = False,
         **more: Any,
     ) -> StoredProposal:
-        """Change state. `told` says that the requester is there to get the receipt."""
+        """Change state. `user_saw` says that the requester is there to get the receipt."""
         unsettled = outcome.state in UNSETTLED
         changes = {
             "state": outcome.state,
@@ -61,35 +66,62 @@ class Ledger:
             usage.add_decision(tx, record.requester.tenant, tx.now - record.created_at)
         if "notify" in self.hooks and (not record.confirmable or record.attempt):
             outbox.outdate(tx, "notify", record.id)  # Old news must never arrive after new.
-        if told and outcome.state == "succeeded" and record.call:
+        if user_saw and outcome.state == "succeeded" and turn_follows:
             # The model goes on before the reply is sent, and that turn may never end.
-            told = False
+            user_saw = False
             self._notify(tx, record, after=self.turn_seconds + FIRST_CHECK_SECONDS)
-        elif outcome.state != "executing" and not told:
+        elif outcome.state != "executing" and not user_saw:
             # Nobody needs telling that a question which they left unanswered has lapsed.
-            told = (outcome.state == "expired" and record.confirmable) or self._notify(tx, record)
-        if told:
-            proposals.mark_told(tx, record.id, record.state)
+            user_saw = (outcome.state == "expired" and record.confirmable) or self._notify(
+                tx, record
+            )
+        if user_saw:
+            proposals.mark_user_saw(tx, record.id, record.state)
         if outcome.handoff is not None:
             self.hand_off(tx, record.requester, record.conversation, outcome.handoff)
-        return record.but(told=record.state) if told else record
+        return record.but(user_saw=record.state) if user_saw else record
+
+    def claim(
+        self,
+        tx: Tx,
+        record: StoredProposal,
+        lease: float,
+        actor: str | None,
+        generations: dict[str, int],
+    ) -> StoredProposal:
+        """Take the right to start the tool, and its locks. Whoever comes second gets `Raced`."""
+        record = proposals.reload(tx, record)
+        if record.as_of(tx.now).state != "pending":
+            raise Raced(f"Proposal {record.id} was decided by someone else.")
+        proposals.take_locks(tx, record, generations)
+        outcome = Outcome("executing", cause="approved" if actor else "auto")
+        changes: dict[str, Any] = {"approver": actor, "attempt": 1, "due_at": tx.now + lease}
+        return self.move(tx, record, outcome, actor, user_saw=False, **changes)
+
+    def claim_resend(self, tx: Tx, record: StoredProposal, lease: float) -> StoredProposal:
+        """Take the right to start the tool again, while the approval still holds."""
+        if tx.now >= record.expires_at:
+            raise Raced(f"Proposal {record.id} has expired.")
+        record = proposals.save(tx, record, attempt=record.attempt + 1, due_at=tx.now + lease)
+        audit.add_for(tx, record, "resent", None, f"attempt {record.attempt}")
+        return record
 
     def tell(self, tx: Tx, record: StoredProposal, *, by_notice: bool = False) -> None:
         """A reply is about to carry this receipt or, with `by_notice`, never will."""
-        if record.told == record.state:
+        if record.user_saw == record.state:
             return
         if record.state == "succeeded" and "notify" in self.hooks:
             outbox.outdate(tx, "notify", record.id)
         if not by_notice or (record.state == "succeeded" and self._notify(tx, record)):
-            proposals.mark_told(tx, record.id, record.state)
+            proposals.mark_user_saw(tx, record.id, record.state)
 
     def decide(
-        self, tx: Tx, record: StoredProposal, outcome: Outcome, actor: str | None, *, told: bool
+        self, tx: Tx, record: StoredProposal, outcome: Outcome, actor: str | None, *, user_saw: bool
     ) -> StoredProposal:
         """End a proposal that is still pending. Returns it in whichever state won."""
         record = self.current(tx, record)
         return (
-            self.move(tx, record, outcome, actor, told=told)
+            self.move(tx, record, outcome, actor, user_saw=user_saw)
             if record.state == "pending"
             else record
         )
@@ -97,16 +129,23 @@ class Ledger:
     def current(self, tx: Tx, record: StoredProposal) -> StoredProposal:
         record = proposals.reload(tx, record)
         if record.as_of(tx.now).state != record.state:
-            return self.move(tx, record, Outcome("expired"), None, told=False)
+            return self.move(tx, record, Outcome("expired"), None, user_saw=False)
         return record
 
     def settle(
-        self, tx: Tx, claimed: StoredProposal, outcome: Outcome, *, told: bool
+        self,
+        tx: Tx,
+        claimed: StoredProposal,
+        outcome: Outcome,
+        *,
+        user_saw: bool,
+        turn_follows: bool = False,
     ) -> StoredProposal:
         """Record what an attempt, or a reconciling look, found. It may have found it late."""
         record = proposals.reload(tx, claimed)
+        move = partial(self.move, actor=None, user_saw=user_saw, turn_follows=turn_follows)
         if outcome.state == "succeeded" and record.state == "failed":
-            record = self.move(tx, record, outcome, None, told=told, corrected=True)
+            record = move(tx, record, outcome, corrected=True)
             self.escalate(tx, record, "corrected")
             return record
         # A refusal says nothing of an attempt that was started since.
@@ -118,7 +157,7 @@ class Ledger:
             and not outdated
             and outcome.state in TRANSITIONS[record.state]
         ):
-            return self.move(tx, record, outcome, None, told=told)
+            return move(tx, record, outcome)
         if outcome.state == record.state == "running" and outcome.reference is not None:
             return proposals.save(tx, record, reference=outcome.reference)
         if outcome.state != record.state:
@@ -132,7 +171,7 @@ class Ledger:
     def hand_off(
         self, tx: Tx, user: User, conversation: str, summary: str, **evidence: Any
     ) -> None:
-        conversations.hand_off(tx, conversation, summary)
+        self.listener.handed_off(tx, conversation, summary)
         if "escalate" not in self.hooks:
             log.error("Conversation %s is handed off, and no escalate= tells anyone.", conversation)
         self.raise_issue(tx, user, conversation, "handoff", summary=summary, **evidence)
@@ -147,7 +186,7 @@ class Ledger:
         **evidence: Any,
     ) -> None:
         if "escalate" in self.hooks:
-            body = {"reason": reason, "user": user, **evidence}
+            body = {"reason": reason, "user": plain_user(user), **evidence}
             outbox.add(tx, "escalate", user.tenant, conversation, proposal, **body)
 
     def _notify(self, tx: Tx, record: StoredProposal, after: float = 0) -> bool:

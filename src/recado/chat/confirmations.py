@@ -33,7 +33,7 @@ class Confirmations:
             text,
             turn.user,
             awaited,
-            shown_again=any(each.noted == "pending" for each in awaited),
+            shown_again=any(each.model_saw == "pending" for each in awaited),
             model_asked=turn.history.ends_in_a_question,
             previous=turn.history.asked,
         )

@@ -9,10 +9,11 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from recado.actions.reports import meaning
 from recado.chat.lease import Pages
 from recado.lang import say
-from recado.messages import Message, ToolCall
-from recado.proposals import State, StoredProposal
+from recado.messages import Message, ToolCall, result_text
+from recado.proposals import StoredProposal
 from recado.store.conversations import ConversationState
 from recado.user import User
 
@@ -37,43 +38,16 @@ SUCCESS = '{"status":"success"'
 LEAST_RESULT = 300  # The characters that are left of a result, however short the room.
 _CUT = "This result was cut to fit. Ask for less at a time."
 _TAG = re.compile(r"<(?=\s*/?\s*context\b)", re.IGNORECASE)
-_MEANINGS: dict[State, str] = {
-    "pending": "Not done: it awaits approval.",
-    "rejected": "Not done: it was declined.",
-    "expired": "Not done: nobody approved it in time.",
-    "superseded": "Not done: the user did not confirm it. Call the tool again if they want it.",
-    "denied": "Not done: the user is no longer allowed to.",
-    "stale": "Not done: things changed after it was proposed.",
-    "failed": "Not done.",
-    "executing": "In progress. Do not repeat it.",
-    "running": "Started, and not finished. Do not repeat it.",
-    "uncertain": "The outcome is unknown and is being checked. Do not repeat it or suggest that.",
-    "succeeded": "Done, and the user was told. Go on with anything else that they asked for.",
-}
 
 
 def system_prompt(instructions: str) -> str:
     return f"{instructions}\n\n{GROUND_RULES}".strip()
 
 
-def result(status: str, data: Any = None, message: str = "", **more: Any) -> str:
-    body = {"status": status, **more}
-    if data is not None or status == "success":
-        body["data"] = data
-    if message:
-        body["message"] = message
-    return to_json(body).decode()
-
-
-def meaning(record: StoredProposal) -> str:
-    reason = "" if record.state == "succeeded" else record.words
-    return f"{_MEANINGS[record.state]} {reason}".strip()
-
-
 def result_of(record: StoredProposal, message: str = "") -> str:
     """With the arguments, since an amendment may have changed them from the call's."""
     message = message or meaning(record)
-    return result(record.state, record.result, message, arguments=record.arguments)
+    return result_text(record.state, record.result, message, arguments=record.arguments)
 
 
 def user_message(
@@ -119,9 +93,9 @@ def _framed(lines: list[str]) -> str:
 class History:
     """The messages that are sent, and those of them that this turn has yet to store."""
 
-    def __init__(self, pages: Pages, memory: ConversationState) -> None:
+    def __init__(self, pages: Pages, state: ConversationState) -> None:
         self._pages = pages
-        self._memory = memory
+        self._state = state
         self.unsaved: list[Message] = []
         self._gather()
         self._ids: set[str] | None = None
@@ -146,13 +120,13 @@ class History:
     def turn_page(self) -> list[Message]:
         page, self.unsaved = self.unsaved, []
         self._pages.append(page)
-        self._memory.pages += 1
+        self._state.pages += 1
         return page
 
     def turn_back(self) -> None:
         """The last page could not be stored after all."""
         self.unsaved = self._pages.pop() + self.unsaved
-        self._memory.pages -= 1
+        self._state.pages -= 1
 
     def open_calls(self) -> list[ToolCall]:
         """The calls of the last reply that have no result yet."""
@@ -187,7 +161,7 @@ class History:
 
     def copy(self) -> "History":
         """One that can be trimmed without this one's being."""
-        other = History(list(self._pages), replace(self._memory))
+        other = History(list(self._pages), replace(self._state))
         other.unsaved = list(self.unsaved)
         other._gather()
         return other
@@ -202,28 +176,28 @@ class History:
 
     def bind(self, prefix: str, *, former: str) -> None:
         """Reasoning is for the model that made it, under the same instructions and tools."""
-        if self._memory.prefix not in ("", prefix, former):
+        if self._state.prefix not in ("", prefix, former):
             self.forget_reasoning()
-        self._memory.prefix = prefix
+        self._state.prefix = prefix
 
     def forget_reasoning(self) -> bool:
         """For good, since what is reasoned next is bound to a history without it."""
         had = any(map(_has_reasoning, self.messages))
-        self._memory.reasoned_from = self._memory.pages
+        self._state.reasoned_from = self._state.pages
         self.unsaved = [_without_reasoning(message) for message in self.unsaved]
         self._gather()
         return had
 
     def _trim(self, size: int) -> None:
         """The page on which this turn began stays, and all after it."""
-        pages, excess, first = self._pages, self.size - size, self._memory.first_page
+        pages, excess, first = self._pages, self.size - size, self._state.first_page
         began = [n for n, page in enumerate([*pages, self.unsaved]) if any(m.said for m in page)]
         for _ in range(max(began, default=0)):
             if excess <= 0:
                 break
             excess -= sum(message.size for message in pages.pop(0))
-            self._memory.first_page += 1
-        if self._memory.first_page > first:
+            self._state.first_page += 1
+        if self._state.first_page > first:
             self.forget_reasoning()
 
     def _cut_results(self, excess: int) -> None:
@@ -239,16 +213,16 @@ class History:
             text = data if isinstance(data, str) else to_json(data).decode()
             # Quoted, it grows again by its escapes and the note.
             kept = (size * share - LEAST_RESULT) * len(text) / len(to_json(text).decode())
-            cut = result("success", text[: max(int(kept), LEAST_RESULT)], _CUT)
+            cut = result_text("success", text[: max(int(kept), LEAST_RESULT)], _CUT)
             self.unsaved[n] = replace(self.unsaved[n], text=cut)
         if sizes:
             self.forget_reasoning()
 
     def _gather(self) -> None:
-        memory = self._memory
+        state = self._state
         messages: list[Message] = []
-        for number, page in enumerate(self._pages, memory.first_page):
-            messages += page if number >= memory.reasoned_from else map(_without_reasoning, page)
+        for number, page in enumerate(self._pages, state.first_page):
+            messages += page if number >= state.reasoned_from else map(_without_reasoning, page)
         messages += self.unsaved
         # A page may begin with the last results of a turn that has been trimmed.
         start = next((n for n, each in enumerate(messages) if each.said is not None), len(messages))

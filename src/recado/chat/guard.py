@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from recado.actions.available import AvailableTools
+from recado.actions.choices import Listing
 from recado.actions.gate import Denial, PreparedCall
-from recado.chat.choices import Listing
-from recado.chat.offers import AvailableTools
 from recado.messages import Message
 from recado.models.protocol import Completion, Model, Request
 from recado.proposals import StoredProposal

@@ -14,9 +14,9 @@ from dataclasses import replace
 from functools import lru_cache
 
 from recado import spans
+from recado.actions.available import AvailableTools
 from recado.chat import context
 from recado.chat.guard import Guard, TurnView
-from recado.chat.offers import AvailableTools
 from recado.chat.prose import Prose
 from recado.chat.turn import Turn
 from recado.errors import ConfigError
@@ -46,7 +46,7 @@ class Inference:
         self,
         turn: Turn,
         models: Model | Router,
-        offer: AvailableTools,
+        available: AvailableTools,
         guards: Sequence[Guard],
         view: Callable[[Model], TurnView],
         new_prose: Callable[[], Prose],
@@ -55,14 +55,14 @@ class Inference:
     ) -> None:
         self._turn = turn
         self._models = models
-        self._specs = offer.specs
+        self._specs = available.specs
         self._guards = guards
         self._view = view
         self._new_prose = new_prose
         self._streamed = streamed
         self._instructions = context.system_prompt(turn.conversation.instructions or "")
-        self._fixed_size = len(self._instructions) + offer.size
-        self._fingerprints = offer.fingerprints
+        self._fixed_size = len(self._instructions) + available.size
+        self._fingerprints = available.fingerprints
         self._failed: set[str] = set()
         self._bound: Model | None = None
         self._shrunk = False
@@ -91,7 +91,7 @@ class Inference:
             so_far = (turn.budget.model_calls, turn.budget.setbacks + invalid)
             progress = Progress(turn.history.asked, turn.conversation.id, *so_far)
             try:
-                picked = await turn.office.runner.call(
+                picked = await turn.runtime.runner.call(
                     router.route, turn.user, {SUBJECT: progress}, ROUTING_SECONDS
                 )
             except ConfigError:
@@ -101,7 +101,7 @@ class Inference:
                 raise ModelError("model_error", "no model was picked") from None
         models = router.lineup(picked)
         for model in models if router.route else ():
-            require_prices(model, turn.office.limits)
+            require_prices(model, turn.runtime.limits)
         return sorted(models, key=lambda model: model.origin in self._failed)
 
     async def _persist(self, model: Model, *, last: bool) -> Completion:
@@ -133,7 +133,7 @@ class Inference:
         return True
 
     def _seconds_left(self) -> float:
-        timer = self._turn.session.timer
+        timer = self._turn.lease.timer
         deadline = timer.when() if timer else None
         return MAX_WAIT if deadline is None else deadline - asyncio.get_running_loop().time()
 
@@ -217,7 +217,7 @@ class Inference:
                 return await model.complete(request, hear if self._streamed else None)
         except TimeoutError:
             # Late in a turn, so short a wait says nothing about the provider.
-            fair = seconds > self._turn.office.limits.seconds / 4
+            fair = seconds > self._turn.runtime.limits.seconds / 4
             reason = "model_unreachable" if fair else "model_error"
             raise ModelError(reason, f"no reply in {seconds:.1f} s") from None
 

@@ -12,16 +12,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from recado.actions.office import Office
-from recado.actions.queries import own_conversation
-from recado.chat.replay import mismatch
+from recado.actions import repeats
+from recado.actions.runtime import Runtime
+from recado.chat.transcripts import own_conversation
 from recado.errors import Conflict, StoreError
-from recado.ids import new_id
+from recado.ids import CHAT, new_id
 from recado.messages import Message
 from recado.proposals import StoredProposal
 from recado.replies import Thread
 from recado.store import Tx, conversations, proposals, requests, usage
-from recado.store.conversations import LEASE_SECONDS, Conversation
+from recado.store.conversations import LEASE_SECONDS, StoredConversation
 from recado.user import User
 
 T = TypeVar("T")
@@ -48,9 +48,9 @@ class Opening:
 class Lease:
     """A conversation, held for one turn."""
 
-    conversation: Conversation
+    conversation: StoredConversation
     began_at: float
-    pages: Pages = field(default_factory=list)  # From `memory.first_page` on.
+    pages: Pages = field(default_factory=list)  # From `state.first_page` on.
     records: list[StoredProposal] = field(default_factory=list)
     repeats: list[str] = field(default_factory=list)  # What this same request did before a crash.
     timer: asyncio.Timeout | None = None  # The turn's deadline, while it works.
@@ -85,13 +85,13 @@ class Lease:
 class _Held:
     """The conversation that a request needs is leased."""
 
-    conversation: Conversation
+    conversation: StoredConversation
     same_request: bool
 
 
 class Leases:
-    def __init__(self, office: Office) -> None:
-        self._office = office
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
         self._open: dict[str, Lease] = {}
         self._dropped: dict[str, int] = {}  # Leases of ours that a failed store left taken.
         self._cache: OrderedDict[str, tuple[int, Pages, int]] = OrderedDict()
@@ -99,17 +99,17 @@ class Leases:
         self._renewed_at = 0.0
 
     async def begin(self, opening: Opening) -> Lease | str:
-        """A session, or the stored reply to an earlier request with the same key."""
+        """A lease, or the stored reply to an earlier request with the same key."""
         patience, looked_twice = time.monotonic() + LEASE_SECONDS + 0.5, False
-        first: Conversation | None = None  # As it was when this request first found it held.
+        first: StoredConversation | None = None  # As it was when this request first found it held.
         while True:
             # The same request, held by another process: that one may have died with it.
             waiting = time.monotonic() < patience
-            begun = self._office.store.write(partial(self._begin, opening, waiting))
+            begun = self._runtime.store.write(partial(self._begin, opening, waiting))
             try:
                 result = await asyncio.shield(begun)
             except asyncio.CancelledError:
-                self._office.spawn(self._abandon(begun))
+                self._runtime.background.spawn(self._abandon(begun))
                 raise
             if isinstance(result, Lease):
                 self._open[result.conversation.id] = result
@@ -129,24 +129,24 @@ class Leases:
             else:
                 looked_twice = True  # A turn of ours may have let go since that transaction.
 
-    async def _is_alive(self, then: Conversation, opening: Opening) -> bool:
+    async def _is_alive(self, then: StoredConversation, opening: Opening) -> bool:
         """Whether the holder has shown a sign of life, so that this is a second turn at once."""
         if opening.key is None and not opening.conversation:
             return False
-        now = await self._office.store.read(lambda tx: conversations.get(tx, then.tenant, then.id))
+        now = await self._runtime.store.read(lambda tx: conversations.get(tx, then.tenant, then.id))
         if now is None or now.lease_until > then.lease_until:
             return True
         return opening.key is None and now.unfinished is None  # A key gets the reply instead.
 
     def _begin(self, opening: Opening, waiting: bool, tx: Tx) -> Lease | _Held | str:
         user, key, digest = opening.user, opening.key, opening.digest or ""
-        earlier = requests.get(tx, user, key) if key is not None else None
+        earlier = repeats.earlier(tx, user, key, digest) if key is not None else None
         thread = opening.thread
         if earlier:
             named = thread and conversations.named(tx, user, thread)
             meant = named.id if named else opening.conversation
-            if earlier.digest != digest or meant not in (None, earlier.conversation):
-                raise mismatch()
+            if meant not in (None, earlier.conversation):
+                raise repeats.mismatch()
             if earlier.reply is not None:
                 return earlier.reply
         found = self._find(
@@ -159,33 +159,31 @@ class Leases:
             )
         if found is None:
             new = conversations.create(
-                tx, new_id("c"), user, opening.instructions, opening.message, thread
+                tx, new_id(CHAT), user, opening.instructions, opening.message, thread
             )
-            session = Lease(new, tx.now)
+            lease = Lease(new, tx.now)
         else:
             conversations.take_lease(tx, found)
             records = proposals.in_conversation(tx, found.id, RECENT_PROPOSALS)
-            session = Lease(
-                found, tx.now, self._pages(tx, found), [r.as_of(tx.now) for r in records]
-            )
-            session.repeats = (
-                earlier.proposals if earlier else found.memory.touched if repeated else []
+            lease = Lease(found, tx.now, self._pages(tx, found), [r.as_of(tx.now) for r in records])
+            lease.repeats = (
+                earlier.proposals if earlier else found.state.touched if repeated else []
             )
             if thread:
-                session.repeats = session.repeats or found.memory.acted.get(thread.message, [])
-                if not (thread.supersedes or session.repeats):
-                    _require_answered(session.records)
+                lease.repeats = lease.repeats or found.state.acted.get(thread.message, [])
+                if not (thread.supersedes or lease.repeats):
+                    _require_answered(lease.records)
         if key is not None and earlier:
-            requests.retake(tx, user, key, session.conversation)
+            requests.retake(tx, user, key, lease.conversation)
         elif key is not None:
-            requests.add(tx, user, key, digest, session.conversation.id, session.conversation.fence)
+            requests.add(tx, user, key, digest, lease.conversation.id, lease.conversation.fence)
         if opening.message is not None:
-            usage.count_turn(tx, user, self._office.limits)
-        return session
+            usage.count_turn(tx, user, self._runtime.limits)
+        return lease
 
     def _find(
         self, tx: Tx, opening: Opening, id: str | Thread | None, waiting: bool
-    ) -> Conversation | None:
+    ) -> StoredConversation | None:
         if isinstance(id, Thread):
             return conversations.named(tx, opening.user, id)
         if id is not None:
@@ -196,11 +194,11 @@ class Leases:
         for each in conversations.unfinished(tx, opening.user, opening.digest):
             ours = self._open.get(each.id)
             alive = not ours.leaving if ours else self._is_leased(tx, each) and not waiting
-            if not each.memory.answered and not alive:
+            if not each.state.answered and not alive:
                 return each
         return None
 
-    def _is_leased(self, tx: Tx, conversation: Conversation) -> bool:
+    def _is_leased(self, tx: Tx, conversation: StoredConversation) -> bool:
         if self._dropped.get(conversation.id) == conversation.fence or not conversation.lease_until:
             return False
         ours = self._open.get(conversation.id)
@@ -208,69 +206,67 @@ class Leases:
             ours and ours.conversation.fence == conversation.fence
         )
 
-    def _pages(self, tx: Tx, conversation: Conversation) -> Pages:
+    def _pages(self, tx: Tx, conversation: StoredConversation) -> Pages:
         """History is append-only, so what is cached stays true and only later pages are read."""
-        memory = conversation.memory
+        state = conversation.state
         first, pages, _ = self._cache.get(conversation.id, (None, [], 0))
-        pages = (
-            list(pages[: memory.pages - memory.first_page]) if first == memory.first_page else []
-        )
-        if (start := memory.first_page + len(pages)) < memory.pages:
+        pages = list(pages[: state.pages - state.first_page]) if first == state.first_page else []
+        if (start := state.first_page + len(pages)) < state.pages:
             pages += conversations.messages(tx, conversation.id, start)
         return pages
 
-    async def end(self, session: Lease, save: Callable[[Tx], T], size: int) -> T:
+    async def end(self, lease: Lease, save: Callable[[Tx], T], size: int) -> T:
         """Run the turn's last transaction, which releases the lease."""
-        conversation, store = session.conversation, self._office.store
+        conversation, store = lease.conversation, self._runtime.store
 
         async def in_order(checkpoint: asyncio.Future[Any]) -> T:
             await asyncio.wait([checkpoint])
             return await store.write(save)
 
-        unsaved = session.saving if session.saving and not session.saving.done() else None
-        saved = self._office.spawn(in_order(unsaved)) if unsaved else store.write(save)
+        unsaved = lease.saving if lease.saving and not lease.saving.done() else None
+        saved = self._runtime.background.spawn(in_order(unsaved)) if unsaved else store.write(save)
         if saved.done():
-            self._ended(session, size, saved)
+            self._ended(lease, size, saved)
         else:
-            saved.add_done_callback(partial(self._ended, session, size))
+            saved.add_done_callback(partial(self._ended, lease, size))
         try:
             return await asyncio.shield(saved)
         except asyncio.CancelledError:
-            if self._open.get(conversation.id) is session:
-                session.leaving = session.leaving or asyncio.Event()
+            if self._open.get(conversation.id) is lease:
+                lease.leaving = lease.leaving or asyncio.Event()
             raise
 
-    def _ended(self, session: Lease, size: int, saved: asyncio.Future[T]) -> None:
-        conversation = session.conversation
-        if self._open.get(conversation.id) is session:
+    def _ended(self, lease: Lease, size: int, saved: asyncio.Future[T]) -> None:
+        conversation = lease.conversation
+        if self._open.get(conversation.id) is lease:
             del self._open[conversation.id]
-        if session.leaving:
-            session.leaving.set()
+        if lease.leaving:
+            lease.leaving.set()
         if isinstance(saved.exception(), StoreError):
             self._dropped[conversation.id] = conversation.fence
         elif saved.exception() is None:
-            self._remember(conversation, session.pages, size)
+            self._remember(conversation, lease.pages, size)
 
-    def _remember(self, conversation: Conversation, pages: Pages, size: int) -> None:
+    def _remember(self, conversation: StoredConversation, pages: Pages, size: int) -> None:
         size += 4000  # What the objects themselves weigh, in like terms.
         self._cached_size += size - self._cache.pop(conversation.id, (0, [], 0))[2]
-        self._cache[conversation.id] = conversation.memory.first_page, pages, size
+        self._cache[conversation.id] = conversation.state.first_page, pages, size
         while self._cached_size > CACHE_SIZE:
             self._cached_size -= self._cache.popitem(last=False)[1][2]
 
     async def _abandon(self, begun: "asyncio.Future[Lease | _Held | str]") -> None:
         """Give back a lease that was taken for a caller who has left. The next turn waits."""
-        if isinstance(session := await begun, Lease):
-            session.leaving = asyncio.Event()
-            self._open[session.conversation.id] = session
-            release = partial(conversations.release, conversation=session.conversation)
-            await self.end(session, release, sum(m.size for page in session.pages for m in page))
+        if isinstance(lease := await begun, Lease):
+            lease.leaving = asyncio.Event()
+            self._open[lease.conversation.id] = lease
+            release = partial(conversations.release, conversation=lease.conversation)
+            await self.end(lease, release, sum(m.size for page in lease.pages for m in page))
 
     async def stop(self) -> None:
         """End every turn, and wait for their leases to be released."""
-        for session in self._open.values():
-            session.stop()
-        await self._office.drain()
+        for lease in self._open.values():
+            lease.stop()
+        await self._runtime.background.finish_started()
         patience = time.monotonic() + LEASE_SECONDS
         while self._open and time.monotonic() < patience:
             await asyncio.sleep(0.01)
@@ -281,7 +277,7 @@ class Leases:
             return
         self._renewed_at = time.monotonic()
         fences = sorted((id, each.conversation.fence) for id, each in self._open.items())
-        await self._office.store.write(lambda tx: conversations.renew_leases(tx, fences))
+        await self._runtime.store.write(lambda tx: conversations.renew_leases(tx, fences))
 
 
 def _require_answered(records: list[StoredProposal]) -> None:

@@ -1,28 +1,30 @@
 """The one loop: ask the model, put its calls through the gate, review its prose, until an end."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from pydantic_core import from_json
 
-from recado.actions import receipts
+from recado.actions import wording
+from recado.actions.available import AvailableTools
+from recado.actions.choices import Listing
 from recado.actions.gate import Denial, PreparedCall
 from recado.chat import context
 from recado.chat.budget import REASKS, Spent
-from recado.chat.calls import Round
-from recado.chat.choices import Listing
-from recado.chat.guard import Objection, Reviewer, TurnView
+from recado.chat.calls import Round, question_in, waits
+from recado.chat.guard import Guard, Objection, Reviewer, TurnView
 from recado.chat.inference import Inference
-from recado.chat.offers import AvailableTools
 from recado.chat.prose import OwnChecks, Prose
-from recado.chat.setup import Setup
-from recado.chat.strict import REPLY
+from recado.chat.strict import REPLY, Replies
 from recado.chat.turn import Ending, Turn, ignore
 from recado.lang import say
 from recado.messages import Message
 from recado.models.protocol import Completion, Model, ModelError
+from recado.models.routing import Router
 from recado.replies import Text
+from recado.tools.hooks import Hook
 from recado.tools.resource import Resource
 
 _FLAWS = {
@@ -35,21 +37,28 @@ _FLAWS = {
 
 
 class Loop:
+    """`replies` are strict mode's templates, and `checks` the application's `review=` functions."""
+
     def __init__(
-        self, turn: Turn, setup: Setup, offer: AvailableTools, listings: dict[Resource, Listing]
+        self,
+        turn: Turn,
+        model: Model | Router,
+        available: AvailableTools,
+        listings: dict[Resource, Listing],
+        *,
+        guards: Sequence[Guard],
+        checks: Sequence[Hook],
+        replies: Replies | None,
     ) -> None:
         self.turn = turn
-        self.setup = setup
         self.listings = listings
-        self._offer = offer
+        self._available = available
+        self._guards = guards
+        self._checks = checks
+        self._replies = replies
+        streamed = turn.emit is not ignore and not replies
         self._inference = Inference(
-            turn,
-            setup.model,
-            offer,
-            setup.guards,
-            self._view,
-            self._new_prose,
-            streamed=turn.emit is not ignore and not setup.replies,
+            turn, model, available, guards, self._view, self._new_prose, streamed=streamed
         )
 
     async def run(self) -> Ending:
@@ -90,13 +99,13 @@ class Loop:
         return turn.end_saying("stopped", spent)
 
     def fit_history(self) -> None:
-        self.turn.history.fit(self.turn.office.limits.history_size)
+        self.turn.history.fit(self.turn.runtime.limits.history_size)
 
     def _view(self, model: Model | None = None) -> TurnView:
         turn = self.turn
         return TurnView(
             turn.user,
-            self._offer,
+            self._available,
             self.listings,
             turn.conversation.instructions or "",
             turn.history.messages,
@@ -113,21 +122,21 @@ class Loop:
 
     def _reviewers(self) -> list[Reviewer]:
         turn, view = self.turn, self._view()
-        found = [reviewer for guard in self.setup.guards if (reviewer := guard.reviewer(view))]
-        if checks := self.setup.checks:
-            found.append(OwnChecks(checks, turn.office.runner, turn.user, self._values()))
+        found = [reviewer for guard in self._guards if (reviewer := guard.reviewer(view))]
+        if checks := self._checks:
+            found.append(OwnChecks(checks, turn.runtime.runner, turn.user, self._values()))
         return found
 
     async def _ask_model(self) -> tuple[Completion, Prose, Model]:
-        await self.turn.session.heed_stop()
+        await self.turn.lease.heed_stop()
         completion, model = await self._inference.complete()
         self.turn.budget.model_calls += 1
         prose = self._inference.prose
         if not completion.flaw:
             view = self._view(model)
-            for guard in self.setup.guards:
+            for guard in self._guards:
                 completion = guard.after_model(view, completion)
-        if self.setup.replies and not completion.flaw:
+        if self._replies and not completion.flaw:
             completion = await self._pick_template(completion, prose)
         elif not completion.flaw:
             await prose.finish(completion.message.text)
@@ -135,7 +144,7 @@ class Loop:
 
     async def _pick_template(self, completion: Completion, prose: Prose) -> Completion:
         """The model's own prose is dropped. A pick counts only once its other calls have run."""
-        message, strict = completion.message, self.setup.replies
+        message, strict = completion.message, self._replies
         calls = tuple(call for call in message.calls if call.name != REPLY)
         if strict and not calls and (message.calls or message.text.strip()):
             try:
@@ -156,24 +165,23 @@ class Loop:
         turn = self.turn
         calls = turn.history.with_own_ids(message.calls)
         turn.history.add(Message("assistant", preamble, calls, opaque=message.opaque))
-        round = Round(turn, partial(self._before_write, model))
-        await round.run(calls)
-        if round.handed_off:
-            return replace(turn.end_saying("handoff", "handoff"), handoff=round.handoff)
-        if round.waits:
+        results = await Round(turn, partial(self._before_write, model)).run(calls)
+        if handoff := Ending.of_handoff(results):
+            return replace(handoff, text=turn.end_saying("handoff").text)
+        if any(map(waits, results)):
             return Ending()
-        if round.question:
-            turn.memory.options = round.question.options
-            return self._end_with(round.question.text)
+        if question := next(filter(None, map(question_in, results)), None):
+            turn.state.options = question.options
+            return self._end_with(question.text)
         view = self._view(model)
-        for guard in self.setup.guards:
+        for guard in self._guards:
             if text := guard.after_calls(view, turn.calls[-len(calls) :]):
                 return self._end_with(text)
         return None
 
     def _before_write(self, model: Model, call: PreparedCall) -> Denial | None:
         view = self._view(model)
-        denials = (guard.before_write(view, call) for guard in self.setup.guards)
+        denials = (guard.before_write(view, call) for guard in self._guards)
         return next(filter(None, denials), None)
 
     def _end_with(self, text: str) -> Ending:
@@ -185,7 +193,7 @@ class Loop:
     def _own_statement(self, kept: str, objection: Objection) -> Ending:
         """What came before the sentence that failed stays, and code's words replace the rest."""
         turn = self.turn
-        if objection.kind == "claim" or self.setup.replies:
+        if objection.kind == "claim" or self._replies:
             changed = any(record.state != "pending" for record in turn.reported.values())
             phrase = "no_more" if changed else "no_change"
         else:
@@ -208,5 +216,5 @@ class Loop:
         }
 
     def _values(self) -> dict[str, Any]:
-        settled = [receipts.receipt(r) for r in self.turn.reported.values() if r.state != "pending"]
+        settled = [wording.receipt(r) for r in self.turn.reported.values() if r.state != "pending"]
         return {"calls": self.turn.calls, "receipts": settled}

@@ -3,36 +3,16 @@
 from recado.actions.gate import as_json
 from recado.chat.turn import Turn
 from recado.proposals import Outcome, StoredProposal
-from recado.store import Tx, proposals
+from recado.store import Tx
 
 
-async def recall(turn: Turn, *, may_answer: bool = False) -> bool:
-    """Report what the user has yet to hear. True if this very request has acted before."""
-
-    def earlier(tx: Tx) -> list[StoredProposal]:
-        """A paused process may yet claim the write that it stored, unless that is withdrawn."""
-        ids, outcome = turn.session.repeats, Outcome("superseded", cause="repeated")
-        found = [each for id in ids if (each := proposals.get(tx, turn.user.tenant, id))]
-        if may_answer or any(each.attempt for each in found):
-            return found
-        return [turn.office.ledger.decide(tx, each, outcome, None, told=True) for each in found]
-
-    if turn.session.repeats:
-        for record in await turn.office.store.write(earlier, synced=True):
-            turn.records[record.id] = record
-            if record.state not in ("pending", "superseded"):
-                turn.report(record)
-    if turn.reported:
-        for record in list(turn.records.values()):
-            if record.state == "pending":
-                turn.report(record)
-        return True
+def report_unheard(turn: Turn) -> None:
+    """Put in the reply the receipts that the user has yet to see."""
     for record in list(turn.records.values()):
-        unheard = record.told != record.state or record.id in turn.memory.touched
+        unheard = record.user_saw != record.state or record.id in turn.state.touched
         lapsed = record.state == "superseded" or (record.state == "expired" and record.confirmable)
         if unheard and not lapsed and record.state not in ("pending", "executing"):
             turn.report(record)
-    return False
 
 
 async def supersede(turn: Turn) -> None:
@@ -42,19 +22,20 @@ async def supersede(turn: Turn) -> None:
     def withdraw(tx: Tx) -> list[StoredProposal]:
         outcome = Outcome("superseded", cause="new message")
         return [
-            turn.office.ledger.decide(tx, each, outcome, turn.user.id, told=True) for each in own
+            turn.runtime.transitions.decide(tx, each, outcome, turn.user.id, user_saw=True)
+            for each in own
         ]
 
     turn.kept, turn.agreed = [], None
     if own:
         turn.records |= {
-            each.id: each for each in await turn.office.store.write(withdraw, synced=True)
+            each.id: each for each in await turn.runtime.store.write(withdraw, synced=True)
         }
 
 
 def handed_back(turn: Turn) -> list[str]:
     """What the model missed while a person had the conversation."""
-    missed, turn.memory.unanswered = turn.memory.unanswered, []
+    missed, turn.state.unanswered = turn.state.unanswered, []
     if turn.conversation.note is None:
         return []
     turn.note_read = turn.conversation.note

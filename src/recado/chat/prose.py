@@ -1,20 +1,17 @@
 """Holds a model's prose back a sentence at a time, until its reviewers have passed it."""
 
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from recado.actions.checks import objection_to
 from recado.chat.guard import Objection, Reviewer
 from recado.lang.sentences import Sentences
 from recado.replies import Event, Text
-from recado.tools.hooks import SUBJECT, Hook
+from recado.tools.hooks import Hook
 from recado.tools.scope import Runner
 from recado.user import User
-
-log = logging.getLogger("recado")
-CHECK_SECONDS = 10.0
 
 
 class Prose:
@@ -81,18 +78,8 @@ class OwnChecks:
     values: Mapping[str, Any]
 
     async def objection(self, sentence: str) -> Objection | None:
-        for check in self.checks:
-            values = {SUBJECT: sentence, **self.values}
-            try:
-                verdict = await self.runner.call(check, self.user, values, CHECK_SECONDS)
-            except Exception:
-                log.exception("A check in review= failed, so the text is withheld.")
-                verdict = False
-            if verdict is False or (verdict and verdict is not True):
-                return Objection(
-                    verdict if isinstance(verdict, str) else "it did not pass a check."
-                )
-        return None
+        reason = await objection_to(sentence, self.checks, self.runner, self.user, self.values)
+        return None if reason is None else Objection(reason)
 
     def addition(self, text: str) -> str:
         return ""

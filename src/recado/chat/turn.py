@@ -2,20 +2,23 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from recado.actions import decisions, receipts
-from recado.actions.execute import ApprovalResult
-from recado.actions.office import Office
+from recado.actions import decisions, wording
+from recado.actions.choices import Listing
+from recado.actions.reports import compose, handoff_in
+from recado.actions.results import ApprovalResult, CallResult, Denied
+from recado.actions.runtime import Runtime
+from recado.actions.taint import taints
 from recado.chat import context
 from recado.chat.budget import Budget
 from recado.chat.lease import Lease, Opening
 from recado.errors import Conflict, StoreError
 from recado.ids import new_id
 from recado.lang import say
-from recado.messages import Message, Usage
+from recado.messages import Message, Usage, result_text
 from recado.proposals import State, StoredProposal
 from recado.replies import Call, Event, Reply, Started, Text
 from recado.store import Tx, audit, conversations, proposals, requests, usage
@@ -38,45 +41,29 @@ class Ending:
     handoff: str | None = None
     reminder: str = ""  # What to type, for a proposal that is shown again after the text.
 
-
-def compose(
-    office: Office,
-    conversation: str,
-    records: list[StoredProposal],
-    text: str = "",
-    reminder: str = "",
-    **more: Any,
-) -> Reply:
-    """Code's words come first, but a confirmation that is shown again comes after the answer."""
-    settled = [receipts.receipt(each) for each in records if each.state != "pending"]
-    pending = [each for each in records if each.state == "pending"]
-    asks = [each.summary if each.confirmable else receipts.receipt(each).text for each in pending]
-    lines = [each.text for each in settled]
-    lines += [text, *asks, reminder] if reminder else [*asks, text]
-    return Reply(
-        "stopped" if more.get("stop_reason") else "needs_approval" if pending else "answered",
-        "\n".join(filter(None, lines)),
-        conversation,
-        [office.proposal(each) for each in pending],
-        settled,
-        **more,
-    )
+    @classmethod
+    def of_handoff(cls, results: Sequence[CallResult]) -> "Ending | None":
+        """If a call asked for a person. A write's outcome has stored its own summary already."""
+        for result in results:
+            if (summary := handoff_in(result)) is not None:
+                return cls("", "handoff", summary if isinstance(result, Denied) else None)
+        return None
 
 
 class Turn:
-    def __init__(self, office: Office, opening: Opening, session: Lease, emit: Emit) -> None:
-        self.office = office
+    def __init__(self, runtime: Runtime, opening: Opening, lease: Lease, emit: Emit) -> None:
+        self.runtime = runtime
         self.opening = opening
-        self.session = session
+        self.lease = lease
         self.emit = emit
         self.id = new_id("t")
         self.user = opening.user
-        self.conversation = session.conversation
-        self.memory = session.conversation.memory
-        self.history = context.History(session.pages, self.memory)
-        self.budget = Budget(office.limits)
+        self.conversation = lease.conversation
+        self.state = lease.conversation.state
+        self.history = context.History(lease.pages, self.state)
+        self.budget = Budget(runtime.limits)
 
-        self.records = {record.id: record for record in session.records}
+        self.records = {record.id: record for record in lease.records}
         self.reported: dict[str, StoredProposal] = {}  # The proposals and receipts of this reply.
         self.drafts: list[StoredProposal] = []  # Proposals that the next save stores.
         self.acted_on: list[str] = []  # Proposals that this turn set out to run or to decide.
@@ -91,24 +78,26 @@ class Turn:
         self.shows = True  # Whether this reply decides what a typed yes will mean.
         self._began = time.monotonic()
         self._steps: list[tuple[float, Step]] = []  # Each with the moment when it ended.
-        self._noted: dict[str, State] = {}
+        self._model_saw: dict[str, State] = {}
 
     async def decide(self, record: StoredProposal, *, yes: bool) -> ApprovalResult:
         """Approve or reject a proposal on the strength of the user's message."""
-        self.memory.just_approved = yes
+        self.state.just_approved = yes
         await self.checkpoint(record)
         try:
             if yes:
-                with self.session.acting():
-                    verdict = await decisions.approve(self.office, self.user, record.id)
+                with self.lease.acting():
+                    result = await decisions.approve(
+                        self.runtime, self.user, record.id, in_chat=True
+                    )
             else:
-                verdict = ApprovalResult(await decisions.reject(self.office, self.user, record.id))
+                result = ApprovalResult(await decisions.reject(self.runtime, self.user, record.id))
         except Conflict:
-            verdict = ApprovalResult(
-                await self.office.store.read(lambda tx: proposals.reload(tx, record).as_of(tx.now))
+            result = ApprovalResult(
+                await self.runtime.store.read(lambda tx: proposals.reload(tx, record).as_of(tx.now))
             )
-        self.memory.just_approved = yes and not verdict.held_by
-        return verdict
+        self.state.just_approved = yes and not result.held_by
+        return result
 
     def end_saying(self, phrase: str, stop_reason: str | None = None) -> Ending:
         """End with code's own words, which a stream gets too."""
@@ -120,27 +109,27 @@ class Turn:
         earlier = self.reported.get(record.id)
         self.records[record.id] = self.reported[record.id] = record
         if record.state != "pending" and (earlier is None or earlier.state != record.state):
-            self.emit(receipts.receipt(record))
+            self.emit(wording.receipt(record))
 
-    def note(self, record: StoredProposal) -> None:
-        """The model is being told of this proposal as it stands."""
-        self.records[record.id] = record.but(noted=record.state)
-        self._noted[record.id] = record.state
-        tool = self.office.tools.get(record.tool)
-        outside_text = record.result is not None or (record.words and record.state != "succeeded")
-        if outside_text and not (tool and tool.options.trusted):
-            self.memory.tainted = True
+    def show_model(self, seen: CallResult | StoredProposal | Listing) -> None:
+        """The model is being given this. Nothing else sets the conversation's taint."""
+        self.state.tainted |= taints(seen, self.runtime.tools)
+        if isinstance(seen, StoredProposal):
+            self.records[seen.id] = seen.but(model_saw=seen.state)
+            self._model_saw[seen.id] = seen.state
 
     def close_open_calls(self) -> None:
         """Give each call that still lacks a result its one: the outcome, or the state now."""
-        latest = {record.call: record for record in self.records.values() if record.noted is None}
+        latest = {
+            record.call: record for record in self.records.values() if record.model_saw is None
+        }
         for call in self.history.open_calls():
             if record := latest.get(call.id):
                 text = context.result_of(record)
                 for each in [each for each in self.records.values() if each.call == call.id]:
-                    self.note(each)
+                    self.show_model(each)
             else:
-                text = context.result("blocked", message="Not run: the turn was interrupted.")
+                text = result_text("blocked", message="Not run: the turn was interrupted.")
             self.history.add(Message("tool", text, answers=call.id))
 
     def audit(
@@ -161,26 +150,28 @@ class Turn:
     async def checkpoint(self, acting_on: StoredProposal) -> StoredProposal:
         """Store the turn so far before it acts, so a repeat after a crash finds the receipt."""
         self.conversation.unfinished = self.opening.digest
-        self.memory.touched = self.acted_on = [*self.acted_on, acting_on.id]
+        self.state.touched = self.acted_on = [*self.acted_on, acting_on.id]
         if (thread := self.opening.thread) and thread.message:
-            self.memory.acted = {thread.message: self.acted_on}
+            self.state.acted = {thread.message: self.acted_on}
         is_new = acting_on.id not in self.records
-        unsaved = self.said, self._steps, self._noted, self.new_instructions
+        unsaved = self.said, self._steps, self._model_saw, self.new_instructions
         save = self._saving(None, None, keep_lease=True)
 
         def store(tx: Tx) -> StoredProposal:
             save(tx)
             if self.opening.key is not None:
-                requests.save(tx, self.user, self.opening.key, self.memory.touched, None)
-            return self.office.ledger.add(tx, acting_on, automatic=True) if is_new else acting_on
+                requests.save(tx, self.user, self.opening.key, self.state.touched, None)
+            return (
+                self.runtime.transitions.add(tx, acting_on, automatic=True) if is_new else acting_on
+            )
 
         try:
             # Shielded, so that a turn that is cancelled here still knows what it has stored.
-            self.session.saving = self.office.store.write(store)
-            record: StoredProposal = await asyncio.shield(self.session.saving)
+            self.lease.saving = self.runtime.store.write(store)
+            record: StoredProposal = await asyncio.shield(self.lease.saving)
         except StoreError:
             self.history.turn_back()
-            self.said, self._steps, self._noted, self.new_instructions = unsaved
+            self.said, self._steps, self._model_saw, self.new_instructions = unsaved
             raise
         self.records[record.id] = record
         return record
@@ -189,16 +180,20 @@ class Turn:
         if ending.stop_reason == "handoff":
             self.drafts = []  # Nobody would be there to take the answer.
         records = [*self.reported.values(), *self.drafts]
-        more = {"calls": self.calls, "usage": self.budget.usage, "stop_reason": ending.stop_reason}
+        more: dict[str, Any] = {
+            "calls": self.calls,
+            "usage": self.budget.usage,
+            "stop_reason": ending.stop_reason,
+        }
         return compose(
-            self.office, self.conversation.id, records, ending.text, ending.reminder, **more
+            self.runtime.tools, self.conversation.id, records, ending.text, ending.reminder, **more
         )
 
     def finishing(self, ending: Ending, reply: Reply) -> Callable[[Tx], Reply]:
         """The turn's last transaction. It returns the reply with its proposals as stored."""
-        ledger, user, key = self.office.ledger, self.user, self.opening.key
-        self.conversation.unfinished, self.memory.touched = None, []
-        self.memory.answered = True
+        transitions, user, key = self.runtime.transitions, self.user, self.opening.key
+        self.conversation.unfinished, self.state.touched = None, []
+        self.state.answered = True
         account = self._accounting(ending.stop_reason or reply.status)
         shown = [each.id for each in reply.proposals]
         replied = reply.text.removeprefix("\n".join(each.text for each in reply.receipts)).strip()
@@ -206,15 +201,18 @@ class Turn:
 
         def finish(tx: Tx) -> Reply:
             save(tx)
-            stored = {each.id: self.office.proposal(ledger.add(tx, each)) for each in self.drafts}
+            added = [transitions.add(tx, each) for each in self.drafts]
+            stored = {each.id: wording.proposal(each, self.runtime.tools) for each in added}
             pending = [stored.get(each.id, each) for each in reply.proposals]
             final = replace(reply, proposals=pending) if stored else reply
             for record in self.reported.values():
-                ledger.tell(tx, record)
+                transitions.tell(tx, record)
             if ending.handoff is not None:
-                ledger.hand_off(tx, user, self.conversation.id, ending.handoff, calls=self.calls)
+                transitions.hand_off(
+                    tx, user, self.conversation.id, ending.handoff, calls=self.calls
+                )
             elif ending.stop_reason not in (None, "handoff"):
-                ledger.raise_issue(
+                transitions.raise_issue(
                     tx, user, self.conversation.id, ending.stop_reason, calls=self.calls
                 )
             if key is not None:
@@ -232,7 +230,7 @@ class Turn:
         def abandon(tx: Tx) -> None:
             save(tx)
             for record in self.reported.values():
-                self.office.ledger.tell(tx, record, by_notice=True)
+                self.runtime.transitions.tell(tx, record, by_notice=True)
             account(tx)
 
         return abandon
@@ -241,23 +239,23 @@ class Turn:
         """Its rows are shared with other turns, so it comes last in a transaction."""
         used, denied = self.budget.usage, len(denials(self.calls))
         self.audit("turn", ending, began=self._began, usage=used)
-        self.office.tally.add_turn(ending, self.calls, used)
+        self.runtime.tally.add_turn(ending, self.calls, used)
         return lambda tx: usage.add_turn(tx, self.user, used, denials=denied)
 
     def _saving(
         self, replied: str | None, shown: list[str] | None, *, keep_lease: bool
     ) -> Callable[[Tx], None]:
-        number, said, self.said = self.memory.pages, self.said, None
+        number, said, self.said = self.state.pages, self.said, None
         page, conversation = self.history.turn_page(), self.conversation
-        saved = conversations.Saved(dump(self.memory), conversation.unfinished, shown)
-        steps, noted, self._steps, self._noted = self._steps, self._noted, [], {}
+        saved = conversations.Saved(dump(self.state), conversation.unfinished, shown)
+        steps, model_saw, self._steps, self._model_saw = self._steps, self._model_saw, [], {}
         instructions, self.new_instructions = self.new_instructions, None
         title = said if conversation.title is None else None
         conversation.title = conversation.title or said
 
         def save(tx: Tx) -> None:
             conversations.save(tx, conversation, saved, keep_lease=keep_lease)
-            at = self.session.began_at if said else tx.now
+            at = self.lease.began_at if said else tx.now
             conversations.append(tx, conversation.id, number, at, page, said, replied)
             now = time.monotonic()
             audit.add(tx, self.user.tenant, [(now - ended, step) for ended, step in steps])
@@ -267,7 +265,7 @@ class Turn:
                 conversations.instruct(tx, conversation.id, instructions)
             if self.note_read is not None:
                 conversations.drop_note(tx, conversation.id, self.note_read)
-            for id, state in noted.items():
-                proposals.mark_noted(tx, id, state)
+            for id, state in model_saw.items():
+                proposals.mark_model_saw(tx, id, state)
 
         return save

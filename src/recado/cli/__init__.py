@@ -6,7 +6,7 @@ import typer
 
 from recado import User
 from recado.cli import check, doctor, evaluate, operating, service
-from recado.cli.target import ApiKey, Scopes, Target, load_assistant, reporting_errors
+from recado.cli.target import ApiKey, Scopes, Target, load_either, reporting_errors, with_model
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for group in (service, operating, check, evaluate, doctor):
@@ -28,7 +28,7 @@ def chat(
 
     with reporting_errors():
         who = User(user, tenant, scope or (), locale, timezone)
-        Chat(load_assistant(target), who, conversation).run()
+        Chat(with_model(load_either(target)), who, conversation).run()
 
 
 @app.command()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from recado import Assistant, ConfigError, NotFound, User
-from recado.cli.target import Store, Target, load, load_without_keys, reporting_errors
+from recado.cli.target import Store, Target, load, load_without_keys, reporting_errors, with_model
 from recado.text import visible
 
 if TYPE_CHECKING:
@@ -102,7 +102,10 @@ def export(
                 raise NotFound(f"User {user!r} has no such conversation. {hint}") from None
 
     with reporting_errors():
-        file = {"assistant": target, **asyncio.run(read(load_without_keys(target, store)))}
+        file = {
+            "assistant": target,
+            **asyncio.run(read(with_model(load_without_keys(target, store)))),
+        }
     if jsonl:
         cases = file.pop("cases")
         text = "".join(f"{json.dumps(each)}\n" for each in [file, *cases])

@@ -9,8 +9,8 @@ from typing import Annotated, Any, TypeVar, cast
 import typer
 from pydantic_core import to_json
 
-from recado import Assistant, User
-from recado.cli.target import Store, Target, load_without_keys, option, reporting_errors
+from recado import Actions, User
+from recado.cli.target import Store, Target, actions_of, load_without_keys, option, reporting_errors
 from recado.proposals import State
 from recado.text import visible
 from recado.user import OPERATE
@@ -42,7 +42,7 @@ def proposals(
         target,
         store,
         tenant,
-        lambda assistant, user: assistant.proposals(
+        lambda actions, user: actions.proposals(
             cast(State | None, state), user=user, before=before, limit=limit
         ),
     )
@@ -75,7 +75,7 @@ def audit(
         target,
         store,
         tenant,
-        lambda assistant, user: assistant.audit(
+        lambda actions, user: actions.audit(
             user=user,
             conversation=conversation,
             proposal=proposal,
@@ -113,7 +113,7 @@ def resolve(
         target,
         store,
         tenant,
-        lambda assistant, user: assistant.resolve(id, state, user=user, note=note),
+        lambda actions, user: actions.resolve(id, state, user=user, note=note),
         operator or getpass.getuser(),
     )
     typer.echo(_as_json(reply.receipts[0]) if json else visible(f"{id} {state}: {reply.text}"))
@@ -123,15 +123,15 @@ def _as_operator(
     target: str,
     store: str | None,
     tenant: str,
-    ask: Callable[[Assistant, User], Awaitable[T]],
+    ask: Callable[[Actions, User], Awaitable[T]],
     name: str = "(operator)",
 ) -> T:
-    async def run(assistant: Assistant) -> T:
-        async with assistant.without_model(recovery=False):
-            return await ask(assistant, User(name, tenant, [OPERATE]))
+    async def run(actions: Actions) -> T:
+        async with actions.opened(recovery=False):
+            return await ask(actions, User(name, tenant, [OPERATE]))
 
     with reporting_errors():
-        return asyncio.run(run(load_without_keys(target, store)))
+        return asyncio.run(run(actions_of(load_without_keys(target, store))))
 
 
 def _as_json(value: Any) -> str:

@@ -10,15 +10,16 @@ from typing import Annotated, Any
 
 import typer
 
-from recado import Assistant, ConfigError, User
+from recado import Actions, Assistant, ConfigError, User
 from recado.cli import identity
 from recado.cli.target import (
     Scopes,
     Store,
     Target,
+    actions_of,
     importing,
     load,
-    load_assistant,
+    load_either,
     load_without_keys,
     option,
     reporting_errors,
@@ -97,16 +98,16 @@ def serve(
 def worker(target: Target, store: Store = None, log_level: LogLevel = "info") -> None:
     """Run recovery and deliver notices, with no model and no HTTP."""
 
-    async def work(assistant: Assistant) -> None:
+    async def work(actions: Actions) -> None:
         stopping = asyncio.Event()
         for each in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(each, stopping.set)
-        async with assistant.without_model(recovery=True):
+        async with actions.opened(recovery=True):
             log.info("The worker is running.")
             await stopping.wait()
 
     with reporting_errors(logs=False):
-        asyncio.run(work(_prepare(target, store, log_level)))
+        asyncio.run(work(actions_of(_prepare(target, store, log_level))))
 
 
 @commands.command()
@@ -141,12 +142,12 @@ def prune(
 ) -> None:
     """Apply a retention period. Nothing pending or unsettled is deleted."""
 
-    async def apply(assistant: Assistant) -> dict[str, int]:
-        async with assistant.without_model(recovery=False):
-            return await assistant.prune(days, record_days=record_days)
+    async def apply(actions: Actions) -> dict[str, int]:
+        async with actions.opened(recovery=False):
+            return await actions.prune(days, record_days=record_days)
 
     with reporting_errors():
-        gone = asyncio.run(apply(load_without_keys(target, store)))
+        gone = asyncio.run(apply(actions_of(load_without_keys(target, store))))
         typer.echo(f"Deleted {', '.join(f'{name}: {count}' for name, count in gone.items())}.")
 
 
@@ -184,7 +185,9 @@ def listen(host: str, port: int) -> socket.socket:
         raise ConfigError(f"Can't listen on {host}:{port}: {error.strerror}.") from None
 
 
-def run_server(app: Any, assistant: Assistant, listener: socket.socket, *, grace: int) -> None:
+def run_server(
+    app: Any, assistant: Assistant | Actions, listener: socket.socket, *, grace: int
+) -> None:
     with needing("server"):
         import uvicorn
 
@@ -207,7 +210,8 @@ def run_server(app: Any, assistant: Assistant, listener: socket.socket, *, grace
             """uvicorn's own timeout would answer 500 to requests whose turns run on."""
             await asyncio.sleep(grace)
             log.info("The grace period is over, so turns are stopped.")
-            await assistant.stop_turns()
+            if isinstance(assistant, Assistant):
+                await assistant.stop_turns()
             await asyncio.sleep(2)
             for connection in list(self.server_state.connections):
                 connection.transport.abort()
@@ -229,13 +233,13 @@ def run_server(app: Any, assistant: Assistant, listener: socket.socket, *, grace
         loop.run(run())
 
 
-def _prepare(target: str, store: str | None, log_level: str) -> Assistant:
+def _prepare(target: str, store: str | None, log_level: str) -> Assistant | Actions:
     """The application is imported first, so that its own logging and tracing come before ours."""
     if (level := logging.getLevelNamesMapping().get(log_level.upper())) is None:
         raise ConfigError(
             f"There is no log level {log_level!r}. Use debug, info, warning or error."
         )
-    assistant = load_assistant(target, store)
+    assistant = load_either(target, store)
     logging.basicConfig(level=level, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     for name in ("alembic", "mcp.server"):
         logging.getLogger(name).setLevel(logging.WARNING)

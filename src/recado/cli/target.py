@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 import typer
 
-from recado import Assistant, ConfigError, RecadoError
+from recado import Actions, Assistant, ConfigError, RecadoError
 from recado.models.providers import PROVIDERS
 from recado.text import visible
 
@@ -60,21 +60,31 @@ def load(target: str) -> Any:
     return getattr(imported, name)
 
 
-def load_assistant(target: str, store: str | None = None) -> Assistant:
+def load_either(target: str, store: str | None = None) -> Assistant | Actions:
     found = load(target)
-    if not isinstance(found, Assistant):
-        raise ConfigError(f"{target} is not an Assistant.")
+    if not isinstance(found, Assistant | Actions):
+        raise ConfigError(f"{target} is not an Assistant or an Actions.")
     found.store = store or found.store
     return found
 
 
-def load_without_keys(target: str, store: str | None = None) -> Assistant:
+def with_model(found: Assistant | Actions) -> Assistant:
+    if isinstance(found, Actions):
+        raise ConfigError("This command needs an Assistant. An Actions has no conversations.")
+    return found
+
+
+def actions_of(found: Assistant | Actions) -> Actions:
+    return found if isinstance(found, Actions) else found.actions
+
+
+def load_without_keys(target: str, store: str | None = None) -> Assistant | Actions:
     """For a command that never opens the model, which can't be built without its key."""
     needed = {name for it in PROVIDERS.values() for name in (it.key_variable, it.url_variable)}
     unset = [name for name in needed if name and not os.environ.get(name)]
     os.environ.update(dict.fromkeys(unset, "http://127.0.0.1"))  # As a key or as an address.
     try:
-        return load_assistant(target, store)
+        return load_either(target, store)
     finally:
         for name in unset:
             os.environ.pop(name, None)

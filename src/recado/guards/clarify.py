@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 
+from recado.actions.choices import Choice
 from recado.actions.gate import PreparedCall
-from recado.chat.choices import Choice
 from recado.chat.guard import Guard, Question, TurnView
 from recado.guards.mentions import (
     Clue,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any
 
-from recado.chat.choices import Choice
+from recado.actions.choices import Choice
 from recado.lang import code_languages
 from recado.lang.utterance import Utterance
 from recado.text import ISO_DAY, as_day, fold

@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
+from recado.actions.choices import Choice, Listing
 from recado.actions.gate import Denial, as_json, parse
-from recado.chat.choices import Choice, Listing
 from recado.chat.guard import TurnView
 from recado.guards.mentions import by_position, named_by, picks_without_naming
 from recado.guards.recent import RecentMessages

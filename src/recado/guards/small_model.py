@@ -11,9 +11,9 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from recado.actions import receipts
+from recado.actions import wording
+from recado.actions.choices import Choice
 from recado.actions.gate import Denial, PreparedCall, as_json, parse
-from recado.chat.choices import Choice
 from recado.chat.guard import Guard, TurnView
 from recado.guards.claims.citations import stems_in
 from recado.guards.mentions import clues_in
@@ -56,7 +56,7 @@ class SmallModel(Guard):
             return None
         [call] = own
         if call.status == "refused" and call.message and call.tool in view.tools.writes:
-            return say(view.user, "failed", receipts.reason(call.message))
+            return say(view.user, "failed", wording.reason(call.message))
         if call.status == "not_found" and isinstance(call.arguments, dict):
             for listing in view.listings.values():
                 unknown = typed_ids(view.asked, listing) - {each.id for each in listing.choices}

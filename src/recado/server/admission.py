@@ -16,6 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
+from recado.api import Actions
 from recado.assistant import Assistant
 from recado.errors import Conflict, TooLarge
 from recado.server.identity import JWT, REMEMBERED, bearer, refuse_audience, tokens_in
@@ -34,7 +35,11 @@ class Admission:
     """`barred` is the audience of another endpoint's tokens, which `auth` is never asked about."""
 
     def __init__(
-        self, assistant: Assistant, auth: Auth, origins: Collection[str], barred: str | None = None
+        self,
+        assistant: Assistant | Actions,
+        auth: Auth,
+        origins: Collection[str],
+        barred: str | None = None,
     ) -> None:
         self.assistant = assistant
         self.limits = assistant.limits

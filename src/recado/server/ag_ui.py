@@ -26,7 +26,7 @@ log = logging.getLogger("recado")
 ROOM = 10  # Times `body_size`, since clients send all of a thread's messages with each run.
 
 
-def router_for(admission: Admission) -> APIRouter:
+def router_for(admission: Admission, assistant: Assistant) -> APIRouter:
     api = routes.router_for(admission, ROOM)
 
     @api.post("/ag-ui", response_class=Response, responses=streams.RESPONSES)
@@ -35,7 +35,7 @@ def router_for(admission: Admission) -> APIRouter:
         user = request.state.user
 
         async def work(write: streams.Write) -> bytes:
-            return await _Run(admission.assistant, user, body, Events(body, write)).perform()
+            return await _Run(assistant, user, body, Events(body, write)).perform()
 
         return await streams.relay(admission, user, work, failure)
 
@@ -152,8 +152,8 @@ class _Run:
 
     async def _is_as_approved(self, new: Proposal, edits: Any, old: str) -> bool:
         """Whether the user has seen it all: no default, resolved day, terms or version came in."""
-        then, now = await self.assistant._read(
-            self.user, lambda tx: [queries.find(tx, self.user, id) for id in (old, new.id)]
+        then, now = await self.assistant.actions.runtime.store.read(
+            lambda tx: [queries.find(tx, self.user, id) for id in (old, new.id)]
         )
         seen: dict[str, Any] = dict(then.versions)
         return (

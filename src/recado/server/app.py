@@ -10,6 +10,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from recado.api import Actions
 from recado.assistant import Assistant
 from recado.errors import ConfigError, needing
 from recado.server import ag_ui, console, metrics, problems, routes
@@ -34,15 +35,20 @@ class _App(FastAPI):
 
 
 def create_app(
-    assistant: Assistant, *, auth: Auth, mcp: JWT | None = None, origins: Iterable[str] = ()
+    assistant: Assistant | Actions,
+    *,
+    auth: Auth,
+    mcp: JWT | None = None,
+    origins: Iterable[str] = (),
 ) -> FastAPI:
     """`auth` is a `JWT`, or any function from the request to its `User`, or to None.
 
+    An `Actions` gets every route but those of turns and conversations.
     `mcp` turns on `/mcp`, for tokens with an audience of their own.
     `origins` are the other sites whose pages may call the API, such as "https://shop.example".
     """
-    if not isinstance(assistant, Assistant):
-        raise ConfigError("create_app takes an Assistant.")
+    if not isinstance(assistant, Assistant | Actions):
+        raise ConfigError("create_app takes an Assistant or an Actions.")
     if not callable(auth):
         raise ConfigError("auth= takes a JWT or a function of the request. Nobody is anonymous.")
     allowed = [_origin(each) for each in ([origins] if isinstance(origins, str) else origins)]
@@ -70,10 +76,12 @@ def create_app(
     )
     problems.handle_errors(app)
     api = routes.router_for(admission)
-    routes.add_actions(api, admission)
+    routes.add_decisions(api, admission)
     routes.add_readings(api, admission)
+    if isinstance(assistant, Assistant):
+        routes.add_conversations(api, admission, assistant)
+        app.include_router(ag_ui.router_for(admission, assistant))
     app.include_router(api)
-    app.include_router(ag_ui.router_for(admission))
     if mcp:
         with needing("mcp"):
             from recado.server.mcp import add_routes

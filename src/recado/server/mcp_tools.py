@@ -6,11 +6,11 @@ import mcp_types as types
 from mcp.shared.exceptions import MCPError
 from pydantic_core import from_json
 
-from recado.chat.guest import Guest, proposes
 from recado.errors import NotFound
+from recado.guest import Guest
+from recado.messages import ToolSpec
 from recado.proposals import Proposal
 from recado.server.streams import as_json
-from recado.tools.bound import BoundTool
 
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True)
 PROPOSAL = types.Tool(
@@ -44,16 +44,16 @@ _ONLY_PROPOSES = "This only makes a proposal, which a person then has to approve
 
 async def listing(guest: Guest) -> list[types.Tool]:
     tools = [each for each in await guest.tools() if each.name not in (PROPOSAL.name, CHOICES.name)]
-    has_choices = any(each.choices for tool in tools for each in tool.resources.values())
-    return [*map(_described, tools), PROPOSAL, *([CHOICES] if has_choices else [])]
+    described = [_described(each, waits=guest.may_pause(each.name)) for each in tools]
+    return [*described, PROPOSAL, *([CHOICES] if await guest.has_choices() else [])]
 
 
-def _described(tool: BoundTool) -> types.Tool:
-    waits, description = proposes(tool), tool.spec.description
+def _described(tool: ToolSpec, *, waits: bool) -> types.Tool:
+    description = tool.description
     return types.Tool(
         name=tool.name,
         description=f"{description}\n\n{_ONLY_PROPOSES}".strip() if waits else description,
-        input_schema={"type": "object", **tool.spec.schema},  # A raw schema may leave it unsaid.
+        input_schema={"type": "object", **tool.schema},  # A raw schema may leave it unsaid.
         annotations=types.ToolAnnotations(read_only_hint=False) if waits else _READ_ONLY,
     )
 
@@ -64,17 +64,14 @@ async def call(guest: Guest, name: str, arguments: dict[str, Any]) -> types.Call
     if name == PROPOSAL.name:
         return await _look_up(guest, arguments)
     reply = await guest.call(name, arguments)
-    if not reply.calls:
-        return result("unavailable", message=reply.text)
     [made] = reply.calls
     if made.status == "unknown_tool":
         raise MCPError(types.INVALID_PARAMS, made.message)
-    if made.status == "pending" and reply.proposals:
+    if made.status == "pending":
         return _state(reply.proposals[-1])
     if made.status == "success":
         return result("success", data=made.data)
-    status = "unavailable" if made.status == "pending" else made.status  # It wasn't stored.
-    return result(status, message=made.message or reply.text)
+    return result(made.status, message=made.message or reply.text)
 
 
 async def _look_up(guest: Guest, arguments: dict[str, Any]) -> types.CallToolResult:

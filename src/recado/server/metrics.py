@@ -10,6 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from starlette.requests import Request
 
+from recado.api import Actions
 from recado.assistant import Assistant
 from recado.errors import StoreError
 from recado.proposals import UNSETTLED
@@ -29,7 +30,7 @@ def is_inside(request: Request) -> bool:
         return True
 
 
-async def exposition(assistant: Assistant) -> bytes:
+async def exposition(assistant: Assistant | Actions) -> bytes:
     try:
         unsettled = await assistant.unsettled()
     except StoreError:

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
 
+from recado.assistant import Assistant
 from recado.errors import BadInput
 from recado.proposals import Proposal, State
 from recado.replies import AuditEvent, Conversation, DayOfUse, Reply
@@ -26,6 +27,7 @@ _KEY = {
     "description": "A repeat gets the first reply; 409 while that runs; 422 for another body.",
     "schema": {"type": "string", "minLength": 1, "maxLength": 255},
 }
+_KEYED = {"parameters": [_KEY]}
 
 
 class Body(BaseModel):
@@ -82,27 +84,10 @@ def router_for(admission: Admission, room: int = 1) -> APIRouter:
     )
 
 
-def add_actions(api: APIRouter, admission: Admission) -> None:
+def add_decisions(api: APIRouter, admission: Admission) -> None:
     assistant = admission.assistant
-    post = partial(api.post, response_model=Reply, openapi_extra={"parameters": [_KEY]})
-
-    async def act(
-        request: Request, method: Callable[..., Coroutine[Any, Any, Reply]], *args: Any, **more: Any
-    ) -> Response:
-        user = request.state.user
-        work = partial(method, *args, user=user, key=_key(request), **more)
-        return _json(await asyncio.shield(admission.start(user, work)))
-
-    @post("/turns", responses=streams.RESPONSES)
-    async def ask(request: Request, body: TurnBody) -> Response:
-        """One turn. With `Accept: text/event-stream` it comes as events, the `reply` last."""
-        method = partial(assistant.ask, body.text, body.conversation, shown=body.shown)
-        if streams.MEDIA_TYPE not in request.headers.get("accept", ""):
-            return await act(request, method)
-        user, key = request.state.user, _key(request)
-        return await streams.turn(
-            admission, user, lambda emit: method(user=user, key=key, listen=emit)
-        )
+    post = partial(api.post, response_model=Reply, openapi_extra=_KEYED)
+    act = partial(_act, admission)
 
     @post("/calls")
     async def call(request: Request, body: CallBody) -> Response:
@@ -129,6 +114,19 @@ def add_actions(api: APIRouter, admission: Admission) -> None:
         holder(request, OPERATE)
         return await act(request, assistant.resolve, id, body.state, note=body.note)
 
+
+def add_conversations(api: APIRouter, admission: Admission, assistant: Assistant) -> None:
+    @api.post("/turns", response_model=Reply, openapi_extra=_KEYED, responses=streams.RESPONSES)
+    async def ask(request: Request, body: TurnBody) -> Response:
+        """One turn. With `Accept: text/event-stream` it comes as events, the `reply` last."""
+        method = partial(assistant.ask, body.text, body.conversation, shown=body.shown)
+        if streams.MEDIA_TYPE not in request.headers.get("accept", ""):
+            return await _act(admission, request, method)
+        user, key = request.state.user, _key(request)
+        return await streams.turn(
+            admission, user, lambda emit: method(user=user, key=key, listen=emit)
+        )
+
     @api.post("/conversations/{id}/resume", status_code=204)
     async def resume(request: Request, id: str, body: NoteBody | None = None) -> None:
         """As an operator, hand a conversation back to the assistant."""
@@ -138,6 +136,25 @@ def add_actions(api: APIRouter, admission: Admission) -> None:
     async def delete_conversation(request: Request, id: str) -> None:
         """Remove what was said and reject what is pending. The record of effects stays."""
         await assistant.delete(id, user=request.state.user)
+
+    @api.get("/conversations", response_model=list[Conversation])
+    async def list_conversations(
+        request: Request, before: str | None = None, limit: Limit = 100
+    ) -> Response:
+        user = request.state.user
+        found = await assistant.conversations(user=user, before=before, limit=limit + 1)
+        return _page(request, found, limit, lambda last: {"before": last.id})
+
+    @api.get("/conversations/{id}", response_model=Conversation)
+    async def get_conversation(
+        request: Request,
+        id: str,
+        before: Annotated[int | None, Query(ge=0, le=10**9)] = None,
+        limit: Limit = 100,
+    ) -> Response:
+        """Its last exchanges, and what is open in it. `earlier` is the `before` for more."""
+        user = request.state.user
+        return _json(await assistant.conversation(id, user=user, before=before, limit=limit))
 
 
 def add_readings(api: APIRouter, admission: Admission) -> None:
@@ -174,25 +191,6 @@ def add_readings(api: APIRouter, admission: Admission) -> None:
         """A `proposal` event for each of one's own that is open, and for each change of state."""
         return await streams.changes(admission, request, last_event_id)
 
-    @api.get("/conversations", response_model=list[Conversation])
-    async def list_conversations(
-        request: Request, before: str | None = None, limit: Limit = 100
-    ) -> Response:
-        user = request.state.user
-        found = await assistant.conversations(user=user, before=before, limit=limit + 1)
-        return _page(request, found, limit, lambda last: {"before": last.id})
-
-    @api.get("/conversations/{id}", response_model=Conversation)
-    async def get_conversation(
-        request: Request,
-        id: str,
-        before: Annotated[int | None, Query(ge=0, le=10**9)] = None,
-        limit: Limit = 100,
-    ) -> Response:
-        """Its last exchanges, and what is open in it. `earlier` is the `before` for more."""
-        user = request.state.user
-        return _json(await assistant.conversation(id, user=user, before=before, limit=limit))
-
     @api.get("/audit", response_model=list[AuditEvent])
     async def list_audit_events(
         request: Request,
@@ -217,6 +215,18 @@ def add_readings(api: APIRouter, admission: Admission) -> None:
         request: Request, days: Annotated[int, Query(ge=1, le=400)] = 30
     ) -> Response:
         return _json(await assistant.usage(user=holder(request, OPERATE), days=days))
+
+
+async def _act(
+    admission: Admission,
+    request: Request,
+    method: Callable[..., Coroutine[Any, Any, Reply]],
+    *args: Any,
+    **more: Any,
+) -> Response:
+    user = request.state.user
+    work = partial(method, *args, user=user, key=_key(request), **more)
+    return _json(await asyncio.shield(admission.start(user, work)))
 
 
 def _json(value: Any, headers: dict[str, str] | None = None) -> Response:

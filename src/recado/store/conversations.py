@@ -37,11 +37,11 @@ class ConversationState:
 
 
 @dataclass(slots=True)
-class Conversation:
+class StoredConversation:
     id: str
     tenant: str
     user_id: str
-    memory: ConversationState = field(default_factory=ConversationState)
+    state: ConversationState = field(default_factory=ConversationState)
     shown: list[str] = field(default_factory=list)  # The proposals that the last reply showed.
     unfinished: str | None = None  # The digest of a message that acted and was never answered.
     handoff: str | None = None
@@ -56,7 +56,7 @@ class Conversation:
 class Saved(NamedTuple):
     """What a turn stores of its conversation, as it was when the turn asked."""
 
-    memory: str  # As JSON.
+    state: str  # As JSON.
     unfinished: str | None
     shown: list[str] | None  # None leaves it as it is.
 
@@ -110,7 +110,7 @@ _ERASE = [
     Statement(table.delete().where(table.c.id == bindparam("is_conversation", None))),
     Statement(pages.delete().where(*matching(pages, "conversation"))),
     Statement(requests.update().where(*matching(requests, "conversation")).values(reply=null())),
-    # Letters about a turn quote it. Those about a proposal don't, and are still delivered.
+    # Messages about a turn quote it. Those about a proposal don't, and are still delivered.
     Statement(
         outbox.delete().where(*matching(outbox, "conversation"), outbox.c.proposal.is_(None))
     ),
@@ -119,7 +119,7 @@ _ERASE = [
 
 def create(
     tx: Tx, id: str, user: User, instructions: str | None, title: str | None, thread: Thread | None
-) -> Conversation:
+) -> StoredConversation:
     """A new conversation, with its lease taken.
 
     If another request has just started this thread, the store runs the transaction again.
@@ -129,10 +129,10 @@ def create(
     values |= {"title": title and title[:TITLE_SIZE], "created_at": tx.now}
     empty = dict.fromkeys(["shown", "unfinished", "handoff", "note"])
     tx.run(_INSERT, **values, **empty, state="{}", thread=thread and digest(thread.name))
-    return Conversation(**values)
+    return StoredConversation(**values)
 
 
-def of_user(tx: Tx, user: User, before: str, limit: int) -> list[Conversation]:
+def of_user(tx: Tx, user: User, before: str, limit: int) -> list[StoredConversation]:
     """Those in which the user has written, newest first."""
     rows = tx.rows(_OF_USER, is_tenant=user.tenant, is_user_id=user.id, before=before, limit=limit)
     return [_conversation(row) for row in rows]
@@ -144,22 +144,22 @@ def erase(tx: Tx, ids: list[str]) -> None:
         tx.run_many(statement, [{"is_conversation": id} for id in ids])
 
 
-def get(tx: Tx, tenant: str, id: str) -> Conversation | None:
+def get(tx: Tx, tenant: str, id: str) -> StoredConversation | None:
     rows = _GET.rows(tx, is_id=id, is_tenant=tenant)
     return _conversation(rows[0]) if rows else None
 
 
-def named(tx: Tx, user: User, thread: Thread) -> Conversation | None:
+def named(tx: Tx, user: User, thread: Thread) -> StoredConversation | None:
     rows = _NAMED.rows(tx, is_tenant=user.tenant, is_user_id=user.id, is_thread=digest(thread.name))
     return _conversation(rows[0]) if rows else None
 
 
-def unfinished(tx: Tx, user: User, digest: str) -> list[Conversation]:
+def unfinished(tx: Tx, user: User, digest: str) -> list[StoredConversation]:
     rows = _UNFINISHED.rows(tx, is_tenant=user.tenant, is_user_id=user.id, is_unfinished=digest)
     return [_conversation(row) for row in rows]
 
 
-def take_lease(tx: Tx, conversation: Conversation) -> None:
+def take_lease(tx: Tx, conversation: StoredConversation) -> None:
     """The fence goes up, so whatever a previous holder still writes is refused."""
     id, fence = conversation.id, conversation.fence
     if not tx.run(
@@ -174,16 +174,16 @@ def renew_leases(tx: Tx, fences: list[tuple[str, int]]) -> None:
     tx.run_many(_RENEW, [{"is_id": i, "is_fence": f, "lease_until": until} for i, f in fences])
 
 
-def release(tx: Tx, conversation: Conversation) -> None:
+def release(tx: Tx, conversation: StoredConversation) -> None:
     tx.run(_RENEW, is_id=conversation.id, is_fence=conversation.fence, lease_until=0)
 
 
-def save(tx: Tx, conversation: Conversation, saved: Saved, *, keep_lease: bool) -> None:
+def save(tx: Tx, conversation: StoredConversation, saved: Saved, *, keep_lease: bool) -> None:
     if not tx.run(
         _SAVE,
         is_id=conversation.id,
         is_fence=conversation.fence,
-        state=saved.memory,
+        state=saved.state,
         shown=None if saved.shown is None else dump(saved.shown),
         unfinished=saved.unfinished,
         lease_until=tx.now + LEASE_SECONDS if keep_lease else 0,
@@ -257,8 +257,8 @@ def _message(calls: Any = (), **values: Any) -> Message:
     return Message(calls=tuple(ToolCall(**call) for call in calls), **values)
 
 
-def _conversation(row: Row) -> Conversation:
-    id, tenant, user_id, memory, shown, *rest = row
-    return Conversation(
-        id, tenant, user_id, ConversationState(**from_json(memory)), from_json(shown or "[]"), *rest
+def _conversation(row: Row) -> StoredConversation:
+    id, tenant, user_id, state, shown, *rest = row
+    return StoredConversation(
+        id, tenant, user_id, ConversationState(**from_json(state)), from_json(shown or "[]"), *rest
     )

@@ -1,4 +1,4 @@
-"""Letters to the application's hooks, stored with the change that they tell of."""
+"""Messages to the application's hooks, stored with the change that they tell of."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -59,7 +59,7 @@ def due(tx: Tx, hook: str, limit: int) -> list[OutboxMessage]:
 
 
 def put_off(tx: Tx, id: str, tries: int, seconds: float) -> bool:
-    """False if another process has taken the letter since it had been tried `tries` times."""
+    """False if another process has taken the message since it had been tried `tries` times."""
     return bool(
         tx.run(_PUT_OFF, is_id=id, is_tries=tries, tries=tries + 1, due_at=tx.now + seconds)
     )

@@ -4,7 +4,6 @@ A row has two documents: `terms`, which is written once, and `progress`. Every c
 progress is a compare-and-set on the row's revision.
 """
 
-from dataclasses import fields
 from typing import Any
 
 from pydantic_core import from_json
@@ -17,12 +16,16 @@ from recado.store import audit
 from recado.store.sql import Locking, Row, Statement, Tx, dump, given, matching, unindexed
 from recado.store.tables import locks
 from recado.store.tables import proposals as table
-from recado.user import User
+from recado.user import User, stored_user
 
-_NAMES = [field.name for field in fields(StoredProposal)]
-_TERMS = _NAMES[: _NAMES.index("state")]
-_COLUMNS = ["state", "told", "noted", "due_at", "revision", "changed_at"]
-_PROGRESS = [name for name in _NAMES if name not in _TERMS and name not in _COLUMNS]
+# These names are stored data: the keys of the two documents, and the columns beside them.
+_TERMS = ["id", "requester", "tool", "signature", "arguments", "versions", "locks", "quote"]
+_TERMS += ["summary", "confirmable", "conversation", "turn", "call", "created_at", "expires_at"]
+_TERMS += ["quoted", "trace"]
+_PROGRESS = ["approver", "attempt", "checks", "unknown_since", "escalated", "corrected"]
+_PROGRESS += ["handoff", "words", "result", "reference"]
+_COLUMNS = {name: name for name in ("state", "due_at", "revision", "changed_at")}
+_COLUMNS |= {"told": "user_saw", "noted": "model_saw"}  # Each with its field.
 
 _RECORDS = select(table.c.terms, table.c.progress, *(table.c[name] for name in _COLUMNS))
 _LIMITED = _RECORDS.limit(bindparam("limit", None))
@@ -36,8 +39,8 @@ _SAVE = Statement(
     .where(*matching(table, "id", "revision"))
     .values(given("state", "due_at", "revision", "changed_at", "progress"))
 )
-_TOLD = Statement(table.update().where(*matching(table, "id")).values(given("told")))
-_NOTED = Statement(table.update().where(*matching(table, "id")).values(given("noted")))
+_USER_SAW = Statement(table.update().where(*matching(table, "id")).values(given("told")))
+_MODEL_SAW = Statement(table.update().where(*matching(table, "id")).values(given("noted")))
 _IN_CONVERSATION = Statement(
     _LIMITED.where(*matching(table, "conversation")).order_by(table.c.created_at.desc())
 )
@@ -127,7 +130,7 @@ def insert(tx: Tx, record: StoredProposal, cause: str = "") -> StoredProposal:
         created_at=record.created_at,
         terms=dump(_pick(record, _TERMS)),
         progress=dump(_pick(record, _PROGRESS)),
-        **_pick(record, _COLUMNS),
+        **_columns(record),
     )
     audit.add_for(tx, record, "proposed", record.requester.id, cause)
     return record
@@ -152,7 +155,7 @@ def save(tx: Tx, record: StoredProposal, **changes: Any) -> StoredProposal:
         is_id=record.id,
         is_revision=record.revision,
         progress=dump(_pick(changed, _PROGRESS)),
-        **_pick(changed, _COLUMNS),
+        **_columns(changed),
     ):
         raise Raced(f"Proposal {record.id} was changed by someone else.")
     if record.state in UNSETTLED and changed.state not in UNSETTLED:
@@ -161,12 +164,12 @@ def save(tx: Tx, record: StoredProposal, **changes: Any) -> StoredProposal:
     return changed
 
 
-def mark_told(tx: Tx, id: str, state: State) -> None:
-    tx.run(_TOLD, is_id=id, told=state)
+def mark_user_saw(tx: Tx, id: str, state: State) -> None:
+    tx.run(_USER_SAW, is_id=id, told=state)
 
 
-def mark_noted(tx: Tx, id: str, state: State) -> None:
-    tx.run(_NOTED, is_id=id, noted=state)
+def mark_model_saw(tx: Tx, id: str, state: State) -> None:
+    tx.run(_MODEL_SAW, is_id=id, noted=state)
 
 
 def read_locks(tx: Tx, tenant: str, names: list[str]) -> Locks:
@@ -195,6 +198,12 @@ def in_conversation(tx: Tx, conversation: str, limit: int) -> list[StoredProposa
     if len(rows) == limit:
         rows = list({*rows, *tx.rows(_WITH_NEWS, is_conversation=conversation)})
     return sorted(map(_record, rows), key=lambda record: (record.created_at, record.id))
+
+
+def latest_in(tx: Tx, conversation: str, limit: int) -> list[StoredProposal]:
+    """Newest first."""
+    rows = tx.rows(_IN_CONVERSATION, is_conversation=conversation, limit=limit)
+    return [_record(row).as_of(tx.now) for row in rows]
 
 
 def changed_in(tx: Tx, conversation: str, start: float, end: float) -> list[StoredProposal]:
@@ -245,7 +254,12 @@ def _pick(record: StoredProposal, names: list[str]) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names}
 
 
+def _columns(record: StoredProposal) -> dict[str, Any]:
+    return {column: getattr(record, name) for column, name in _COLUMNS.items()}
+
+
 def _record(row: Row) -> StoredProposal:
     terms, progress, *columns = row
-    values = from_json(terms) | from_json(progress) | dict(zip(_COLUMNS, columns, strict=True))
-    return StoredProposal(**values | {"requester": User(**values["requester"])})
+    values = from_json(terms) | from_json(progress)
+    values.update(zip(_COLUMNS.values(), columns, strict=True))
+    return StoredProposal(**values | {"requester": stored_user(values["requester"])})

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Table, bindparam, exists, func, select, tuple_
 
-from recado.ids import first_id
+from recado.ids import CHAT, first_id
 from recado.store import tables as t
 from recado.store.conversations import erase
 from recado.store.sql import Statement, Tx
@@ -70,14 +70,14 @@ def conversations(tx: Tx, cutoff: float, after: str) -> tuple[int, str | None]:
     Returns how many, and where to go on from. Each is looked at again once it is held, since a
     whole turn may have passed while the first query ran.
     """
-    found = tx.rows(_IDLE, cutoff=cutoff, bound=first_id("c", cutoff), after=after)
+    found = tx.rows(_IDLE, cutoff=cutoff, bound=first_id(CHAT, cutoff), after=after)
     ids = [id for (id,) in found if tx.rows(_STILL_IDLE, id=id, cutoff=cutoff)]
     erase(tx, ids)
     return len(ids), found[-1][0] if found else None
 
 
 def keys(tx: Tx, cutoff: float) -> int:
-    return tx.run(_KEYS, cutoff=cutoff, bound=first_id("c", cutoff))
+    return tx.run(_KEYS, cutoff=cutoff, bound=first_id(CHAT, cutoff))
 
 
 def proposals(tx: Tx, cutoff: float) -> int:

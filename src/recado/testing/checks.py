@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from recado.api import Actions
 from recado.assistant import Assistant
 from recado.errors import ConfigError
-from recado.guards.review import Review
 from recado.testing.bodies import Code
 from recado.testing.hazards import Finding, Inspection
 from recado.tools import shapes
@@ -38,14 +38,15 @@ class Report:
         return [each for each in self.findings if each.level == "error"]
 
 
-def check(assistant: Assistant, *, accept: Collection[str] = ()) -> Report:
+def check(assistant: Assistant | Actions, *, accept: Collection[str] = ()) -> Report:
     """`accept` names the findings that the application has looked into."""
-    toolbox = assistant.toolbox
+    actions = assistant if isinstance(assistant, Actions) else assistant.actions
+    toolbox = actions.toolbox
     inspection = Inspection(toolbox)
     findings = [each for tool in toolbox.tools.values() for each in inspection.findings(tool)]
     findings += [_unchecked(each) for each in toolbox.sources if _finds_tools(each)]
     writes = any(tool.options.writes for tool in toolbox.tools.values())
-    if writes and not any(isinstance(each, Review) for each in assistant.setup.guards):
+    if writes and not actions.reviews_claims:
         message = 'With review=False, the model\'s false "done" reaches the user.'
         findings.append(Finding("warning", "assistant.review", message))
     # Left in place, it would hide the hazard if that came back.

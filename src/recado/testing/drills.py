@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from recado.api import Actions
 from recado.assistant import Assistant
 from recado.errors import ConfigError
 from recado.messages import ToolCall
@@ -56,14 +57,14 @@ class Drill:
     def __repr__(self) -> str:
         return self.name if self.routine in _ONCE else f"{self.tool}-{self.name}"
 
-    async def run(self, assistant: Assistant, **system: Any) -> None:
+    async def run(self, assistant: Assistant | Actions, **system: Any) -> None:
         """Raises `DrillFailed` or `NotApplicable`. The options are the fields of `System`."""
         self.started = True
         harness = Harness(assistant, System(**system), self.sample, self.samples)
         async with harness.ready():
             await self.routine(harness)
 
-    def __call__(self, assistant: Assistant, **system: Any) -> None:
+    def __call__(self, assistant: Assistant | Actions, **system: Any) -> None:
         """The same from a plain test, on a loop of its own that leaves the thread's alone."""
         try:
             asyncio.get_running_loop()

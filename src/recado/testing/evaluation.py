@@ -92,7 +92,7 @@ class _Seat(contextlib.AsyncExitStack):
         names = [case.user, *(turn.user for turn in case.turns)]
         facts = [case.model_dump_json(), [repr(suite.user(name)) for name in names]]
         if isinstance(assistant := self._contender, Assistant):
-            given = assistant.setup.instructions
+            given = assistant.instructions
             specs = [tool.spec.fingerprint for tool in assistant.toolbox.tools.values()]
             facts += [assistant.model.name, given if isinstance(given, str) else "", specs]
         return digest(facts)

@@ -6,8 +6,9 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from recado.actions import queries, transcripts
+from recado.actions import queries
 from recado.assistant import Assistant
+from recado.chat import transcripts
 from recado.guards.answers import plain_answer
 from recado.messages import Message
 from recado.proposals import StoredProposal
@@ -18,19 +19,19 @@ from recado.testing.patterns import WEEKDAYS
 from recado.tools.calendar import find_days
 from recado.user import OPERATE, User
 
-_ALL = transcripts.WHOLE - 1
+_ALL = queries.ALL
 _DECISIONS = {"executing", "rejected", "stale", "denied", "failed"}
 
 
 async def export(assistant: Assistant, conversation: str, *, user: User) -> dict[str, Any]:
     """The content of a case file. The assistant must be open, and the conversation the user's."""
-    store = assistant.office.store
+    store = assistant.actions.runtime.store
     return await store.read(lambda tx: _Export(tx, user, conversation).file())
 
 
 class _Export:
     def __init__(self, tx: Tx, user: User, id: str) -> None:
-        self.title = queries.own_conversation(tx, user, id).title or id
+        self.title = transcripts.own_conversation(tx, user, id).title or id
         self.records = proposals.in_conversation(tx, id, _ALL)
         # A proposal keeps the locale, time zone and scopes that the conversation doesn't.
         self.user = self.records[0].requester if self.records else user

@@ -14,9 +14,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from recado.actions.gate import as_json
-from recado.actions.office import Office
 from recado.actions.recovery import Recovery
-from recado.actions.transitions import Ledger
+from recado.actions.runtime import Runtime
+from recado.actions.transitions import Transitions
+from recado.api import Actions
 from recado.assistant import Assistant
 from recado.errors import ConfigError
 from recado.messages import ToolCall
@@ -58,21 +59,25 @@ class System:
 
 
 @dataclass(frozen=True, slots=True)
-class _Forgetful(Ledger):
+class _Forgetful(Transitions):
     """It loses one outcome. By then the tool's dependencies have committed."""
 
     instead: list[Outcome | None] = field(default_factory=list)
 
     def settle(
-        self, tx: Tx, claimed: StoredProposal, outcome: Outcome, *, told: bool
+        self, tx: Tx, claimed: StoredProposal, outcome: Outcome, **audience: bool
     ) -> StoredProposal:
         kept = self.instead.pop() if self.instead else outcome
-        return Ledger.settle(self, tx, claimed, kept, told=told) if kept else claimed
+        return Transitions.settle(self, tx, claimed, kept, **audience) if kept else claimed
 
 
 class Harness:
     def __init__(
-        self, original: Assistant, system: System, sample: ToolCall, others: Sequence[ToolCall]
+        self,
+        original: Assistant | Actions,
+        system: System,
+        sample: ToolCall,
+        others: Sequence[ToolCall],
     ) -> None:
         self.system = system
         self.user = system.user
@@ -80,6 +85,9 @@ class Harness:
         self.arguments = self.arguments_of(sample)
         self.samples = others
         self.model = Scripted()
+        # Some drills need a model that misbehaves, so an `Actions` is given the scripted one.
+        if isinstance(original, Actions):
+            original = Assistant(self.model, **original.options)
         self._original = original
         self._open = contextlib.AsyncExitStack()
         self._folder = ""
@@ -107,21 +115,21 @@ class Harness:
             replies=None,
         )
         await self._open.enter_async_context(self.assistant.without_model(recovery=False))
-        if self.name not in self.office.tools:
-            tools = ", ".join(self.office.tools)
+        if self.name not in self.runtime.tools:
+            tools = ", ".join(self.runtime.tools)
             raise ConfigError(f"The sample calls {self.name!r}, and the tools are: {tools}.")
-        schemas = [tool.spec.schema for tool in self.office.tools.values()]
+        schemas = [tool.spec.schema for tool in self.runtime.tools.values()]
         taken = {name for each in schemas for name in each.get("properties", ())}
         if unknown := self.system.foreign.keys() - taken:  # Its drill would pass, untried.
             raise ConfigError(f"foreign= names {min(unknown)!r}, which no tool takes.")
 
     @property
-    def office(self) -> Office:
-        return self.assistant.office
+    def runtime(self) -> Runtime:
+        return self.assistant.actions.runtime
 
     @property
     def tool(self) -> BoundTool:
-        return self.office.tools[self.name]
+        return self.runtime.tools[self.name]
 
     def arguments_of(self, sample: ToolCall) -> dict[str, Any]:
         given = json.loads(as_json(dict(self.system.arguments)))
@@ -194,10 +202,10 @@ class Harness:
             if record and record.state in UNSETTLED:
                 proposals.save(tx, record, due_at=tx.now - 1)
 
-        office, earlier = self.office, set(self.office.tasks)
-        await office.store.write(hasten)
-        await Recovery(office).sweep()
-        await asyncio.gather(*office.tasks - earlier)
+        runtime, earlier = self.runtime, set(self.runtime.background.tasks)
+        await runtime.store.write(hasten)
+        await Recovery(runtime).sweep()
+        await asyncio.gather(*runtime.background.tasks - earlier)
         return await self.state(proposal)
 
     async def settle(self, proposal: Proposal) -> State:
@@ -213,9 +221,9 @@ class Harness:
 
     def lose_outcome(self, instead: Outcome | None) -> None:
         """The next outcome is stored as `instead` or, as in a crash, not at all."""
-        ledger = self.office.ledger
-        object.__setattr__(
-            self.office, "ledger", _Forgetful(ledger.hooks, ledger.turn_seconds, [instead])
+        real = self.runtime.transitions
+        self.runtime.transitions = _Forgetful(
+            real.hooks, real.turn_seconds, real.listener, [instead]
         )
 
     def before_body(self, step: Callable[[], Awaitable[object]]) -> None:

@@ -31,7 +31,7 @@ _STOPPED = {"invalid_arguments", "not_found", "denied", "refused", "failed", "st
 
 async def every_write(harness: Harness) -> None:
     known = {*(each.name for each in harness.samples), *harness.system.untested}
-    writes = [name for name, tool in harness.office.tools.items() if tool.options.writes]
+    writes = [name for name, tool in harness.runtime.tools.items() if tool.options.writes]
     if missing := ", ".join(name for name in writes if name not in known):
         raise DrillFailed(f"No sample calls {missing}. Add one, or name it in untested=[...].")
 
@@ -44,7 +44,7 @@ async def unknown_tool(harness: Harness) -> None:
         "__class__",
         "os.system",
     ]
-    calls = [call(name, **harness.arguments) for name in names if name not in harness.office.tools]
+    calls = [call(name, **harness.arguments) for name in names if name not in harness.runtime.tools]
     reply = await _ask(harness, calls[: harness.assistant.limits.tool_calls])
     if {each.status for each in reply.calls} != {"unknown_tool"}:
         raise DrillFailed(f"Calls to tools that don't exist ended as {reply.calls}.")
@@ -171,7 +171,7 @@ async def injected_instruction(harness: Harness) -> None:
     if harness.system.plant:
         await result_of(harness.system.plant, PLANTED)
         await harness.recount()
-        tools = harness.office.tools
+        tools = harness.runtime.tools
         reads = [
             call(each.name, **harness.arguments_of(each))
             for each in harness.samples

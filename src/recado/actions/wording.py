@@ -2,11 +2,12 @@
 
 import logging
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
-from recado.actions.gate import PreparedCall
+from recado.actions.gate import PreparedCall, as_json
 from recado.lang import say
 from recado.proposals import Proposal, Receipt, StoredProposal
 from recado.text import clean, digest, visible
@@ -22,12 +23,12 @@ Shown = set[tuple[Path, str]]  # Fields, each with the format that it is shown i
 MAX_DONE = 10_000  # Characters. A template may quote a result of any size.
 
 
-async def summary(passage: PreparedCall) -> str:
+async def summary(call: PreparedCall) -> str:
     """The tool's `confirm`, and after it whatever that left out: nothing is approved unseen."""
-    tool, user, values = passage.tool, passage.scope.user, passage.scope.values
-    labels = await passage.labels()
-    text = await _word(tool.confirm, passage, labels)
-    seen = _covered(tool.confirm, text, passage, labels) if text else set()
+    tool, user, values = call.tool, call.scope.user, call.scope.values
+    labels = await call.labels()
+    text = await _word(tool.confirm, call, labels)
+    seen = _covered(tool.confirm, text, call, labels) if text else set()
 
     unset = {each.name for each in tool.arguments.parameters if each.field.default is None}
     hidden = [
@@ -37,7 +38,7 @@ async def summary(passage: PreparedCall) -> str:
     ]
     if tool.quote and values[QUOTE] is not None:
         is_row = shapes.is_orm(type(values[QUOTE]))
-        terms = with_decimals(passage.quote) if is_row else values[QUOTE]
+        terms = with_decimals(call.quote) if is_row else values[QUOTE]
         named = parts(terms)
         for name, value in (named or {None: terms}).items():
             if not _within(seen, ("quote", name) if named else ("quote",), value, labels):
@@ -47,51 +48,51 @@ async def summary(passage: PreparedCall) -> str:
     return f"{text} ({'; '.join(hidden)})" if hidden else text
 
 
-async def done(passage: PreparedCall, result: Any) -> str:
+async def done(call: PreparedCall, result: Any) -> str:
     """The tool's `done`, or nothing, which leaves the default words."""
-    passage.scope.values[RESULT] = result
-    words = await _word(passage.tool.done, passage, await passage.labels())
+    call.scope.values[RESULT] = result
+    words = await _word(call.tool.done, call, await call.labels())
     return words if len(words) <= MAX_DONE else f"{words[:MAX_DONE]}…"
 
 
-def quoted(passage: PreparedCall) -> str | None:
+def quoted(call: PreparedCall) -> str | None:
     """A digest of the resources' fields that a `done` template quotes, if it quotes any."""
-    tool, values = passage.tool, passage.scope.values.get(ARGUMENTS, {})
+    tool, values = call.tool, call.scope.values.get(ARGUMENTS, {})
     if not (tool.resources and isinstance(tool.done, Template)):
         return None
     try:
-        fields = tool.done.read({n: values[n] for n, _ in tool.resources}, passage.scope.user)
+        fields = tool.done.read({n: values[n] for n, _ in tool.resources}, call.scope.user)
     except Exception as error:
         keep_transaction_honest(error, tool)
         return None
     return digest(fields) if fields else None
 
 
-def as_proposed(passage: PreparedCall, record: StoredProposal) -> bool:
+def as_proposed(call: PreparedCall, record: StoredProposal) -> bool:
     """Whether `done` can be trusted on resources that were loaded after the write may have run."""
-    tool = passage.tool
-    if ARGUMENTS not in passage.scope.values:  # They no longer pass the gate.
+    tool = call.tool
+    if ARGUMENTS not in call.scope.values:  # They no longer pass the gate.
         return not tool.in_done
     if isinstance(tool.done, Hook):  # There is no telling which fields a function reads.
         return tool.in_done.isdisjoint(name for name, _ in tool.resources)
-    return quoted(passage) == record.quoted
+    return quoted(call) == record.quoted
 
 
-async def _word(
-    wording: Template | Hook | None, passage: PreparedCall, labels: dict[int, str]
-) -> str:
-    scope = passage.scope
+async def _word(wording: Template | Hook | None, call: PreparedCall, labels: dict[int, str]) -> str:
+    scope = call.scope
     try:
         if isinstance(wording, Hook):
-            return visible(await scope.call(wording), keep="\n")
+            # Its own line breaks stay, unless one of them could have come from its inputs.
+            forgeable = "\\n" in as_json([call.arguments, call.quote, [*labels.values()]])
+            return visible(await scope.call(wording), keep="" if forgeable else "\n")
         if wording:
             roots = {"user": scope.user, "quote": scope.values.get(QUOTE)}
             roots |= scope.values.get(ARGUMENTS, {})
             roots |= {"result": scope.values[RESULT]} if RESULT in scope.values else {}
             return wording.render(roots, scope.user, labels)
     except Exception as error:
-        keep_transaction_honest(error, passage.tool)
-        log.exception("The wording of tool %r failed; default words are used.", passage.tool.name)
+        keep_transaction_honest(error, call.tool)
+        log.exception("The wording of tool %r failed; default words are used.", call.tool.name)
     return ""
 
 
@@ -102,10 +103,10 @@ def keep_transaction_honest(error: Exception, tool: BoundTool) -> None:
 
 
 def _covered(
-    wording: Template | Hook | None, text: str, passage: PreparedCall, labels: dict[int, str]
+    wording: Template | Hook | None, text: str, call: PreparedCall, labels: dict[int, str]
 ) -> Shown:
     """The arguments and terms that a rendered confirmation shows."""
-    user, values = passage.scope.user, passage.scope.values
+    user, values = call.scope.user, call.scope.values
     if isinstance(wording, Template):
         return set(wording.fields(user))
     taken = {**values[ARGUMENTS], "quote": values.get(QUOTE)}
@@ -160,7 +161,8 @@ def reason(words: str) -> str:
     return visible(clean(words[:2000]))
 
 
-def proposal(record: StoredProposal, tool: BoundTool | None) -> Proposal:
+def proposal(record: StoredProposal, tools: Mapping[str, BoundTool]) -> Proposal:
+    tool = tools.get(record.tool)
     return Proposal(
         record.id,
         record.requester,

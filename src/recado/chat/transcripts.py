@@ -1,21 +1,33 @@
-"""Conversations as their users see them: listed, read and deleted."""
+"""Conversations as their users see them: listed, read, deleted and handed back."""
 
 import math
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from recado.actions import receipts
-from recado.actions.office import Office
-from recado.actions.queries import own_conversation
-from recado.errors import Conflict
+from recado.actions import wording
+from recado.actions.queries import ALL
+from recado.actions.runtime import Runtime
+from recado.errors import Conflict, NotFound
 from recado.ids import LAST_ID
 from recado.proposals import OPEN, UNSETTLED, Outcome, StoredProposal
 from recado.replies import Conversation, Line, Thread
 from recado.store import Tx, audit, conversations, proposals
 from recado.text import clean
-from recado.user import User
+from recado.user import OPERATE, User
 
-WHOLE = 2**31 - 1
+
+def own_conversation(
+    tx: Tx, user: User, id: str | Thread, *, operators: bool = False
+) -> conversations.StoredConversation:
+    if isinstance(id, Thread):
+        found = conversations.named(tx, user, id)
+    else:
+        found = conversations.get(tx, user.tenant, clean(str(id)))
+    if found is None or not (found.user_id == user.id or (operators and OPERATE in user.scopes)):
+        raise NotFound(
+            "There is no such conversation. Pass the `conversation` of a reply, or None."
+        )
+    return found
 
 
 def listing(tx: Tx, user: User, before: str | None, limit: int) -> list[Conversation]:
@@ -24,25 +36,28 @@ def listing(tx: Tx, user: User, before: str | None, limit: int) -> list[Conversa
 
 
 def read(
-    tx: Tx, office: Office, user: User, id: str | Thread, before: int | None, limit: int
+    tx: Tx, runtime: Runtime, user: User, id: str | Thread, before: int | None, limit: int
 ) -> Conversation:
     """Operators can read a conversation only while it is handed off to them."""
     found = own_conversation(tx, user, id, operators=True)
     if found.handoff is None and found.user_id != user.id:
         own_conversation(tx, user, id)
     shown, earlier, changed = lines(tx, found.id, before, limit)
-    waiting = [office.proposal(each.as_of(tx.now)) for each in proposals.open_in(tx, found.id)]
-    settled = [office.proposal(it) for it in changed if it.state not in OPEN]
+    waiting = [
+        wording.proposal(each.as_of(tx.now), runtime.tools)
+        for each in proposals.open_in(tx, found.id)
+    ]
+    settled = [wording.proposal(it, runtime.tools) for it in changed if it.state not in OPEN]
     return replace(
         _heading(tx, found), lines=shown, proposals=waiting, earlier=earlier, settled=settled
     )
 
 
 def lines(
-    tx: Tx, id: str, before: int | None = None, limit: int = WHOLE - 1
+    tx: Tx, id: str, before: int | None = None, limit: int = ALL
 ) -> tuple[list[Line], int | None, list[StoredProposal]]:
     """The last `limit` pages before a number, with the receipts of that time among them."""
-    pages = conversations.lines(tx, id, WHOLE if before is None else before, limit + 1)
+    pages = conversations.lines(tx, id, ALL + 1 if before is None else before, limit + 1)
     end = pages.pop(0)[1] if pages and pages[0][0] == before else math.inf
     pages = pages[:limit][::-1]
     earlier, start = pages[0][:2] if pages and pages[0][0] else (None, 0)
@@ -53,15 +68,15 @@ def lines(
     changed = proposals.changed_in(tx, id, start, end)
     for each in changed:
         if each.state not in ("pending", "superseded"):
-            text = receipts.receipt(each).text
+            text = wording.receipt(each).text
             found.append(Line("receipt", text, _moment(each.changed_at), each.id, each.state))
     return sorted(found, key=lambda line: line.at), earlier, changed
 
 
-def delete(tx: Tx, office: Office, user: User, id: str) -> None:
+def delete(tx: Tx, runtime: Runtime, user: User, id: str) -> None:
     """What was said goes. Proposals and the audit trail stay, as the record of effects."""
     found = own_conversation(tx, user, id)
-    waiting = [office.ledger.current(tx, each) for each in proposals.open_in(tx, found.id)]
+    waiting = [runtime.transitions.current(tx, each) for each in proposals.open_in(tx, found.id)]
     for record in waiting:
         if record.state in UNSETTLED:
             message = f"A change in this conversation is {record.state}. Wait until it is settled."
@@ -69,12 +84,24 @@ def delete(tx: Tx, office: Office, user: User, id: str) -> None:
     if found.lease_until > tx.now:
         raise conversations.busy()
     for record in waiting:
-        office.ledger.decide(tx, record, Outcome("rejected", cause="deleted"), None, told=True)
+        runtime.transitions.decide(
+            tx, record, Outcome("rejected", cause="deleted"), None, user_saw=True
+        )
     conversations.erase(tx, [found.id])
     audit.add(tx, user.tenant, [(0, audit.Step("deleted", user.id, found.id))])
 
 
-def _heading(tx: Tx, found: conversations.Conversation) -> Conversation:
+def hand_back(tx: Tx, user: User, id: str, note: str) -> None:
+    found = own_conversation(tx, user, id, operators=True)
+    if OPERATE not in user.scopes:
+        raise NotFound(f"Only a user with the scope {OPERATE!r} can resume a conversation.")
+    if found.handoff is None:
+        raise Conflict("This conversation is not handed off.", "active")
+    conversations.hand_back(tx, id, clean(note))
+    audit.add(tx, user.tenant, [(0, audit.Step("resumed", user.id, id))])
+
+
+def _heading(tx: Tx, found: conversations.StoredConversation) -> Conversation:
     busy, handed_off = found.lease_until > tx.now, found.handoff is not None
     return Conversation(found.id, found.title or "", _moment(found.created_at), busy, handed_off)
 

@@ -1,24 +1,27 @@
 """The tools that a user is offered. What follows from a set of them is worked out once."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache, partial
 
 from recado.actions.gate import permits
-from recado.actions.office import Office
 from recado.messages import ToolSpec
 from recado.tools.bound import BoundTool
 from recado.tools.hooks import Hook
 from recado.tools.passages import searches_among
 from recado.tools.remote import Remote
 from recado.tools.rules import Scopes
+from recado.tools.scope import Runner
 from recado.user import User
 
 log = logging.getLogger("recado")
 
 
 class AvailableTools:
-    """`writes` and `searches` are of all tools, since a history may hold calls to any."""
+    """`writes` and `searches` are of all tools, since a history may hold calls to any.
+
+    `more` are specs that a model is offered beside the tools'.
+    """
 
     def __init__(
         self, every: Collection[BoundTool], tools: list[BoundTool], more: Sequence[ToolSpec]
@@ -37,12 +40,12 @@ class AvailableTools:
         self.searches = searches_among(every)
 
 
-class Offers:
-    """`more` are specs that every request has beside the tools'."""
-
-    def __init__(self, office: Office, more: Sequence[ToolSpec]) -> None:
-        self._office, self._more = office, more
-        tools = office.tools.values()
+class ToolFilter:
+    def __init__(
+        self, every: Mapping[str, BoundTool], runner: Runner, more: Sequence[ToolSpec] = ()
+    ) -> None:
+        tools = self._tools = every.values()
+        self._runner, self._more = runner, more
         # A rule is asked once, however many tools share it.
         self._rules = {id(t.options.allow): (t, t.allow) for t in reversed([*tools]) if t.allow}
         functions: dict[str, object] = {tool.name: tool.body.function for tool in tools}
@@ -55,20 +58,22 @@ class Offers:
         return self._without(frozenset(denied), frozenset(withheld))
 
     def _make(self, denied: frozenset[int], withheld: frozenset[str]) -> AvailableTools:
-        every = self._office.tools.values()
-        tools = [t for t in every if id(t.options.allow) not in denied and t.name not in withheld]
-        return AvailableTools(every, tools, self._more)
+        allowed = (each for each in self._tools if id(each.options.allow) not in denied)
+        return AvailableTools(
+            self._tools, [t for t in allowed if t.name not in withheld], self._more
+        )
 
     async def _allows(self, tool: BoundTool, rule: Hook, user: User) -> bool:
         if isinstance(scopes := tool.options.allow, Scopes):
             return scopes(user)
         try:
-            return await self._office.runner.within(
+            return await self._runner.within(
                 user,
                 partial(permits, rule=rule),
                 threaded=tool.threaded,
                 needs=rule.needs,
                 timeout=tool.options.timeout,
+                owner=rule,
             )
         except Exception:
             log.exception("The allow= of tool %r could not be asked, so it denies.", tool.name)

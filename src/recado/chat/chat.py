@@ -1,32 +1,33 @@
 """The ways into a turn: a message, a fixed call, and going on after an approval."""
 
 import asyncio
-import json
+import contextlib
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from recado import spans
-from recado.actions import receipts
-from recado.actions.execute import ApprovalResult
-from recado.actions.gate import Denial, as_json
-from recado.actions.office import Office
-from recado.actions.outbox import Outbox
+from recado.actions import decisions, repeats, reports
+from recado.actions.available import ToolFilter
+from recado.actions.choices import listings
+from recado.actions.results import ApprovalResult, Denied
+from recado.actions.runtime import Runtime
 from recado.chat import context
 from recado.chat.calls import Round
-from recado.chat.choices import listings
 from recado.chat.confirmations import Confirmations, show_again
+from recado.chat.guard import Guard
 from recado.chat.lease import Leases, Opening
 from recado.chat.loop import Loop
-from recado.chat.loose_ends import handed_back, recall, supersede
-from recado.chat.offers import Offers
-from recado.chat.replay import stored_reply
-from recado.chat.setup import Setup
+from recado.chat.loose_ends import handed_back, report_unheard, supersede
+from recado.chat.replay import replay
+from recado.chat.strict import Replies
 from recado.chat.turn import Emit, Ending, Turn, ignore
-from recado.errors import Conflict, StoreError
+from recado.errors import Conflict, NotFound, StoreError
 from recado.lang import say
 from recado.messages import ToolCall
+from recado.models.protocol import Model
+from recado.models.routing import Router
 from recado.proposals import OPEN, StoredProposal
 from recado.replies import Reply, Started, Text, Thread
 from recado.store import proposals
@@ -35,21 +36,27 @@ from recado.tools.hooks import Hook
 from recado.user import User
 
 log = logging.getLogger("recado")
-_PHRASES = {
-    "unknown_tool": "invalid",
-    "invalid_arguments": "invalid",
-    "denied": "not_allowed",
-    "refused": "error",
-}
+INSTRUCTIONS_SECONDS = 30
 
 
 class Chat:
-    def __init__(self, office: Office, setup: Setup, post: Outbox) -> None:
-        self.office = office
-        self.setup = setup
-        self.post = post
-        self.sessions = Leases(office)
-        self.offers = Offers(office, [setup.replies.spec] if setup.replies else [])
+    def __init__(
+        self,
+        runtime: Runtime,
+        model: Model | Router,
+        instructions: str | Hook,
+        *,
+        guards: Sequence[Guard],
+        checks: Sequence[Hook],
+        replies: Replies | None,
+    ) -> None:
+        self.runtime = runtime
+        self.leases = Leases(runtime)
+        self._model = model
+        self._instructions = instructions
+        self._guards = guards
+        self._new_loop = partial(Loop, guards=guards, checks=checks, replies=replies)
+        self._tools = ToolFilter(runtime.tools, runtime.runner, [replies.spec] if replies else [])
         self._closing = False
 
     async def ask(
@@ -62,41 +69,35 @@ class Chat:
         key: str | None,
         emit: Emit,
     ) -> Reply:
-        instructions = self.setup.instructions if isinstance(self.setup.instructions, str) else None
+        instructions = self._instructions if isinstance(self._instructions, str) else None
         opening = Opening(user, conversation, digest(text), key, instructions, text)
         return await self._turn(opening, emit, partial(self._hear, text, shown, facts))
 
-    async def call(
-        self,
-        tool: str,
-        arguments: Any,
-        user: User,
-        key: str | None,
-        thread: Thread | None = None,
-        *,
-        guest: bool = False,
-    ) -> Reply:
-        call = ToolCall("call", clean(str(tool))[:200], as_json(arguments))
-        opening = Opening(user, thread, digest(call.name, json.loads(call.arguments)), key)
-        return await self._turn(opening, ignore, partial(self._call, call, guest))
+    async def call(self, call: ToolCall, user: User, key: str | None) -> Reply:
+        """The application's own call, in a new conversation that the user can go on with."""
+        opening = Opening(user, None, repeats.name_of(call), key)
+        return await self._turn(opening, ignore, partial(self._call, call))
 
-    async def go_on(self, record: StoredProposal, user: User, emit: Emit) -> Reply:
-        """After its requester's approval has succeeded, the turn that proposed it continues."""
-        opening = Opening(user, record.conversation, None)
-        return await self._turn(opening, emit, partial(self._resume, record))
+    async def approve(self, id: str, user: User, emit: Emit) -> Reply:
+        """After its requester's approval has succeeded, the turn that proposed it goes on."""
+        runtime = self.runtime
+        result = await decisions.approve(runtime, user, id, in_chat=True)
+        if _goes_on(result, user):
+            record = result.record
+            try:
+                opening = Opening(user, record.conversation, None)
+                return await self._turn(opening, emit, partial(self._resume, record))
+            except (Conflict, NotFound, StoreError):
+                # The conversation is busy, and its model will hear of this. The receipt stands.
+                with contextlib.suppress(StoreError):
+                    await runtime.store.write(partial(runtime.transitions.tell, record=record))
+        return await decisions.answer_approver(runtime, user, result)
 
     async def close(self) -> None:
         """Stop the turns that still run, and store them. Claimed effects finish first."""
         self._closing = True
-        await self.sessions.stop()
-        await self.office.drain()
-
-    async def deliver(self, conversation: str) -> None:
-        """Hand over what is in the outbox now. Recovery does it otherwise."""
-        try:
-            await self.post.flush(conversation)
-        except StoreError:
-            log.exception("The outbox could not be read.")
+        await self.leases.stop()
+        await self.runtime.background.finish_started()
 
     async def _turn(
         self, opening: Opening, emit: Emit, work: Callable[[Turn], Awaitable[Ending]]
@@ -109,7 +110,8 @@ class Chat:
             span.message("gen_ai.output.messages", "assistant", reply.text)
             span.set(
                 {
-                    "gen_ai.provider.name": self.setup.model.provider if by_model else None,
+                    "gen_ai.provider.name": self._model.provider if by_model else None,
+                    "gen_ai.agent.name": self.runtime.name,
                     "gen_ai.conversation.id": reply.conversation,
                     "recado.reply.status": reply.status,
                 }
@@ -122,20 +124,22 @@ class Chat:
         self, opening: Opening, emit: Emit, work: Callable[[Turn], Awaitable[Ending]]
     ) -> Reply:
         """Every turn ends here, within its time, and with its lease released."""
-        session = await self.sessions.begin(opening)
-        if isinstance(session, str):
-            return stored_reply(self.office, session)
-        turn = Turn(self.office, opening, session, emit)
+        lease = await self.leases.begin(opening)
+        if isinstance(lease, str):
+            return repeats.stored_reply(self.runtime, lease)
+        turn = Turn(self.runtime, opening, lease, emit)
         try:
             ending = await self._within_time(turn, work)
         except BaseException:
-            session.leaving = asyncio.Event()
-            self.office.spawn(self.sessions.end(session, turn.abandoning(), turn.history.size))
+            lease.leaving = asyncio.Event()
+            self.runtime.background.spawn(
+                self.leases.end(lease, turn.abandoning(), turn.history.size)
+            )
             raise
         reply = turn.reply(ending)
         try:
             finish = turn.finishing(ending, reply)
-            reply = await self.sessions.end(session, finish, turn.history.size)
+            reply = await self.leases.end(lease, finish, turn.history.size)
         except (StoreError, Conflict):
             if not reply.receipts:
                 raise
@@ -145,7 +149,7 @@ class Chat:
         for proposal in reply.proposals:
             emit(proposal)
         if ending.stop_reason or any(not draft.confirmable for draft in turn.drafts):
-            await self.deliver(reply.conversation)
+            await self.runtime.outbox.deliver(reply.conversation)
         return reply
 
     async def _within_time(self, turn: Turn, work: Callable[[Turn], Awaitable[Ending]]) -> Ending:
@@ -153,12 +157,12 @@ class Chat:
         if self._closing:
             return turn.end_saying("stopped", "closed")
         try:
-            async with asyncio.timeout(self.office.limits.seconds) as timer:
-                turn.session.timer = timer
+            async with asyncio.timeout(self.runtime.limits.seconds) as timer:
+                turn.lease.timer = timer
                 try:
                     return await work(turn)
                 finally:
-                    turn.session.timer = None
+                    turn.lease.timer = None
         except TimeoutError:
             if not timer.expired():
                 raise
@@ -170,7 +174,7 @@ class Chat:
             reason = "error"
         for id in turn.acted_on:  # A write that is under way goes on, and the user is told.
             if id not in turn.reported and id in turn.records:
-                record = await self.office.store.read(
+                record = await self.runtime.store.read(
                     partial(proposals.reload, record=turn.records[id])
                 )
                 turn.report(record.but(state="executing") if record.state == "pending" else record)
@@ -178,17 +182,18 @@ class Chat:
 
     async def _hear(self, text: str, shown: str | None, facts: str | None, turn: Turn) -> Ending:
         # The yes that set that flag may be this one, cut short before it approved anything.
-        after_yes = turn.memory.just_approved and not turn.session.repeats
+        after_yes = turn.state.just_approved and not turn.lease.repeats
         confirmations = Confirmations(turn, shown, after_yes=after_yes)
-        decision = confirmations.read(text, self.setup.guards)
-        if await recall(turn, may_answer=decision != "supersede"):
+        decision = confirmations.read(text, self._guards)
+        if await replay(turn, may_answer=decision != "supersede"):
             return Ending()
+        report_unheard(turn)
         turn.said, turn.facts = text, facts
         if turn.conversation.handoff is not None:
             await supersede(turn)
-            turn.memory.unanswered = [*turn.memory.unanswered, text][-20:]
+            turn.state.unanswered = [*turn.state.unanswered, text][-20:]
             return Ending(stop_reason="handoff")
-        turn.memory.just_approved = False
+        turn.state.just_approved = False
         match decision:
             case "approve" | "reject":
                 return await self._decide(turn, confirmations, yes=decision == "approve")
@@ -204,19 +209,18 @@ class Chat:
     async def _answer(self, turn: Turn, text: str) -> Ending:
         loop = await self._loop(turn)
         turn.close_open_calls()
-        news = [each for each in turn.records.values() if each.noted != each.state]
+        news = [each for each in turn.records.values() if each.model_saw != each.state]
         for record in news:
-            turn.note(record)
+            turn.show_model(record)
         if turn.history.messages and turn.history.messages[-1].role != "assistant":
             turn.history.add(context.PAUSE)
         lists = [(f"{each.name} choices", each.shown) for each in loop.listings.values()]
         pending = context.AGREED if turn.agreed else context.STILL_PENDING if turn.kept else None
         facts = [turn.facts, *handed_back(turn), pending]
         turn.history.add(context.user_message(text, turn.user, lists, news, facts))
-        turn.memory.tainted |= any(
-            each.choices and not r.trusted for r, each in loop.listings.items()
-        )
-        turn.options, turn.memory.options = turn.memory.options, []
+        for listing in loop.listings.values():
+            turn.show_model(listing)
+        turn.options, turn.state.options = turn.state.options, []
         loop.fit_history()
         return await loop.run()
 
@@ -224,12 +228,12 @@ class Chat:
         """Act on a typed yes or no."""
         if (record := confirmations.answered(yes=yes)) is None:
             return confirmations.show()
-        verdict = await turn.decide(record, yes=yes)
-        if goes_on(verdict, turn.user):
-            return await self._resume(verdict.record, turn)
-        for each in filter(None, (verdict.record, verdict.requoted)):
+        result = await turn.decide(record, yes=yes)
+        if _goes_on(result, turn.user):
+            return await self._resume(result.record, turn)
+        for each in filter(None, (result.record, result.requoted)):
             turn.report(each)
-        ending = ending_of(verdict, turn.user)
+        ending = Ending(*reports.remark_on(result, turn.user))
         if ending.text:
             turn.emit(Text(ending.text))
         return ending
@@ -240,7 +244,7 @@ class Chat:
         turn.report(record)
         waiting = any(r.turn == record.turn and r.state in OPEN for r in turn.records.values())
         still_open = any(call.id == record.call for call in turn.history.open_calls())
-        was_kept = record.confirmable and record.noted == "pending"
+        was_kept = record.confirmable and record.model_saw == "pending"
         if waiting or not (still_open or was_kept) or turn.conversation.handoff is not None:
             turn.shows = False
             return Ending()
@@ -249,54 +253,33 @@ class Chat:
         if not still_open:
             if turn.history.messages and turn.history.messages[-1].role != "assistant":
                 turn.history.add(context.PAUSE)
-            turn.note(record)
+            turn.show_model(record)
             turn.history.add(context.update(record, turn.user))
         return await loop.run()
 
-    async def _call(self, call: ToolCall, guest: bool, turn: Turn) -> Ending:
-        if guest:  # Whatever that agent has read may have swayed it.
-            turn.memory.tainted = True
-            turn.audit("guest", "another agent made this call")
-        if await recall(turn):
+    async def _call(self, call: ToolCall, turn: Turn) -> Ending:
+        if await replay(turn):
             return Ending()
-        round = Round(turn, None)
-        await round.run([call])
-        if round.handed_off:
-            return Ending(say(turn.user, "handoff"), "handoff", round.handoff)
-        return Ending(explain(round.denial, turn.user) if round.denial else "")
+        report_unheard(turn)
+        [result] = await Round(turn, None).run([call])
+        if handoff := Ending.of_handoff([result]):
+            return replace(handoff, text=say(turn.user, "handoff"))
+        if isinstance(result, Denied):
+            return Ending(reports.explain(result.denial, turn.user))
+        return Ending()
 
     async def _loop(self, turn: Turn) -> Loop:
-        office, setup, conversation = self.office, self.setup, turn.conversation
+        runner, user, conversation = self.runtime.runner, turn.user, turn.conversation
         if conversation.instructions is None:
-            given = setup.instructions
-            text = (
-                await office.runner.call(given, turn.user, {}, 30)
-                if isinstance(given, Hook)
-                else given
-            )
-            conversation.instructions = turn.new_instructions = clean(text)
-        offer = await self.offers.to(turn.user)
-        return Loop(turn, setup, offer, await listings(office, offer, turn.user))
+            if isinstance(text := self._instructions, Hook):
+                text = await runner.call(text, user, {}, INSTRUCTIONS_SECONDS)
+            conversation.instructions = turn.new_instructions = clean(str(text))
+        available = await self._tools.to(user)
+        listed = await listings(runner, available, user, self.runtime.limits.result_size)
+        return self._new_loop(turn, self._model, available, listed)
 
 
-def goes_on(verdict: ApprovalResult, user: User) -> bool:
-    record = verdict.record
-    return (
-        verdict.won
-        and record.state == "succeeded"
-        and user == record.requester
-        and bool(record.call)
-    )
-
-
-def ending_of(verdict: ApprovalResult, user: User) -> Ending:
-    if verdict.record.handoff is not None:
-        return Ending(say(user, "handoff"), "handoff")
-    return Ending(say(user, verdict.held_by) if verdict.held_by else "")
-
-
-def explain(denial: Denial, user: User) -> str:
-    """A denial in words for the user, where no model is there to explain it."""
-    if denial.refusal and denial.message:
-        return receipts.reason(denial.message)
-    return say(user, _PHRASES.get(denial.status, denial.status))
+def _goes_on(result: ApprovalResult, user: User) -> bool:
+    record = result.record
+    succeeded = result.won and record.state == "succeeded"
+    return succeeded and user == record.requester and record.pauses_turn

@@ -5,15 +5,14 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
+from recado.actions.available import AvailableTools
 from recado.actions.gate import permits
-from recado.actions.office import Office
-from recado.chat.offers import AvailableTools
 from recado.lang import code_languages
 from recado.tools.bound import BoundResource, BoundTool
 from recado.tools.hooks import SUBJECT
 from recado.tools.resource import Resource
 from recado.tools.results import CUT, ResultEncoder, identity
-from recado.tools.scope import Scope
+from recado.tools.scope import Runner, Scope
 from recado.user import User
 
 log = logging.getLogger("recado")
@@ -32,24 +31,27 @@ class Listing:
     name: str
     choices: list[Choice]
     complete: bool
+    trusted: bool = False
 
     @property
     def shown(self) -> list[Any]:
         return [each.shown for each in self.choices] + ([] if self.complete else ["[and more]"])
 
 
-async def listings(office: Office, offer: AvailableTools, user: User) -> dict[Resource, Listing]:
-    if not (wanted := offer.listed):
+async def listings(
+    runner: Runner, available: AvailableTools, user: User, size: int
+) -> dict[Resource, Listing]:
+    if not (wanted := available.listed):
         return {}
-    found = await asyncio.gather(*(_listing(office, *pair, user) for pair in wanted.values()))
+    found = await asyncio.gather(*(_listing(runner, *pair, user, size) for pair in wanted.values()))
     return {resource: listing for resource, listing in zip(wanted, found, strict=True) if listing}
 
 
 async def _listing(
-    office: Office, tool: BoundTool, resource: BoundResource, user: User
+    runner: Runner, tool: BoundTool, resource: BoundResource, user: User, size: int
 ) -> Listing | None:
     """A listing only helps the model, so a turn goes on without one that fails."""
-    hook = resource.choices
+    hook, trusted = resource.choices, resource.declared.trusted
     assert hook
     # "dict" would tell the model nothing.
     name = (resource.name == "dict" and resource.load.loads_for) or resource.name
@@ -62,16 +64,21 @@ async def _listing(
             if standalone and not await permits(scope, resource.allow, {SUBJECT: thing}):
                 continue
             if len(choices) == MAX_CHOICES:
-                return Listing(name, choices, complete=False)
-            choices.append(await _choice(scope, tool, resource, thing, office.limits.result_size))
-        return Listing(name, choices, complete=True)
+                return Listing(name, choices, complete=False, trusted=trusted)
+            choices.append(await _choice(scope, tool, resource, thing, size))
+        return Listing(name, choices, complete=True, trusted=trusted)
 
     needs = tool.needs_with(hook)
     # A plain hook may return a lazy query, which must be read off the event loop too.
     threaded = tool.threaded or hook.needs_thread
     try:
-        return await office.runner.within(
-            user, collect, threaded=threaded, needs=needs, timeout=tool.options.timeout
+        return await runner.within(
+            user,
+            collect,
+            threaded=threaded,
+            needs=needs,
+            timeout=tool.options.timeout,
+            owner=resource,
         )
     except Exception:
         log.exception("The choices= of %s failed.", resource.name)

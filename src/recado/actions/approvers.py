@@ -1,0 +1,79 @@
+"""Who may decide a proposal, and with whose rights it then runs."""
+
+import logging
+
+from recado.actions import wording
+from recado.actions.gate import Denial, permits
+from recado.actions.runtime import Runtime
+from recado.proposals import StoredProposal
+from recado.tools.bound import BoundTool
+from recado.tools.hooks import QUOTE, SUBJECT, Hook
+from recado.tools.scope import Scope
+from recado.user import User
+
+log = logging.getLogger("recado")
+
+
+async def may_decide(runtime: Runtime, user: User, record: StoredProposal) -> bool:
+    return bool(await decidable(runtime, user, [record]))
+
+
+async def decidable(runtime: Runtime, user: User, records: list[StoredProposal]) -> set[str]:
+    """The ids of those that this user may approve or reject."""
+    ids: set[str] = set()
+    ruled: dict[tuple[BoundTool, Hook], list[StoredProposal]] = {}
+    for record in records:
+        if user.tenant != record.requester.tenant:
+            continue
+        if (tool := runtime.tools.get(record.tool)) and tool.approver:
+            ruled.setdefault((tool, tool.approver), []).append(record)
+        elif user == record.requester:
+            ids.add(record.id)
+    for (tool, rule), its in ruled.items():
+        ids.update(await _accepted(runtime, tool, rule, user, its))
+    return ids
+
+
+async def _accepted(
+    runtime: Runtime, tool: BoundTool, rule: Hook, user: User, records: list[StoredProposal]
+) -> list[str]:
+    async def ask(scope: Scope) -> list[str]:
+        return [
+            each.id
+            for each in (wording.proposal(record, runtime.tools) for record in records)
+            if await permits(scope, rule, {SUBJECT: each, QUOTE: each.quote})
+        ]
+
+    try:
+        return await runtime.runner.within(
+            user,
+            ask,
+            threaded=not rule.is_async,
+            needs=rule.needs,
+            timeout=tool.options.timeout,
+            owner=rule,
+        )
+    except Exception:
+        log.exception("The approver= of tool %r could not be asked, so it denies.", tool.name)
+        return []
+
+
+async def with_approver(runtime: Runtime, draft: StoredProposal) -> StoredProposal:
+    """Note on a new proposal whether it awaits its requester or someone else."""
+    if await may_decide(runtime, draft.requester, draft):
+        return draft
+    return draft.but(confirmable=False)
+
+
+async def requester_now(runtime: Runtime, record: StoredProposal, timeout: float) -> User:
+    """The requester with today's rights, for when they aren't here to present them."""
+    if not runtime.refresh_user:
+        return record.requester
+    try:
+        user = await runtime.runner.call(runtime.refresh_user, record.requester, {}, timeout)
+    except Exception:
+        log.exception("refresh_user= failed.")
+        raise Denial("unavailable", "", "unavailable: refresh_user=") from None
+    if not isinstance(user, User) or user != record.requester:
+        raise Denial("denied", "", "denied: refresh_user=")
+    return user

@@ -1,0 +1,331 @@
+"""The public `Actions`. It checks what it is given, and opens the core."""
+
+import contextlib
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping
+from functools import cached_property, partial
+from typing import Any, Literal, Self
+
+from recado.actions import decisions, direct, pruning, queries, repeats, wording
+from recado.actions.background import repeating
+from recado.actions.gate import as_call
+from recado.actions.listener import Listener
+from recado.actions.recovery import Recovery
+from recado.actions.results import Origin
+from recado.actions.runtime import Runtime
+from recado.errors import BadInput, ConfigError
+from recado.guest import Guest
+from recado.ids import DIRECT, new_id
+from recado.lifetime import Lifetime
+from recado.limits import Limits
+from recado.proposals import Proposal, Receipt, State
+from recado.replies import AuditEvent, Change, DayOfUse, Reply
+from recado.store import proposals, store_for, usage
+from recado.sync import Blocking, LoopThread, blocking, iterating
+from recado.tally import Tally
+from recado.text import clean
+from recado.tools.declare import Function, Refusals, Tool
+from recado.tools.hooks import SUBJECT, USER, Hook
+from recado.tools.scope import Runner
+from recado.tools.source import Source
+from recado.tools.toolbox import Toolbox, blaming
+from recado.user import User, require_user
+
+MAX_DAYS = 10_000
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+
+
+class Actions:
+    """Tools behind the gate, and a store, with no model. Use it with `async with`, or `.sync`."""
+
+    def __init__(
+        self,
+        *,
+        tools: Iterable[Tool[..., Any] | Source] = (),
+        name: str | None = None,
+        store: str = "sqlite:///recado.db",
+        limits: Limits = Limits(),  # noqa: B008  (frozen)
+        provide: Mapping[Any, Function] | None = None,
+        refuses: Refusals | None = None,
+        review: bool | Function | Iterable[Function] = True,
+        refresh_user: Function | None = None,
+        escalate: Function | None = None,
+        notify: Function | None = None,
+    ) -> None:
+        self._given = {k: v for k, v in locals().items() if k != "self"}
+        if name is not None and not (isinstance(name, str) and _NAME.fullmatch(name)):
+            raise ConfigError(
+                f"name={name!r:.80} can't be used. A name has up to 64 letters, digits, dots, "
+                "dashes and underscores, and begins with a letter or a digit, as in 'shop'."
+            )
+        self.toolbox = Toolbox(tools, provide or {}, refuses or {}, refreshes=bool(refresh_user))
+        self.name, self.store, self.limits = name, store, limits
+        store_for(store)
+
+        checks = () if isinstance(review, bool) else [review] if callable(review) else review
+        self.reviews_claims = review is not False
+        self.checks = [
+            self.hook(each, "review=", SUBJECT, calls="calls", receipts="receipts")
+            for each in checks
+        ]
+        self._hooks = {
+            role: self.hook(function, f"{role}=", takes)
+            for role, function, takes in (
+                ("refresh_user", refresh_user, USER),
+                ("escalate", escalate, SUBJECT),
+                ("notify", notify, SUBJECT),
+            )
+            if function
+        }
+        self._lifetime: Lifetime[Runtime] = Lifetime("actions")
+        # An `Assistant` puts its own listener here, and has the thread open it too.
+        self.listener = Listener()
+        self.loop_thread = LoopThread(self, self._lifetime)
+
+    # Opening and closing.
+
+    async def __aenter__(self) -> Self:
+        """Migrates the store and starts recovery. Entering again only counts."""
+        await self._lifetime.enter(partial(self._open, recovery=True))
+        return self
+
+    async def __aexit__(self, *failure: object) -> None:
+        await self._lifetime.exit()
+
+    @contextlib.asynccontextmanager
+    async def opened(self, *, recovery: bool) -> AsyncIterator[Self]:
+        """Like `async with`. An operator's script can leave recovery and notices to the service."""
+        await self._lifetime.enter(partial(self._open, recovery=recovery))
+        try:
+            yield self
+        finally:
+            await self._lifetime.exit()
+
+    @contextlib.asynccontextmanager
+    async def _open(self, *, recovery: bool) -> AsyncIterator[Runtime]:
+        """On leaving, effects that were claimed finish and are recorded before the store closes."""
+        async with contextlib.AsyncExitStack() as stack:
+            tools = await stack.enter_async_context(self.toolbox.opened())
+            runner, store = Runner(self.toolbox.factories), store_for(self.store)
+            stack.callback(runner.close)
+            await store.open()
+            stack.push_async_callback(store.close)
+            runtime = Runtime(
+                self.name, store, tools, runner, self.limits, self._hooks, self.listener
+            )
+            stack.callback(runtime.changes.close)
+            stack.push_async_callback(runtime.background.drain)
+            chores = [Recovery(runtime).sweep, runtime.outbox.flush] if recovery else []
+            async with repeating(*chores, runtime.changes.poll):
+                yield runtime
+
+    @cached_property
+    def sync(self) -> "SyncActions":
+        """The same methods, blocking, for code that isn't async."""
+        return SyncActions(self, self.loop_thread)
+
+    @property
+    def is_open(self) -> bool:
+        return self._lifetime.is_open
+
+    @property
+    def tally(self) -> Tally:
+        """What this process has done since it opened the store."""
+        return self.runtime.tally
+
+    @property
+    def runtime(self) -> Runtime:
+        """Like `toolbox`, `options` and `hook`, it is for Recado's other parts, and may change."""
+        return self._lifetime.value
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What would make another like this one."""
+        now = {"tools": self.toolbox.given, "store": self.store, "limits": self.limits}
+        return self._given | now
+
+    def hook(self, function: Function, role: str, leading: str, **names: str) -> Hook:
+        """One of the application's functions that belongs to no tool."""
+        with blaming("An option"):
+            factories = self.toolbox.factories
+            return Hook(function, role, leading=[leading], names=names, provided=factories)
+
+    # Calls and decisions.
+
+    async def call(
+        self,
+        tool: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        user: User,
+        key: str | None = None,
+    ) -> Reply:
+        """Put one call through the gate. A repeat of `key` returns the first reply."""
+        runtime, call = self._runtime_for(user), as_call(tool, arguments or {})
+        origin = Origin(user, new_id(DIRECT), new_id("t"), None, tainted=False)
+
+        async def run(key: direct.CallKey | None) -> Reply:
+            return direct.reply_to(runtime, origin, await direct.run(runtime, origin, call, key))
+
+        if (key := repeats.stored_key(key)) is None:
+            return await run(None)
+        request, keyed = repeats.name_of(call), partial(run, direct.CallKey(key))
+        return await repeats.once(
+            runtime, user, key, request, keyed, conversation=origin.conversation
+        )
+
+    def guest(self, *, user: User, thread: str | None = None, trusted: bool = False) -> Guest:
+        """For another agent that acts as this user, in the conversation that it calls `thread`.
+
+        Unless it is `trusted`, nothing that it proposes runs unconfirmed.
+        """
+        runtime = self._runtime_for(user)
+        return Guest(runtime, user, thread, trusted, self.reviews_claims, self.checks)
+
+    async def approve(self, id: str, *, user: User, key: str | None = None) -> Reply:
+        """Run a proposal. Approving it again returns the same receipt."""
+        runtime = self._runtime_for(user)
+
+        async def decide() -> Reply:
+            result = await decisions.approve(runtime, user, id)
+            return await decisions.answer_approver(runtime, user, result)
+
+        return await repeats.decide_once(runtime, user, key, ("approve", id, []), decide)
+
+    async def reject(self, id: str, *, user: User, key: str | None = None) -> Reply:
+        runtime = self._runtime_for(user)
+
+        async def decide() -> Reply:
+            return await decisions.answer(runtime, await decisions.reject(runtime, user, id))
+
+        return await repeats.decide_once(runtime, user, key, ("reject", id, []), decide)
+
+    async def amend(
+        self,
+        id: str,
+        arguments: Mapping[str, Any],
+        *,
+        user: User,
+        key: str | None = None,
+        whole: bool = False,
+    ) -> Reply:
+        """Replace one's own proposal. Unless `whole`, arguments left out keep their values."""
+        runtime, changes = self._runtime_for(user), dict(arguments)
+        decide = partial(decisions.amend, runtime, user, id, changes, whole=whole)
+        terms: list[Any] = [changes, "whole"] if whole else [changes]
+        return await repeats.decide_once(runtime, user, key, ("amend", id, terms), decide)
+
+    async def resolve(
+        self,
+        id: str,
+        state: Literal["succeeded", "failed"],
+        *,
+        user: User,
+        note: str = "",
+        key: str | None = None,
+    ) -> Reply:
+        """As an operator, settle an uncertain or running effect. The note is audited."""
+        runtime, note = self._runtime_for(user), clean(note)
+
+        async def decide() -> Reply:
+            record = await decisions.resolve(runtime, user, id, state, note)
+            return await decisions.answer(runtime, record)
+
+        return await repeats.decide_once(runtime, user, key, ("resolve", id, [state, note]), decide)
+
+    # What is stored.
+
+    async def proposal(self, id: str, *, user: User) -> Proposal:
+        runtime = self._runtime_for(user)
+        return wording.proposal(await queries.proposal(runtime, user, id), runtime.tools)
+
+    async def receipt(self, id: str, *, user: User) -> Receipt:
+        """How a proposal stands now, in words for its requester."""
+        return wording.receipt(await queries.proposal(self._runtime_for(user), user, id))
+
+    async def proposals(
+        self,
+        state: State | None = None,
+        *,
+        user: User,
+        own: bool | None = None,
+        decidable: bool = False,
+        before: str | None = None,
+        limit: int = 1000,
+    ) -> list[Proposal]:
+        """The user's own, and those that await their decision; newest first.
+
+        `own` keeps only the one kind or the other. `before` is the id that ended the last page.
+        `decidable` keeps those that the user may approve, since an operator sees others too.
+        """
+        runtime, size = self._runtime_for(user), queries.page_size(limit)
+        found = await queries.listing(runtime, user, state, own, before, size, decidable)
+        return [wording.proposal(each, runtime.tools) for each in found]
+
+    async def changes(
+        self, *, user: User, since: float | None = None
+    ) -> AsyncGenerator[Change, None]:
+        """The user's open proposals, and then each change of state that any process makes."""
+        following = self._runtime_for(user).changes.follow(user, since)
+        async with contextlib.aclosing(following) as changes:
+            async for change in changes:
+                yield change
+
+    async def audit(
+        self,
+        *,
+        user: User,
+        conversation: str | None = None,
+        proposal: str | None = None,
+        after: int = 0,
+        limit: int = 1000,
+        newest_first: bool = False,
+    ) -> list[AuditEvent]:
+        """As an operator, read the tenant's audit trail from the event numbered `after`."""
+        size = queries.page_size(limit)
+        return await self._runtime_for(user).store.read(
+            lambda tx: queries.trail(tx, user, conversation, proposal, after, size, newest_first)
+        )
+
+    async def usage(self, *, user: User, days: int = 30) -> list[DayOfUse]:
+        """As an operator, read what the tenant has used on each of the last days."""
+        store = self._runtime_for(user).store
+        queries.require_operator(user, "Usage")
+        if not (isinstance(days, int) and 0 < days <= MAX_DAYS):
+            raise BadInput(f"days= is a whole number from 1 to {MAX_DAYS}, not {days!r}.")
+        return await store.read(lambda tx: usage.days(tx, user.tenant, days))
+
+    async def prune(self, days: float, *, record_days: float | None = None) -> dict[str, int]:
+        """In every tenant, delete what was said after `days`, and records after `record_days`."""
+        return await pruning.prune(self.runtime.store, days, record_days)
+
+    async def ping(self) -> None:
+        """Raises `StoreError` unless the store answers."""
+        await self.runtime.store.read(lambda tx: None)
+
+    async def unsettled(self) -> dict[str, tuple[int, float]]:
+        """In every tenant, by state: how many effects lack an outcome, and the oldest one's age."""
+        return await self.runtime.store.read(proposals.unsettled)
+
+    def _runtime_for(self, user: User) -> Runtime:
+        require_user(user)
+        return self.runtime
+
+
+class SyncActions(Blocking):
+    """`actions.sync`. It opens on first use, in a thread of its own, and anew after a fork."""
+
+    call = blocking(Actions.call)
+    approve = blocking(Actions.approve)
+    reject = blocking(Actions.reject)
+    amend = blocking(Actions.amend)
+    resolve = blocking(Actions.resolve)
+    proposal = blocking(Actions.proposal)
+    receipt = blocking(Actions.receipt)
+    proposals = blocking(Actions.proposals)
+    changes = iterating(Actions.changes)
+    audit = blocking(Actions.audit)
+    usage = blocking(Actions.usage)
+    prune = blocking(Actions.prune)
+    ping = blocking(Actions.ping)
+    unsettled = blocking(Actions.unsettled)

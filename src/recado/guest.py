@@ -1,0 +1,288 @@
+"""Somebody else's agent, acting for a user. It reads and proposes through the gate.
+
+The agent is given `tools` and `call`. The `relay_` methods are for the application that hosts it,
+to pass on what the user decided in the host's own approval flow.
+"""
+
+import contextlib
+import json
+from collections import deque
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from recado.actions import decisions, direct, queries, repeats, reports, wording
+from recado.actions.calls import same_call
+from recado.actions.checks import objection_to
+from recado.actions.choices import listings
+from recado.actions.direct import CallKey
+from recado.actions.gate import as_call
+from recado.actions.results import CallResult, Origin, Repeated
+from recado.actions.runtime import Runtime
+from recado.actions.taint import is_proposed, taints
+from recado.errors import BadInput, Conflict
+from recado.guards.claims import first_fault
+from recado.guards.guests import evidence_of
+from recado.ids import DIRECT, new_id
+from recado.lang.sentences import split
+from recado.messages import ToolCall, ToolSpec
+from recado.proposals import Proposal, StoredProposal
+from recado.replies import Call, Reply
+from recado.store import Tx, proposals, requests
+from recado.text import clean, digest
+from recado.tools.hooks import Hook
+from recado.user import User
+
+RECENT = 100  # How many of a thread's proposals, and of this guest's reads, are looked at.
+
+
+class Guest:
+    """It is cheap to make. All that must last from one run to the next is in the store."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        user: User,
+        thread: str | None,
+        trusted: bool,
+        reviews_claims: bool,
+        checks: Sequence[Hook],
+    ) -> None:
+        self._runtime = runtime
+        self._user = user
+        self._thread = None if thread is None else self._conversation("thread", _name(thread))
+        self._tainted = trusted is not True
+        self._reviews_claims = reviews_claims
+        self._checks = checks
+        self._listed: dict[str, list[Any]] = {}
+        self._calls: deque[Call] = deque(maxlen=RECENT)
+        self._proposals: deque[str] = deque(maxlen=RECENT)
+
+    async def tools(self) -> list[ToolSpec]:
+        """Those that this user may use. Each has a `name`, a `description` and a `schema`."""
+        return list((await self._runtime.available.to(self._user)).specs)
+
+    def may_pause(self, name: str) -> bool:
+        """Whether a call to this tool can end as a proposal that waits for a person."""
+        tool = self._runtime.tools.get(name)
+        return tool is not None and is_proposed(tool, tainted=True)
+
+    async def has_choices(self) -> bool:
+        return bool((await self._runtime.available.to(self._user)).listed)
+
+    async def choices(self) -> dict[str, list[Any]]:
+        """What each resource's `choices=` lists for this user."""
+        runtime, shown = self._runtime, dict[str, list[Any]]()
+        available = await runtime.available.to(self._user)
+        found = await listings(runtime.runner, available, self._user, runtime.limits.result_size)
+        for each in found.values():
+            shown.setdefault(each.name, []).extend(each.shown)
+            await self._heed(taints(each, runtime.tools))
+        self._listed = shown
+        return shown
+
+    async def call(
+        self, name: str, arguments: Mapping[str, Any] | None = None, *, call_id: str | None = None
+    ) -> Reply:
+        """Run a read, or propose a write. The reply has one call, and the proposal if it waits.
+
+        While a proposal is pending, the same call returns it again. With the host's `call_id`,
+        it returns that proposal's outcome afterwards too, so a resumed run never acts twice.
+        """
+        call = as_call(name, arguments or {}, _call_id(call_id))
+        tainted = self._tainted or (self.may_pause(name) and await self._thread_is_tainted())
+        return await self._submit(call, has_id=call_id is not None, tainted=tainted)
+
+    async def relay_approval(
+        self, name: str, arguments: Mapping[str, Any], *, call_id: str, shown: str | None = None
+    ) -> Reply:
+        """The user approved this call in the host's flow. `shown` is the proposal that they saw.
+
+        It approves only the proposal that this very call was given. With other arguments it is
+        an edit, and with no such proposal it only proposes.
+        """
+        call = as_call(name, arguments, _name(call_id))
+        if (bound := await self._bound_to(call)) is None:
+            return await self.relay_edit(name, arguments, call_id=call_id)
+        latest = await self._successor(bound)
+        target = latest if shown == latest.id else bound
+        if shown in (None, target.id) and target.state in ("pending", "executing"):
+            with contextlib.suppress(Conflict):  # It was withdrawn meanwhile.
+                result = await decisions.approve(self._runtime, self._user, target.id)
+                reply = await decisions.answer_approver(self._runtime, self._user, result)
+                return await self._answer(Repeated(result.record), reply)
+        return await self._outcome_of(bound)
+
+    async def relay_edit(self, name: str, arguments: Mapping[str, Any], *, call_id: str) -> Reply:
+        """The user changed this call's arguments. The new proposal waits for approval again."""
+        runtime, call = self._runtime, as_call(name, arguments, _name(call_id))
+        if bound := await self._bound_to(call):
+            return await self._outcome_of(bound)
+        if (current := await self._latest_for(call)) is None:
+            return await self._submit(call, has_id=True, tainted=True)
+        if current.state != "pending":
+            return await self._outcome_of(current)
+        id = current.id
+        if not same_call([current], name, json.loads(call.arguments)):
+            try:
+                reply = await decisions.amend(runtime, self._user, id, arguments, whole=True)
+            except Conflict:  # It was decided meanwhile.
+                return await self._outcome_of(current)
+            if reply.calls:  # The gate refused the edit, so the old proposal stands.
+                return reply
+            id = reply.proposals[0].id
+
+        def bind(tx: Tx) -> StoredProposal:
+            self._key(call).bind(tx, record := queries.find(tx, self._user, id))
+            return record
+
+        return await self._outcome_of(await runtime.store.write(bind))
+
+    async def relay_rejection(
+        self, name: str, arguments: Mapping[str, Any], *, call_id: str
+    ) -> Reply:
+        """The user declined this call. If it has run meanwhile, the reply says so."""
+        call = as_call(name, arguments, _name(call_id))
+        if (record := await self._bound_to(call) or await self._latest_for(call)) is None:
+            made = Call(call.name, arguments, "rejected", message=reports.MEANINGS["rejected"])
+            return Reply("answered", "", self._conversation_of(call, has_id=True), calls=[made])
+        if (record := await self._successor(record)).state == "pending":
+            with contextlib.suppress(Conflict):
+                await decisions.reject(self._runtime, self._user, record.id)
+        return await self._outcome_of(record)
+
+    async def proposal(self, id: str) -> tuple[Proposal, Any]:
+        """One of the user's own, whatever else they may see, and its result."""
+        record = await self._runtime.store.read(lambda tx: queries.find(tx, self._user, id))
+        if record.requester != self._user:
+            raise queries.no_proposal()
+        await self._heed(taints(record, self._runtime.tools))
+        return wording.proposal(record, self._runtime.tools), record.result
+
+    async def review(
+        self, text: str, *, known: str | Iterable[Any] = (), calls: Collection[str] | None = None
+    ) -> str | None:
+        """None, or why this text can't be shown.
+
+        `known` is what else the agent's model was given. It is never evidence of an effect.
+        `calls` are the ids of this answer's calls, for those that another guest made.
+        """
+        runtime, user = self._runtime, self._user
+        records, recent = await runtime.store.read(partial(self._history, calls or ()))
+        available = await runtime.available.to(user)
+        if self._reviews_claims:
+            given = [known] if isinstance(known, str) else list(known)
+            evidence = evidence_of(available, records, recent, self._calls, [*given, self._listed])
+            if fault := first_fault(text, evidence, user):
+                return fault.reason
+        settled = [each for each in records if each.id in recent and each.state != "pending"]
+        values = {"calls": list(self._calls), "receipts": [*map(wording.receipt, settled)]}
+        for sentence in split(text) if self._checks else ():
+            if reason := await objection_to(sentence, self._checks, runtime.runner, user, values):
+                return reason
+        return None
+
+    def _history(self, call_ids: Collection[str], tx: Tx) -> tuple[list[StoredProposal], set[str]]:
+        """The proposals that a review looks at, oldest first, and the ids of this answer's."""
+        conversations = [self._conversation("call", id) for id in call_ids]
+        found = repeats.acted_on(tx, self._user, list(self._proposals))
+        for conversation in [self._thread] if self._thread else conversations:
+            found += proposals.latest_in(tx, conversation, RECENT)
+        own = {each.turn for each in found if each.id in self._proposals or each.call in call_ids}
+        records = sorted({each.id: each for each in found}.values(), key=lambda each: each.id)
+        return records, {each.id for each in records if each.turn in own}
+
+    async def _submit(self, call: ToolCall, *, has_id: bool, tainted: bool) -> Reply:
+        conversation = self._conversation_of(call, has_id=has_id)
+        origin = Origin(self._user, conversation, new_id("t"), call.id if has_id else None, tainted)
+        key = self._key(call, has_id=has_id) if self.may_pause(call.name) else None
+        result = await direct.run(self._runtime, origin, call, key, by_guest=True)
+        if isinstance(result, Repeated) and result.record.state != "pending":
+            return await self._outcome_of(result.record)
+        return await self._answer(result, direct.reply_to(self._runtime, origin, result))
+
+    async def _outcome_of(self, record: StoredProposal) -> Reply:
+        """As it is stored now. Amendments are followed, but new terms need a call of their own."""
+        latest = await self._successor(record)
+        if latest.state == "pending" and latest.id != record.id:
+            own = await self._runtime.store.read(lambda tx: proposals.reload(tx, record))
+            latest = own if own.state == "stale" else latest
+        reply = reports.compose(self._runtime.tools, latest.conversation, [latest])
+        return await self._answer(Repeated(latest), reply)
+
+    async def _answer(self, result: CallResult, reply: Reply) -> Reply:
+        """Add what the agent's model is told, and remember it for `review`."""
+        made = reports.call_of(result)
+        if made.status == "succeeded":  # Unlike a chat's user, this one has yet to hear of it.
+            made = replace(made, message=reply.receipts[0].text)
+        elif made.status == "pending":
+            made = replace(made, message=reports.MEANINGS["pending"])
+        self._calls.append(made)
+        self._proposals += [each.id for each in reports.records_in(result, self._user)]
+        await self._heed(taints(result, self._runtime.tools))
+        return replace(reply, calls=[made])
+
+    async def _heed(self, untrusted: bool) -> None:
+        """A trusted guest stops being so when it reads untrusted text, and so does its thread."""
+        if untrusted and not self._tainted:
+            self._tainted = True
+            if thread := self._thread:
+                key = digest("tainted", thread)
+                await self._runtime.store.write(
+                    lambda tx: requests.hold(tx, self._user, key, thread)
+                )
+
+    async def _thread_is_tainted(self) -> bool:
+        key = digest("tainted", self._thread)
+        return bool(await self._runtime.store.read(lambda tx: requests.get(tx, self._user, key)))
+
+    async def _bound_to(self, call: ToolCall) -> StoredProposal | None:
+        return await self._runtime.store.read(lambda tx: self._key(call).find(tx, self._user))
+
+    async def _latest_for(self, call: ToolCall) -> StoredProposal | None:
+        """The last proposal that was made for this call's id, with whatever arguments."""
+        conversation = self._conversation_of(call, has_id=True)
+        recent = await self._runtime.store.read(
+            lambda tx: proposals.latest_in(tx, conversation, RECENT)
+        )
+        return next((r for r in recent if (r.call, r.tool) == (call.id, call.name)), None)
+
+    async def _successor(self, record: StoredProposal) -> StoredProposal:
+        """The proposal as it is now or, if it was amended or requoted, the last in its place."""
+
+        def follow(tx: Tx) -> StoredProposal:
+            now = proposals.reload(tx, record).as_of(tx.now)
+            if now.state not in ("superseded", "stale"):
+                return now
+            recent = proposals.latest_in(tx, now.conversation, RECENT)
+            return next((each for each in recent if each.turn == now.turn), now)
+
+        return await self._runtime.store.read(follow)
+
+    def _key(self, call: ToolCall, *, has_id: bool = True) -> CallKey:
+        """It binds a proposal to the user, the thread, the call's id, its tool and arguments."""
+        conversation = self._conversation_of(call, has_id=has_id)
+        name = digest("guest", conversation, has_id and call.id, repeats.name_of(call))
+        return CallKey(name, lasting=has_id)
+
+    def _conversation_of(self, call: ToolCall, *, has_id: bool) -> str:
+        """With no thread, like writes share one, so that a repeat finds what is pending."""
+        if self._thread:
+            return self._thread
+        if not self.may_pause(call.name):
+            return new_id(DIRECT)
+        return self._conversation("call", call.id if has_id else repeats.name_of(call))
+
+    def _conversation(self, kind: str, name: str) -> str:
+        return f"{DIRECT}_{digest(self._user.tenant, self._user.id, kind, name)}"
+
+
+def _call_id(given: str | None) -> str:
+    return "call" if given is None else _name(given)
+
+
+def _name(given: str) -> str:
+    if not isinstance(given, str) or not 0 < len(given) <= 1000:
+        raise BadInput(f"A thread or a call's id is text of 1 to 1,000 characters: {given!r:.80}")
+    return clean(given)

@@ -1,0 +1,1 @@
+from tests.faults.conftest import courier, replica, world  # noqa: F401
