@@ -12,7 +12,9 @@ from pathlib import Path
 
 from recado import Assistant, User, anyone
 from recado.sources import Documents
+from recado.sources.documents.reading import passages_of
 from recado.testing import Scripted
+from tests.sources import files
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests/data/documents"
@@ -79,7 +81,35 @@ async def timings(folder, passages, words):
             print(f"  search, {searching} visible: median {median:.1f} ms, 95% {high:.1f} ms")
 
 
+def samples(pages):
+    """A file of each format. A page is 50 lines of ten words, or 50 rows of ten cells."""
+    say = speaker(5000)
+    lines = [f"{say(9)} {number}" for number in range(50 * pages)]
+    rows = [line.split() for line in lines]
+    yield "md", "\n\n".join(lines).encode()
+    yield "html", "".join(f"<p>{line}<sup>1</sup></p>" for line in lines).encode()
+    yield "csv", "\n".join(map(",".join, rows)).encode()
+    marked = (f"<w:p>{files.run(line)}{files.run('1', files.UP)}</w:p>" for line in lines)
+    yield "docx", files.word("".join(marked))
+    yield "xlsx", files.excel(rows)
+    page = "".join(files.at(50, 750 - 14 * n, line) for n, line in enumerate(lines[:50]))
+    yield "pdf", files.pdf(page, copies=pages)
+
+
+def readers(folder):
+    for pages in (1, 1, 20, 200):  # The first time loads the libraries.
+        taken = []
+        for suffix, content in samples(pages):
+            (file := folder / f"sample.{suffix}").write_bytes(content)
+            start = time.process_time()
+            passages_of(file)
+            taken.append(f"{suffix} {(time.process_time() - start) * 1000:,.0f} ms")
+        print(f"Reading {pages} pages: {', '.join(taken)}")
+
+
 async def main():
+    with tempfile.TemporaryDirectory() as folder:
+        readers(Path(folder))
     for setting, distractions in [("alone", []), ("with the manual mixed in", [ROOT / "docs"])]:
         with tempfile.TemporaryDirectory() as folder:
             misses = await missed(Path(folder), *distractions)

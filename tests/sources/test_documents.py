@@ -149,6 +149,11 @@ async def test_most_model_labelled_questions_find_their_answer(tmp_path):
     assert len(await missed(tmp_path)) <= 8
 
 
+async def test_a_figure_is_found_without_its_footnote_mark(tmp_path):
+    async with using(put(tmp_path, {"a.txt": "Fee: 25¹"})) as assistant:
+        assert (await ids(assistant, "25"), await ids(assistant, "251")) == (["a.txt#1"], [])
+
+
 async def test_a_query_is_only_words():
     async with using(HANDBOOK) as assistant:
         for query in ['"hotel', "hotel* NOT (", "terms: hotel'; --", "{hotel}^"]:
@@ -204,6 +209,17 @@ async def test_only_what_changed_is_read_again_after_a_restart(tmp_path, opened_
     assert (opened_files, source.unreadable) == (["edited.md", "new.md"], {})
 
 
+async def test_an_index_from_an_earlier_reader_is_read_again(tmp_path):
+    root = put(tmp_path / "d", {"a.html": "Lamp $14<sup>95</sup>", "b.csv": "Desk,80"})
+    status = (root / "a.html").stat()
+    with closing(index.Index(tmp_path / "i.db")) as earlier:  # As 0.3.0 left it.
+        stamp = f"1 {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        earlier.put("a.html", stamp, [("", "Lamp $1495")])
+    async with using(Documents(root, allow=anyone, index=tmp_path / "i.db")) as assistant:
+        assert await ids(assistant, "1495") == []
+        assert sorted(await ids(assistant, "14 desk")) == ["a.html#1", "b.csv#1"]
+
+
 async def test_a_withdrawn_text_is_never_served_and_a_new_one_soon_is(tmp_path, monkeypatch):
     put(tmp_path, {"a.md": "old price", "b.md": "old offer"})
     async with using(tmp_path) as assistant:
@@ -231,10 +247,10 @@ async def test_each_file_that_is_left_out_is_named_once_with_the_cause(
     tmp_path, caplog, monkeypatch
 ):
     monkeypatch.setattr(reading, "MAX_BYTES", 10_000)
-    root = put(tmp_path / "d", {"good.md": "fine", ".git/x": "", "a.docx": "", "cut.pdf": "%PDF-"})
+    root = put(tmp_path / "d", {"good.md": "fine", ".git/x": "", "a.pptx": "", "cut.pdf": "%PDF-"})
     put(root, {"big.txt": "x" * 10_001, "nul.txt": b"a\0b", "mixed.txt": "año".encode() + b"\xf1"})
     (root / "out.md").symlink_to(put(tmp_path, {"secret.md": "secret"}) / "secret.md")
-    (root / "empty.md").touch()
+    put(root, {"empty.md": "", "a.docx": "PK", "~$a.docx": "A lock"})
     os.mkfifo(root / "pipe.txt")
     scan, locked = PdfWriter(), PdfWriter(clone_from=HANDBOOK / "remoto.pdf")
     scan.add_blank_page(100, 100)
@@ -242,9 +258,10 @@ async def test_each_file_that_is_left_out_is_named_once_with_the_cause(
     locked.encrypt("password")
     locked.write(root / "locked.pdf")
     causes = {
-        "a.docx": "not Markdown",
+        "a.docx": "damaged",
+        "a.pptx": "format is none of",
         "big.txt": "larger than",
-        "cut.pdf": "Pdf",
+        "cut.pdf": "damaged",
         "empty.md": "no text",
         "locked.pdf": "password",
         "mixed.txt": "Save it as UTF-8",
@@ -269,7 +286,8 @@ async def test_a_mistake_in_setting_up_is_named(tmp_path, monkeypatch):
 
     with closing(sqlite3.connect(tmp_path / "shop.db")) as db:
         db.execute("CREATE TABLE files (name)")
-    monkeypatch.setitem(sys.modules, "pypdf", None)
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
+    monkeypatch.delitem(sys.modules, "recado.sources.documents.pdf", raising=False)
     for root, options, words in [
         (tmp_path / "absent", {}, "absent' is not a folder"),
         (tmp_path, {"allow": None}, "has no rule"),

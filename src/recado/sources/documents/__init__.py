@@ -27,7 +27,7 @@ __all__ = ["Documents", "Passage"]
 
 
 class Documents(Source):
-    """Markdown, text, HTML and PDF files, in Spanish or English. It takes the options of a read.
+    """Markdown, text, HTML, PDF, Word, Excel and CSV files. It takes the options of a read.
 
     `visible(user, path)` says which files a user may search. `index` is a file in which the index
     is kept between runs.

@@ -8,13 +8,14 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from recado.sources.documents.blocks import Unreadable
 from recado.sources.documents.index import Index
-from recado.sources.documents.reading import Unreadable, passages_of
+from recado.sources.documents.reading import passages_of
 from recado.text import clean
 from recado.tools.passages import Passage
 
 log = logging.getLogger("recado")
-FORMAT = 1  # Raise it when passages or terms are made differently, and every file is read again.
+FORMAT = 2  # Raise it when passages or terms are made differently, and every file is read again.
 REST = 50  # The watcher rests this many times as long as it takes to look at the folder,
 MIN_REST_SECONDS = 1.0  # and at least this.
 # What would end a citation, or its sentence, too soon.
@@ -77,7 +78,7 @@ class Folder:
         ]
 
     def _walk(self, folder: str) -> Iterator[str]:
-        """Everything but hidden names. A folder that can't be listed comes out as a file does."""
+        """All but hidden names and Office's locks. A folder that can't be listed is as a file."""
         try:
             with os.scandir(f"{self._root}/{folder}") as listing:
                 entries = [(each.name, each.is_dir(follow_symlinks=False)) for each in listing]
@@ -85,7 +86,7 @@ class Folder:
             yield folder or "."
             return
         for name, is_folder in entries:
-            if not name.startswith("."):
+            if not name.startswith((".", "~$")):
                 yield from self._walk(f"{folder}{name}/") if is_folder else [folder + name]
 
     def _stamp(self, path: str) -> str:

@@ -9,6 +9,7 @@ from snowballstemmer import stemmer  # type: ignore[import-untyped]
 from recado.text import fold, word_set
 
 _WORDS = re.compile(r"[^\W_]+")
+_RAISED = re.compile("(?<=[0-9])(?=[⁰¹²³⁴-⁹¼-¾])")  # Folding would make 251 of 25¹.
 # What questions are made of, and says nothing of their subject.
 _FILLER = word_set(
     "a about am an and any are as at be been but by can could did do does for from had has have "
@@ -25,13 +26,17 @@ _STEMMING = threading.Lock()  # A stemmer has state.
 
 
 def indexed(text: str) -> str:
-    return " ".join(map(_stem, _WORDS.findall(fold(text))))
+    return " ".join(map(_stem, _words(text)))
 
 
 def sought(query: str) -> list[str]:
-    words = _WORDS.findall(fold(query))
+    words = _words(query)
     telling = [word for word in words if word not in _FILLER]
     return list(dict.fromkeys(map(_stem, telling or words)))
+
+
+def _words(text: str) -> list[str]:
+    return _WORDS.findall(fold(text if text.isascii() else _RAISED.sub(" ", text)))
 
 
 @lru_cache(maxsize=2**17)
