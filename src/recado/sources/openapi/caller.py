@@ -9,12 +9,14 @@ from dataclasses import replace
 from typing import Any
 
 from multidict import CIMultiDict
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json, to_jsonable_python
+from yarl import URL
 
 from recado.errors import ConfigError, Refused, Stale, Unanswered
 from recado.proposals import Effect, Running
 from recado.sources.openapi.client import Answer, Client, Unsent
 from recado.sources.openapi.operation import Field, Operation
+from recado.sources.openapi.reasons import reason_in
 from recado.sources.openapi.request import Filled, Request, write_request
 from recado.tools.hooks import EFFECT, USER, Hook, Ids
 from recado.user import User
@@ -27,10 +29,12 @@ _NUMERIC = ("integer", "number")
 _BREAK = re.compile(r"[\x00-\x1f\x7f]")
 # In the 400s, but sent by whoever stopped waiting, which may be a proxy.
 _GAVE_UP = (408, 499)
+# Slack says of these that some of the operation may have succeeded.
+_PERHAPS_DONE = ("internal_error", "fatal_error")
 
 
 class Rejected(Exception):
-    """The service answered in the 400s. Everywhere but in a reconcile hook, that is a refusal."""
+    """The service said no. Everywhere but in a reconcile hook, that is a refusal."""
 
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(status, reason)
@@ -55,7 +59,29 @@ class Caller:
         )
 
     async def read(self, *, user: User, _ids: Ids | None = None, **arguments: Any) -> Any:
-        return (await self.get(user, arguments, _ids)).data
+        answer = await self.get(user, arguments, _ids)
+        if answer.next_page is None:
+            return answer.data
+        # It goes first, where the cutting of a long result leaves it.
+        more = {"next_page": self._way_to(answer.next_page, arguments)}
+        is_object = isinstance(answer.data, dict) and "next_page" not in answer.data
+        return more | (answer.data if is_object else {"results": answer.data})
+
+    def _way_to(self, page: URL, arguments: Mapping[str, Any]) -> str:
+        """The link itself is never shown or followed. It may hold a key, or lead anywhere."""
+        changed = {}
+        for field in self.operation.fields:
+            if field.place == "query" and field.argument and not field.typed:
+                text, sent = page.query.get(field.name), arguments.get(field.argument)
+                if text is not None and not isinstance(sent, list | dict | bool):
+                    whole = self.operation.type_of(field) in _NUMERIC and text.isdecimal()
+                    if (value := int(text) if whole else text) != sent:
+                        changed[field.argument] = value
+        if not changed:
+            return "There are more results, which this tool can't list. Narrow the search."
+        return (
+            f"There are more results. For them, repeat the call with {to_json(changed).decode()}."
+        )
 
     async def get(self, user: User, arguments: Mapping[str, Any], ids: Ids | None) -> Answer:
         answer = await self._client.send(
@@ -64,6 +90,9 @@ class Caller:
         if answer.status == 429:
             raise Unanswered(f"{self._name} answered 429.")
         self._require_success(answer)
+        # To a read, a bare `"ok": false` may be the very answer that was asked for.
+        if _denies_success(answer) and (reason := self._reason(answer)):
+            raise Rejected(answer.status, reason)
         if not answer.whole:
             raise ValueError(f"The answer to {self._name} was too long, or broke off.")
         return answer
@@ -86,6 +115,10 @@ class Caller:
         if answer.status == 412:
             raise Stale
         self._require_success(answer)
+        if _denies_success(answer):
+            if answer.data.get("error") in _PERHAPS_DONE:
+                raise Unanswered(f"{self._name} answered {answer.data['error']}.")
+            raise Rejected(answer.status, self._reason(answer))
         if answer.status == 202:
             return Running({"location": answer.headers.get("Location"), "body": answer.data})
         return answer.data
@@ -95,9 +128,16 @@ class Caller:
             log.error("%s answered %s. Check its credentials.", self._name, answer.status)
             raise Rejected(answer.status, "")
         if 400 <= answer.status < 500 and answer.status not in _GAVE_UP:
-            raise Rejected(answer.status, answer.reason)
+            raise Rejected(answer.status, self._reason(answer))
         if not 200 <= answer.status < 300:
             raise Unanswered(f"{self._name} answered {answer.status}.")
+
+    def _reason(self, answer: Answer) -> str:
+        """The service's own words, if it has any for a person."""
+        if "html" in answer.headers.get("Content-Type", ""):
+            return ""
+        names = [field.name for field in self.operation.fields if answer.status in (400, 422)]
+        return reason_in(answer.data, names)
 
     async def _request(
         self, user: User, effect: Effect | None, arguments: Mapping[str, Any], ids: Ids | None
@@ -147,6 +187,19 @@ class Caller:
             as_is = self._bare_version or version.startswith(('"', 'W/"'))
             headers["If-Match"] = version if as_is else f'"{version}"'
         return headers
+
+
+def _denies_success(answer: Answer) -> bool:
+    """Some services answer everything with 200, and say in the body that they refuse."""
+    data = answer.data
+    if not isinstance(data, dict) or answer.status == 201:
+        return False
+    errors = {name for name in ("error", "errors") if data.get(name)}
+    if "id" in data and not errors:  # A record, with a field of such a name.
+        return False
+    flagged = data.get("ok") is False or data.get("success") is False
+    erred = data.get("status") == "error" and "id" not in data
+    return flagged or erred or (bool(errors) and data.keys() <= {*errors, "message", "code"})
 
 
 def _is_secret(field: Field) -> bool:

@@ -18,10 +18,8 @@ from recado.models.transport import LOOPBACK
 from recado.sources.openapi.request import Request
 
 MAX_BODY = 4_000_000
-MAX_REASON = 300
 _TIMEOUT = aiohttp.ClientTimeout(connect=5)  # The tool's timeout bounds the rest.
 _NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
-_REASONS = ("detail", "message", "msg", "error_description", "error", "errors", "title")
 
 
 class Unsent(Unanswered):
@@ -38,12 +36,7 @@ class Answer:
     headers: Mapping[str, str]
     data: Any
     whole: bool  # Whether all of the body came.
-
-    @property
-    def reason(self) -> str:
-        """The service's own words, if it has any for a person."""
-        is_page = "html" in self.headers.get("Content-Type", "")
-        return "" if is_page else " ".join(_words(self.data).split())[:MAX_REASON]
+    next_page: URL | None  # Where its `Link` header says that a list goes on.
 
 
 class Client:
@@ -104,7 +97,9 @@ class Client:
             kind = Unsent if isinstance(cause, _NOT_CONNECTED) else Unanswered
             raise kind(f"{self._base} did not answer: {type(cause).__name__}") from None
         data = _decoded(body, response, secrets) if body else None
-        return Answer(response.status, response.headers, data, body is not None)
+        return Answer(
+            response.status, response.headers, data, body is not None, _next_page(response)
+        )
 
 
 async def _once(
@@ -128,6 +123,14 @@ async def _read(response: aiohttp.ClientResponse) -> bytes | None:
     return None
 
 
+def _next_page(response: aiohttp.ClientResponse) -> URL | None:
+    with contextlib.suppress(ValueError):
+        for link in response.links.values():
+            if "next" in str(link.get("rel", "")).lower().split():
+                return URL(link["url"])
+    return None
+
+
 def _decoded(body: bytes, response: aiohttp.ClientResponse, secrets: Collection[str]) -> Any:
     try:
         text = body.decode(response.charset or "utf-8").removeprefix("\ufeff")
@@ -140,11 +143,3 @@ def _decoded(body: bytes, response: aiohttp.ClientResponse, secrets: Collection[
         with contextlib.suppress(ValueError, RecursionError):
             return json.loads(text)
     return text
-
-
-def _words(data: Any, depth: int = 0) -> str:
-    if isinstance(data, dict) and depth < 4:
-        return next(filter(None, (_words(data.get(name), depth + 1) for name in _REASONS)), "")
-    if isinstance(data, list) and depth < 4:
-        return " ".join(_words(each, depth + 1) for each in data[:3])
-    return data if isinstance(data, str) else ""

@@ -24,7 +24,12 @@ def load(path: Path) -> Any:
         if path.stat().st_size > MAX_SIZE:
             raise ValueError(f"it is longer than {MAX_SIZE} bytes")
         data = path.read_bytes()
-        return json.loads(data) if path.suffix.lower() == ".json" else _from_yaml(data)
+        try:  # Under any name, since PyYAML refuses some of JSON's tabs and escapes.
+            return json.loads(data)
+        except ValueError:
+            if path.suffix.lower() == ".json":
+                raise
+        return _from_yaml(data)
     except (OSError, ValueError, RecursionError) as error:
         problem = " ".join(str(getattr(error, "strerror", error)).split())
         raise ConfigError(f"{path} can't be read: {problem}.") from None

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from recado.errors import ConfigError
-from recado.sources.openapi.schemas import Schemas, arms_and_items, brief
+from recado.sources.openapi.schemas import Schemas, Shape, arms_and_items, brief
 from recado.sources.openapi.spec import Entry, Spec
 
 FORM, MULTIPART, TEXT = "application/x-www-form-urlencoded", "multipart/form-data", "text/plain"
@@ -22,14 +22,22 @@ _IGNORED = ("accept", "content-type", "authorization")  # As parameters, by Open
 @dataclass(frozen=True, slots=True)
 class Field:
     name: str
-    place: str  # path, query, header or cookie; body for a property; whole for the body itself.
+    # path, query, header or cookie; body for a property, others for those that the specification
+    # allows but doesn't name, and whole for the body itself.
+    place: str
     schema: Any  # As it is written.
     required: bool
     description: str = ""
     style: str = "form"  # Or json.
     explode: bool = True
+    media: str | None = None  # Of a part of a multipart body.
     argument: str | None = None  # What the model calls it, if the model supplies it.
     typed: bool = False
+
+    @property
+    def is_part(self) -> bool:
+        """Whether an object here is a record of its own, rather than the body or some of it."""
+        return self.place not in ("whole", "others")
 
 
 class Operation:
@@ -43,8 +51,11 @@ class Operation:
         self.method, self.path = entry.method.upper(), entry.path.partition("#")[0]
         told = dict.fromkeys(filter(None, map(written.get, ("summary", "description"))))
         self.description = brief(" ".join(f"{str(each).strip().rstrip('.')}." for each in told))
+        self.description = self.description or f"{self.method} {self.path}"
         self.media: str | None = None
         self.needs_body = False
+        self.withheld: set[str] = set()
+        self._encodings: Mapping[str, Any] = {}
         keys = self._keys()
         fields = [
             each
@@ -116,7 +127,7 @@ class Operation:
                 continue
             if name := self._kept.get(_letters(field.name)):
                 raise ConfigError(f"it spells {name!r} as {field.name!r}. Bind or guard that too.")
-            inside = self._schemas.names_within(field.schema, part=field.place != "whole")
+            inside = self._schemas.names_within(field.schema, part=field.is_part)
             if found := self._kept.keys() & map(_letters, inside):
                 raise ConfigError(
                     f"{self._kept[min(found)]!r} is also inside {field.name!r}, where it can't be "
@@ -178,27 +189,58 @@ class Operation:
         self.needs_body = body.get("required") is True
         if _awkwardness(written) > 4:
             raise ConfigError(f"its body is {media}. Only JSON, forms and plain text can be sent.")
-        found = self._schemas.fields(about.get("schema"))
-        if found and (found[0] or self._is_empty(about["schema"])):
-            for name, schema in found[0].items():
-                required = name in found[1]  # Few remember to mark the body itself as required.
-                how = (about.get("encoding") or {}).get(name) or {}
-                style = how.get("style", "form")
-                explode = how.get("explode", style == "form")
-                if media != MULTIPART or not self._is_file(schema):
-                    yield Field(name, "body", schema, required, style=style, explode=explode)
-                elif required:
-                    raise ConfigError(f"it needs the file {name!r}, which a model can't supply.")
+        self._encodings, schema = about.get("encoding") or {}, about.get("schema")
+        shape = self._schemas.shape(schema)
+        if media in (FORM, MULTIPART):
+            self._require_sendable(schema, shape)
+        is_plain = shape and not self._schemas.is_only_a_choice(schema)
+        if not (shape and is_plain and (shape.properties or self._is_empty(schema))):
+            yield Field("body", "whole", schema, self.needs_body, body.get("description") or "")
             return
-        about_it = body.get("description") or ""
-        yield Field("body", "whole", about.get("schema"), self.needs_body, about_it)
+        self.withheld = shape.withheld
+        unwritten = dict.fromkeys(sorted(shape.required - shape.withheld - shape.properties.keys()))
+        for name, each in (shape.properties | unwritten).items():
+            if media != MULTIPART or not self._is_file(each):
+                # Few remember to mark the body itself as required.
+                yield replace(self.part(name), schema=each, required=name in shape.required)
+        if shape.others is not None:
+            others = {"type": "object", "additionalProperties": shape.others}
+            yield Field("other_fields", "others", others, False, "Any further fields of the body.")
+        for arms in filter(None, shape.choices):
+            choice = " or ".join(f"({', '.join(each)})" for each in arms)
+            self.description += f" Fields that go together (? is optional): {choice}."
+
+    def part(self, name: str) -> Field:
+        """A property of the body. In a form, an object is JSON unless it is given a style."""
+        how = self._encodings.get(name) or {}
+        style = how.get("style", "form" if "explode" in how else "part")
+        media = str(how.get("contentType", "")).partition(",")[0].strip() or None
+        explode = bool(how.get("explode", style in ("form", "part")))
+        return Field(name, "body", None, False, style=style, explode=explode, media=media)
+
+    def _require_sendable(self, body: Any, shape: Shape | None) -> None:
+        if body is None:
+            return
+        if shape is None:
+            raise ConfigError(
+                f"its body is {self.media}, but no object, so its parts have no names."
+            )
+        for name, schema in shape.properties.items():
+            media = self.part(name).media
+            if self.media == MULTIPART and self._is_file(schema):
+                if name in shape.required:
+                    raise ConfigError(f"it needs the file {name!r}, which a model can't supply.")
+            elif media and "json" not in media and "object" in self._types(schema, 4):
+                raise ConfigError(f"{name!r} is an object in {media}. Only JSON can be sent.")
 
     def _is_empty(self, schema: Any) -> bool:
         return self._spec.resolve(schema).get("additionalProperties") is False
 
-    def _is_file(self, schema: Any) -> bool:
-        schema = self._spec.resolve(schema)
-        schema = self._spec.resolve(schema.get("items", schema))
+    def _is_file(self, schema: Any, depth: int = 3) -> bool:
+        if not isinstance(schema := self._spec.resolve(schema), Mapping):
+            return False
+        if inner := list(filter(None, arms_and_items(schema))):  # FastAPI's may be null instead.
+            return depth > 0 and any(self._is_file(each, depth - 1) for each in inner)
         return schema.get("format") == "binary" or "contentMediaType" in schema
 
 

@@ -35,7 +35,7 @@ def write_request(operation: Operation, filled: Filled) -> Request:
     by_place: dict[str, Filled] = {}
     for field, value in filled:
         if field.argument and not field.typed:
-            for key in operation.kept_within(value, part=field.place != "whole"):
+            for key in operation.kept_within(value, part=field.is_part):
                 raise Misfit(f"{field.argument} can't hold {key}.")
         place = "query" if field.place == "key" else field.place
         by_place.setdefault(place, []).append((field, value))
@@ -72,15 +72,39 @@ def _path(operation: Operation, template: str, filled: Filled) -> str:
 
 
 def _body(operation: Operation, by_place: Mapping[str, Filled]) -> bytes | aiohttp.FormData | None:
-    fields, whole = by_place.get("body", []), by_place.get("whole")
+    fields, whole = [*by_place.get("body", ())], by_place.get("whole")
+    for _, others in by_place.get("others", ()):
+        named = {name.lower() for name in (*operation.withheld, *_names(operation, "body"))}
+        if clash := named & {name.partition("[")[0].lower() for name in others}:
+            raise Misfit(f"other_fields can't hold {min(clash)}.")
+        fields += [(operation.part(name), value) for name, value in others.items()]
     if not (fields or whole or operation.needs_body):
         return None
-    if operation.media == FORM:
-        return urlencode(_pairs(operation, whole or fields)).encode()
-    if operation.media == MULTIPART:
-        return aiohttp.FormData(_pairs(operation, whole or fields), default_to_multipart=True)
     value = whole[0][1] if whole else {field.name: value for field, value in fields}
-    return _text(value).encode() if operation.media == TEXT else to_json(value)
+    if operation.media not in (FORM, MULTIPART):
+        return _text(value).encode() if operation.media == TEXT else to_json(value)
+    if whole and isinstance(value, dict):
+        whole = [(operation.part(name), each) for name, each in value.items()]
+    fields = fields if whole is None else whole
+    if operation.media == FORM:
+        return urlencode(_pairs(operation, fields)).encode()
+    form = aiohttp.FormData(default_to_multipart=True)
+    for field, each in fields:
+        is_json = field.style == "part" and _holds_objects(each)
+        media = field.media or ("application/json" if is_json else None)
+        for name, text in _pairs(operation, [(field, each)]):
+            if re.search(r"[\x00-\x1f\x7f]", name):
+                raise Misfit("A key holds a control character, which would make it another name.")
+            form.add_field(name, text, content_type=media)
+    return form
+
+
+def _names(operation: Operation, place: str) -> list[str]:
+    return [field.name for field in operation.fields if field.place == place]
+
+
+def _holds_objects(value: Any) -> bool:
+    return any(isinstance(each, dict) for each in (value if isinstance(value, list) else [value]))
 
 
 def _pairs(operation: Operation, filled: Filled) -> list[tuple[str, str]]:
@@ -89,7 +113,7 @@ def _pairs(operation: Operation, filled: Filled) -> list[tuple[str, str]]:
         own = list(_spread(field, value))
         if isinstance(value, dict):
             # An exploded object's keys become names, which mustn't be those of bound values.
-            others = {each.name.lower() for each in operation.fields if each is not field}
+            others = {each.name.lower() for each in operation.fields} - {field.name.lower()}
             if clash := others & {name.partition("[")[0].lower() for name, _ in own}:
                 raise Misfit(f"{field.name} can't hold {min(clash)}.")
         pairs += own
@@ -97,7 +121,8 @@ def _pairs(operation: Operation, filled: Filled) -> list[tuple[str, str]]:
 
 
 def _spread(field: Field, value: Any) -> Iterator[tuple[str, str]]:
-    if field.style == "json":
+    as_json = "json" in (field.media or "") and value is not None and not isinstance(value, str)
+    if field.style == "json" or (field.style == "part" and (as_json or isinstance(value, dict))):
         yield field.name, to_json(value).decode()
     elif field.style == "deepObject" or not isinstance(value, dict | list):
         yield from _bracketed(field.name, value)
@@ -113,6 +138,8 @@ def _spread(field: Field, value: Any) -> Iterator[tuple[str, str]]:
 def _bracketed(name: str, value: Any) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict | list):
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            if "]" in str(key):
+                raise Misfit(f"A key of {name} holds ']', which would make it another name.")
             yield from _bracketed(f"{name}[{key}]", each)
     elif value is not None:
         yield name, _scalar(value)

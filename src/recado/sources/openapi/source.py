@@ -119,7 +119,7 @@ class OpenAPI(Listing):
         tool = entry.tool(
             outlined(body, parameters, writes=entry.writes),
             name=re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_"),
-            description=operation.description or f"{operation.method} {operation.path}",
+            description=operation.description,
             schema=schema,
         )
         refuses: Refusals = {Rejected: lambda error: error.reason, **tool.options.refuses}

@@ -2,9 +2,11 @@
 
 import difflib
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -14,6 +16,7 @@ from recado.sources.openapi import files
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch")
 MAX_HOPS = 50
+SCHEMAS = "#/components/schemas/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,16 @@ class Spec:
             raise ConfigError(f"the specification has no such operation. {hint}")
         return found[0]
 
+    @cached_property
+    def heirs(self) -> dict[str, list[tuple[str, Any]]]:
+        """By a schema's reference: each named schema that extends it, and the part that says so."""
+        heirs = defaultdict(list)
+        for name, schema in ((self.root.get("components") or {}).get("schemas") or {}).items():
+            for part in (isinstance(schema, Mapping) and schema.get("allOf")) or ():
+                if isinstance(part, Mapping) and "$ref" in part:
+                    heirs[part["$ref"]].append((SCHEMAS + name, part))
+        return dict(heirs)
+
     def resolve(self, node: Any) -> Any:
         """What a node stands for. What is written beside a reference wins."""
         for _ in range(MAX_HOPS):
@@ -67,6 +80,14 @@ class Spec:
             node = self._follow(node["$ref"])
             node = {**node, **beside} if beside and isinstance(node, Mapping) else node
         raise ConfigError(f"the reference {node.get('$ref')!r} leads back to itself.")
+
+    def beside(self, reference: str, name: str) -> str:
+        """A discriminator's mapping holds names, or references from its own file."""
+        if not re.search(r"[#/]|\.(?:json|ya?ml)$", name):
+            return SCHEMAS + name
+        own, (file, _, pointer) = reference.partition("#")[0], name.partition("#")
+        path = os.path.normpath(Path(own).parent / file) if file else own
+        return f"{path}#{pointer}"
 
     def _follow(self, reference: str) -> Any:
         file, _, pointer = reference.partition("#")
