@@ -28,6 +28,11 @@ def answer(method, params):
         tools = json.loads((folder / "tools.json").read_bytes())
         start = len(params["cursor"]) + 2 if "cursor" in params else 0
         more = {"nextCursor": "x" * start} if tools[start + 2 :] else {}  # The first is empty.
+        if (folder / "ends-empty").exists():  # The last page has an empty cursor.
+            if params.get("cursor") == "" and (folder / "ends-empty").read_text() == "refuse":
+                return {"error": {"code": -32602, "message": "Invalid cursor"}}
+            start = int(params.get("cursor") or 0)
+            more = {"nextCursor": str(start + 2) if tools[start + 2 :] else ""}
         return {"result": {"tools": tools[start : start + 2], **more}}
     if method == "tools/call":
         match params["arguments"].get("then"):

@@ -104,6 +104,19 @@ async def test_only_listed_tools_exist_and_each_under_its_own_rule(bare):
     assert bare.heard() == []
 
 
+@pytest.mark.parametrize("asked_for_it", ["start again", "refuse"])
+async def test_a_last_page_with_an_empty_cursor_ends_the_list(bare, asked_for_it):
+    """In the other tests an empty cursor leads to the second page, as the protocol allows."""
+    (bare.folder / "ends-empty").write_text(asked_for_it)
+    async with using(bare.source()) as assistant:
+        assert [each.get("params", {}).get("cursor") for each in bare.heard("tools/list")] == [
+            None,
+            "2",
+            "",
+        ]
+        assert (await add(assistant)).state == "succeeded"
+
+
 async def test_a_write_that_calls_itself_harmless_still_waits_and_runs_once(bare):
     bare.define("add_note", annotations={"readOnlyHint": True, "idempotentHint": True})
     async with using(bare.source()) as assistant:

@@ -112,14 +112,8 @@ class _Link:
             await self._ready.wait()
         if self._owner.done() or self.client is None:
             raise self._failure or ConnectionError("closed")
-        tools, cursor = {}, None
         async with asyncio.timeout(LIST_SECONDS):
-            for _ in range(MAX_PAGES):
-                page = await self.client.list_tools(cursor=cursor)
-                tools.update({tool.name: tool for tool in page.tools})
-                if (cursor := page.next_cursor) is None:  # An empty one leads to a page.
-                    return tools
-        raise ConnectionError(f"its list of tools has over {MAX_PAGES} pages")
+            return {tool.name: tool async for tool in _listed(self.client)}
 
     async def close(self) -> None:
         if not self._ready.is_set() and not self._stop.is_set():
@@ -182,7 +176,7 @@ class Connection:
         if message.method != "tools/list":
             return result
         earlier = self.names if "cursor" in message.params else []
-        self.names = [*earlier, *(tool["name"] for tool in result["tools"])]
+        self.names = list(dict.fromkeys([*earlier, *(tool["name"] for tool in result["tools"])]))
         return result | {"tools": [t for t in result["tools"] if t["name"] in self._wanted]}
 
     async def _drop(self) -> None:
@@ -232,3 +226,25 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, TimeoutError):
         return "it took too long"
     return str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+
+
+async def _listed(client: Client) -> AsyncIterator[Tool]:
+    """An empty cursor may lead to a page, says the protocol, but many servers end a list with one.
+
+    Asked for that page, they refuse it or start again. So a cursor that comes twice ends the list.
+    """
+    cursor: str | None = None
+    asked: set[str | None] = set()
+    while cursor not in asked:
+        if len(asked) == MAX_PAGES:
+            raise ConnectionError(f"its list of tools has over {MAX_PAGES} pages")
+        asked.add(cursor)
+        try:
+            page = await client.list_tools(cursor=cursor)
+        except MCPError as error:
+            if cursor == "" and error.code == INVALID_PARAMS:
+                return
+            raise
+        for tool in page.tools:
+            yield tool
+        cursor = page.next_cursor
