@@ -81,6 +81,25 @@ def test_json_lines_count_blank_lines_and_the_settings(read):
             read(f'{{"users": {{}}}}\n\n{case}\n{wrong}', "c.jsonl")
 
 
+@pytest.mark.parametrize("name", ["c.json", "c.yaml"])
+@pytest.mark.parametrize("escaped", [True, False])
+def test_json_is_read_as_json_and_its_mistakes_have_their_line(read, name, escaped):
+    said = 'ok 👍 [{,"\u2028\x7f/'
+    cases = [{"name": "a", "turns": [{"say": said}]}, {"name": "b", "turns": [{"say": "x"}]}]
+    text = json.dumps({"cases": cases}, indent="\t", ensure_ascii=escaped)
+    assert read(text.encode("utf-16"), name).cases[0].turns[0].say == said
+    for wrong in ('"sya": "x"', '"say": "x", "say": "y"'):
+        with pytest.raises(ConfigError, match=f"^{name}:15: "):
+            read(text.replace('"say": "x"', wrong), name)
+    with pytest.raises(ConfigError, match=r"^c.json:15: .* not JSON"):
+        read(text.replace('"x"', "None"), "c.json")
+
+
+def test_an_emoji_that_is_escaped_in_yaml_is_one_character(read):
+    suite = read('- name: a\n  turns:\n  - say: "\\ud83d\\udc4d"')
+    assert suite.cases[0].turns[0].say == "👍"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_from_windows_reads_the_same(read, encoding):
     assert read(GOOD.replace("\n", "\r\n").encode(encoding)).cases == read(GOOD).cases
