@@ -239,6 +239,15 @@ def test_a_pdf_keeps_what_changes_a_figure(text, content, seen):
     assert text("a.pdf", pdf(content)) == seen
 
 
+def test_borders_part_cells_that_almost_touch_and_tell_a_merged_one(text):
+    cells = [(52, 700, "Zone"), (102, 700, "S"), (152, 700, "L"), (52, 680, "North")]
+    cells += [(143, 680, "5"), (152, 680, "9"), (52, 660, "South"), (140, 660, "Free")]
+    borders = [(50, 655), (100, 655), (150, 675), (200, 655)]
+    drawn = "".join(f"0.5 w {x} {bottom} m {x} 715 l S " for x, bottom in borders)
+    seen = text("a.pdf", pdf(drawn + "".join(at(*each) for each in cells)))
+    assert seen == "Zone | S | L\n|---|\nNorth | 5 | 9\nSouth | Free | Free"
+
+
 def test_a_filled_form_has_each_value_beside_its_words(text):
     ticks = "/AP << /N << /Yes << >> /Off << >> >> >>"
     filled = pdf(

@@ -77,7 +77,7 @@ def read_layout(glyphs: Iterable[Glyph], shapes: list[Box], entries: list[Entry]
     for entry in entries:
         _fill_in(cells, entry)
     blocks: list[Block] = []
-    for is_table, rows in _tables(_rows(cells)):
+    for is_table, rows in _tables(_rows(cells), borders):
         if is_table:
             boxed = [[_boxed(cell, borders) for cell in row] for row in rows]
             # A frame around the whole table is no cell's border.
@@ -214,9 +214,13 @@ def _is_first_lines(row: list[_Cell], line: _Cell, beside: _Cell) -> bool:
     return len(row) == 1 and level and row[0].right <= beside.left and row[0].last > line.first
 
 
-def _tables(rows: list[list[_Cell]]) -> Iterator[tuple[bool, list[list[_Cell]]]]:
+def _tables(
+    rows: list[list[_Cell]], borders: list[Box]
+) -> Iterator[tuple[bool, list[list[_Cell]]]]:
     """Runs of rows, and whether each is a table: two or more rows of several cells, close by."""
     numbers, number = [], 0
+    # Two tables may follow closely, each in a frame of another width.
+    frames = [round(max(_borders_beside(row[0], borders), default=0) / 5) for row in rows]
     for at, row in enumerate(rows):
         near = [each for each in rows[max(at - 1, 0) : at + 2] if each is not row and each[1:]]
         # A row may have only one cell filled, which then is narrower than the table's others.
@@ -224,6 +228,7 @@ def _tables(rows: list[list[_Cell]]) -> Iterator[tuple[bool, list[list[_Cell]]]]
         inside &= not row[0].text.endswith((".", ":"))
         top = max(each.first for each in row)
         number += bool(at and _bottom(rows[at - 1]) - top > 3 * row[0].size)
+        number += bool(at and frames[at] != frames[at - 1])
         numbers.append((bool(row[1:]) or inside, number))
     lines: list[list[_Cell]] = []
     for (wide, _), run in groupby(zip(numbers, rows, strict=True), key=lambda each: each[0]):
@@ -237,9 +242,13 @@ def _tables(rows: list[list[_Cell]]) -> Iterator[tuple[bool, list[list[_Cell]]]]
         yield False, lines
 
 
+def _borders_beside(cell: _Cell, borders: list[Box]) -> list[float]:
+    return [each.left for each in borders if each.bottom <= cell.first < each.top]
+
+
 def _boxed(cell: _Cell, borders: list[Box]) -> _Cell:
     """As wide as its borders, if it has them. That tells a merged cell, however it is aligned."""
-    level = [each.left for each in borders if each.bottom <= cell.first < each.top]
+    level = _borders_beside(cell, borders)
     at = bisect(level, cell.left)
     if 0 < at < len(level) and level[at] >= cell.right - 2:
         return replace(cell, left=level[at - 1] + 2, right=level[at] - 2)
