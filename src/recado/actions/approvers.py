@@ -5,6 +5,7 @@ import logging
 from recado.actions import wording
 from recado.actions.gate import Denial, permits
 from recado.actions.runtime import Runtime
+from recado.errors import StoreError
 from recado.proposals import StoredProposal
 from recado.tools.bound import BoundTool
 from recado.tools.hooks import QUOTE, SUBJECT, Hook
@@ -14,12 +15,21 @@ from recado.user import User
 log = logging.getLogger("recado")
 
 
+class RuleUnavailable(StoreError):
+    """An `approver=` rule couldn't run. That is no denial, and the request may be made again."""
+
+
 async def may_decide(runtime: Runtime, user: User, record: StoredProposal) -> bool:
     return bool(await decidable(runtime, user, [record]))
 
 
-async def decidable(runtime: Runtime, user: User, records: list[StoredProposal]) -> set[str]:
-    """The ids of those that this user may approve or reject."""
+async def decidable(
+    runtime: Runtime, user: User, records: list[StoredProposal], *, listing: bool = False
+) -> set[str]:
+    """The ids of those that this user may approve or reject.
+
+    A `listing` goes on without the proposals of a tool whose rule couldn't run.
+    """
     ids: set[str] = set()
     ruled: dict[tuple[BoundTool, Hook], list[StoredProposal]] = {}
     for record in records:
@@ -30,7 +40,12 @@ async def decidable(runtime: Runtime, user: User, records: list[StoredProposal])
         elif user == record.requester:
             ids.add(record.id)
     for (tool, rule), its in ruled.items():
-        ids.update(await _accepted(runtime, tool, rule, user, its))
+        try:
+            ids.update(await _accepted(runtime, tool, rule, user, its))
+        except Exception:
+            log.exception("The approver= of tool %r could not be asked.", tool.name)
+            if not listing:
+                raise RuleUnavailable(f"Who may approve {tool.name} can't be told now.") from None
     return ids
 
 
@@ -44,18 +59,14 @@ async def _accepted(
             if await permits(scope, rule, {SUBJECT: each, QUOTE: each.quote})
         ]
 
-    try:
-        return await runtime.runner.within(
-            user,
-            ask,
-            threaded=not rule.is_async,
-            needs=rule.needs,
-            timeout=tool.options.timeout,
-            owner=rule,
-        )
-    except Exception:
-        log.exception("The approver= of tool %r could not be asked, so it denies.", tool.name)
-        return []
+    return await runtime.runner.within(
+        user,
+        ask,
+        threaded=not rule.is_async,
+        needs=rule.needs,
+        timeout=tool.options.timeout,
+        owner=rule,
+    )
 
 
 async def with_approver(runtime: Runtime, draft: StoredProposal) -> StoredProposal:

@@ -1,13 +1,14 @@
 """The one way in for a call, whoever makes it: a read runs, and a write becomes a proposal."""
 
 import contextlib
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from recado import spans
 from recado.actions import approvers, drafts, reports
 from recado.actions.execute import execute
-from recado.actions.gate import Denial, PreparedCall, parse, permits, through
+from recado.actions.gate import UNAVAILABLE, Denial, PreparedCall, parse, permits, through
 from recado.actions.results import CallResult, Data, Denied, Executed, Origin, Proposed, Repeated
 from recado.actions.runtime import Runtime
 from recado.actions.taint import is_proposed
@@ -17,6 +18,7 @@ from recado.store import proposals
 from recado.text import digest
 from recado.tools.bound import BoundTool
 
+log = logging.getLogger("recado")
 # A caller's own test of an authorized write and its locks. It may run in the tool's thread.
 Screen = Callable[[PreparedCall, list[str]], Denial | None]
 _UNKNOWN = "There is no such tool. Use one from the list, by its exact name."
@@ -91,7 +93,10 @@ async def propose(
     result = await through(runtime.runner, tool, origin.user, sent, work)
     if isinstance(result, Repeated):
         return result
-    return Proposed(await approvers.with_approver(runtime, result.record), result.automatic)
+    try:
+        return Proposed(await approvers.with_approver(runtime, result.record), result.automatic)
+    except approvers.RuleUnavailable:
+        raise Denial("unavailable", UNAVAILABLE, "unavailable: approver=") from None
 
 
 async def run_automatic(runtime: Runtime, record: StoredProposal) -> Executed | Denied:
@@ -140,6 +145,10 @@ async def _require_free(runtime: Runtime, tenant: str, locks: list[str]) -> None
 
 
 async def _is_automatic(call: PreparedCall) -> bool:
-    if call.tool.auto:
+    if not call.tool.auto:
+        return call.tool.options.auto is True
+    try:
         return await permits(call.scope, call.tool.auto)
-    return call.tool.options.auto is True
+    except Exception:
+        log.exception("The auto= of tool %r could not be asked, so a person is.", call.tool.name)
+        return False

@@ -29,6 +29,7 @@ from recado.user import User
 log = logging.getLogger("recado")
 T = TypeVar("T")
 MAX_RESOURCES = 200
+UNAVAILABLE = "A system that this needs is not answering. Nothing was changed."
 
 
 class Denial(Exception):
@@ -247,10 +248,12 @@ async def through(
 
 
 async def permits(scope: Scope, rule: Hook, values: Mapping[Any, Any] | None = None) -> bool:
-    """A rule that raises denies."""
+    """A rule that raises denies. One that couldn't reach a system has said nothing: that raises."""
     try:
         return bool(await scope.call(rule, values))
-    except Exception:
+    except Exception as error:
+        if _is_outage(error):
+            raise
         log.exception("A rule raised, so it denies.")
         return False
 
@@ -278,14 +281,17 @@ def denial_for(error: BaseException, tool: BoundTool) -> Denial:
         return Denial("refused", clean(refusal.reason[:2000]), cause, refusal)
     log_failure(logging.ERROR, error, "Tool %r failed.", tool.name)
     cause = type(error).__name__
-    if isinstance(error, OSError) or shapes.named(error, *_TRANSPORT_ERRORS):
-        message = "A system that this needs is not answering. Nothing was changed."
-        return Denial("unavailable", message, f"unavailable: {cause}")
+    if _is_outage(error):
+        return Denial("unavailable", UNAVAILABLE, f"unavailable: {cause}")
     return Denial("error", "The tool failed. Nothing was changed.", f"error: {cause}")
 
 
 # Of aiohttp, httpx, and database drivers.
 _TRANSPORT_ERRORS = ("ClientError", "TransportError", "OperationalError", "InterfaceError")
+
+
+def _is_outage(error: BaseException) -> bool:
+    return isinstance(error, OSError) or shapes.named(error, *_TRANSPORT_ERRORS)
 
 
 def _means_missing(error: Exception) -> bool:

@@ -42,7 +42,8 @@ def require_operator(user: User, subject: str) -> None:
 
 async def proposal(runtime: Runtime, user: User, id: str) -> StoredProposal:
     record = await runtime.store.read(lambda tx: find(tx, user, id))
-    if not await _readable(runtime, user, [record]):
+    is_theirs = OPERATE in user.scopes or record.requester == user
+    if not (is_theirs or await approvers.may_decide(runtime, user, record)):
         raise no_proposal()
     return record
 
@@ -87,7 +88,7 @@ async def listing(
                 if state in (each.state, None) and not (own is False and each.requester == user)
             ]
             if decidable:
-                theirs = await approvers.decidable(runtime, user, wanted)
+                theirs = await approvers.decidable(runtime, user, wanted, listing=True)
                 readable = [each for each in wanted if each.id in theirs]
             else:
                 readable = await _readable(runtime, user, wanted)
@@ -104,7 +105,7 @@ async def _readable(
     if OPERATE in user.scopes:
         return records
     others = [each for each in records if each.requester != user]
-    theirs = await approvers.decidable(runtime, user, others)
+    theirs = await approvers.decidable(runtime, user, others, listing=True)
     return [each for each in records if each.requester == user or each.id in theirs]
 
 
