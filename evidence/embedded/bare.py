@@ -13,7 +13,7 @@ from datetime import date
 
 from evidence.unaided import Embedded
 from recado import Reply
-from recado.chat.context import system_prompt
+from recado.chat.prompt import system_prompt
 from recado.demo import assistant
 from recado.demo.app import INSTRUCTIONS
 from recado.demo.courier import courier

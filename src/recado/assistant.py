@@ -14,8 +14,8 @@ from recado.actions.gate import as_call, as_json
 from recado.api import Actions, SyncActions
 from recado.chat import transcripts
 from recado.chat.chat import Chat
-from recado.chat.context import system_prompt
 from recado.chat.listener import ConversationListener
+from recado.chat.prompt import system_prompt
 from recado.chat.strict import Replies, Wordings
 from recado.chat.turn import Emit, ignore
 from recado.errors import BadInput, ConfigError, TooLarge

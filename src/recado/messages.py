@@ -7,6 +7,8 @@ from pydantic_core import to_json
 
 from recado.text import digest
 
+SUCCESS = '{"status":"success"'  # How the `result_text` of a read that ran begins.
+
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:

@@ -9,7 +9,7 @@ from recado.actions import calls, reports
 from recado.actions.gate import Denial, PreparedCall, own_lock
 from recado.actions.results import CallResult, Data, Denied, Executed, Origin, Proposed, Repeated
 from recado.actions.taint import is_proposed
-from recado.chat import context
+from recado.chat import prompt
 from recado.chat.guard import Question
 from recado.chat.loose_ends import supersede
 from recado.chat.turn import Turn
@@ -164,7 +164,7 @@ class Round:
                 if isinstance(result, Repeated) and not waits(result):
                     made = replace(made, message=_ONCE)
                 turn.show_model(shown[-1])
-                text = context.result_of(shown[-1], made.message)
+                text = prompt.result_of(shown[-1], made.message)
         self._results.append(result)
         self._answers[call.id] = made, text
         turn.emit(made)

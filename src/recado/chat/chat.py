@@ -13,7 +13,7 @@ from recado.actions.available import ToolFilter
 from recado.actions.choices import listings
 from recado.actions.results import ApprovalResult, Denied
 from recado.actions.runtime import Runtime
-from recado.chat import context
+from recado.chat import prompt
 from recado.chat.calls import Round
 from recado.chat.confirmations import Confirmations, show_again
 from recado.chat.guard import Guard
@@ -213,11 +213,11 @@ class Chat:
         for record in news:
             turn.show_model(record)
         if turn.history.messages and turn.history.messages[-1].role != "assistant":
-            turn.history.add(context.PAUSE)
+            turn.history.add(prompt.PAUSE)
         lists = [(f"{each.name} choices", each.shown) for each in loop.listings.values()]
-        pending = context.AGREED if turn.agreed else context.STILL_PENDING if turn.kept else None
+        pending = prompt.AGREED if turn.agreed else prompt.STILL_PENDING if turn.kept else None
         facts = [turn.facts, *handed_back(turn), pending]
-        turn.history.add(context.user_message(text, turn.user, lists, news, facts))
+        turn.history.add(prompt.user_message(text, turn.user, lists, news, facts))
         for listing in loop.listings.values():
             turn.show_model(listing)
         turn.options, turn.state.options = turn.state.options, []
@@ -252,9 +252,9 @@ class Chat:
         turn.close_open_calls()
         if not still_open:
             if turn.history.messages and turn.history.messages[-1].role != "assistant":
-                turn.history.add(context.PAUSE)
+                turn.history.add(prompt.PAUSE)
             turn.show_model(record)
-            turn.history.add(context.update(record, turn.user))
+            turn.history.add(prompt.update(record, turn.user))
         return await loop.run()
 
     async def _call(self, call: ToolCall, turn: Turn) -> Ending:

@@ -15,7 +15,7 @@ from functools import lru_cache
 
 from recado import spans
 from recado.actions.available import AvailableTools
-from recado.chat import context
+from recado.chat import prompt
 from recado.chat.guard import Guard, TurnView
 from recado.chat.prose import Prose
 from recado.chat.turn import Turn
@@ -60,7 +60,7 @@ class Inference:
         self._view = view
         self._new_prose = new_prose
         self._streamed = streamed
-        self._instructions = context.system_prompt(turn.conversation.instructions or "")
+        self._instructions = prompt.system_prompt(turn.conversation.instructions or "")
         self._fixed_size = len(self._instructions) + available.size
         self._fingerprints = available.fingerprints
         self._failed: set[str] = set()

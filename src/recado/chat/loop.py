@@ -11,7 +11,7 @@ from recado.actions import wording
 from recado.actions.available import AvailableTools
 from recado.actions.choices import Listing
 from recado.actions.gate import Denial, PreparedCall
-from recado.chat import context
+from recado.chat import prompt
 from recado.chat.budget import REASKS, Spent
 from recado.chat.calls import Round, question_in, waits
 from recado.chat.guard import Guard, Objection, Reviewer, TurnView
@@ -83,19 +83,19 @@ class Loop:
                 turn.audit("review", "unsupported claim" if claimed else "withheld")
                 if budget.objections > 1 or budget.spent():
                     return self._own_statement(prose.text, prose.objection)
-                history.add(*context.correction(prose.objection.reason, turn.user))
+                history.add(*prompt.correction(prose.objection.reason, turn.user))
             elif not flaw and (prose.text or turn.reported):  # After a receipt, silence will do.
                 prose.conclude()
                 text = prose.text
                 history.add(
-                    Message("assistant", text, opaque=message.opaque) if text else context.PAUSE
+                    Message("assistant", text, opaque=message.opaque) if text else prompt.PAUSE
                 )
                 return Ending(text)
             else:
                 budget.flaws += 1
                 if budget.flaws > REASKS:
                     return turn.end_saying("no_model", f"reply_{flaw or 'empty'}")
-                history.add(*context.correction(_FLAWS[flaw or "empty"], turn.user))
+                history.add(*prompt.correction(_FLAWS[flaw or "empty"], turn.user))
         return turn.end_saying("stopped", spent)
 
     def fit_history(self) -> None:

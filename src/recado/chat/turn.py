@@ -12,8 +12,9 @@ from recado.actions.reports import compose, handoff_in
 from recado.actions.results import ApprovalResult, CallResult, Denied
 from recado.actions.runtime import Runtime
 from recado.actions.taint import taints
-from recado.chat import context
+from recado.chat import prompt
 from recado.chat.budget import Budget
+from recado.chat.history import History
 from recado.chat.lease import Lease, Opening
 from recado.errors import Conflict, StoreError
 from recado.ids import new_id
@@ -60,7 +61,7 @@ class Turn:
         self.user = opening.user
         self.conversation = lease.conversation
         self.state = lease.conversation.state
-        self.history = context.History(lease.pages, self.state)
+        self.history = History(lease.pages, self.state)
         self.budget = Budget(runtime.limits)
 
         self.records = {record.id: record for record in lease.records}
@@ -125,7 +126,7 @@ class Turn:
         }
         for call in self.history.open_calls():
             if record := latest.get(call.id):
-                text = context.result_of(record)
+                text = prompt.result_of(record)
                 for each in [each for each in self.records.values() if each.call == call.id]:
                     self.show_model(each)
             else:

@@ -6,9 +6,8 @@ from typing import Any, Self
 
 from pydantic_core import from_json
 
-from recado.chat.context import SUCCESS
 from recado.chat.guard import ASKED, TurnView
-from recado.messages import Message
+from recado.messages import SUCCESS, Message
 
 _WRITTEN, _WITHDRAWN = '{"status":"succeeded"', '{"status":"superseded"'
 

@@ -7,12 +7,11 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from recado.chat.context import SUCCESS
 from recado.chat.guard import Guard, Objection, Reviewer, TurnView
 from recado.guards.claims import Attempt, Evidence, Read, ReplyReview
 from recado.guards.claims.citations import UNRETRIEVED, Citations
 from recado.lang import say
-from recado.messages import ToolCall
+from recado.messages import SUCCESS, ToolCall
 from recado.user import User
 
 MAX_READS = 100  # The latest that a claim is held against.
