@@ -54,6 +54,7 @@ async def test_each_alternative_beside_properties_is_described_and_can_be_sent(w
 
 async def test_a_field_of_an_alternative_can_be_bound(world):
     bench = await world.one(REPLY, WRITE, bind={"admin_id": "1"})
+    assert "admin_id" not in str(await bench.spec())
     assert (await bench.call("it", type="admin", admin_id="2")).status == "invalid_arguments"
     await bench.run("it", type="admin")
     assert json.loads(world.seen[0][2]) == {"type": "admin", "admin_id": "1"}

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from recado.errors import ConfigError
-from recado.sources.openapi.schemas import Schemas, Shape, arms_and_items, brief
+from recado.sources.openapi.schemas import Schemas, Shape, Terms, arms_and_items, brief
 from recado.sources.openapi.spec import Entry, Spec
 
 FORM, MULTIPART, TEXT = "application/x-www-form-urlencoded", "multipart/form-data", "text/plain"
@@ -56,6 +56,7 @@ class Operation:
         self.needs_body = False
         self.withheld: set[str] = set()
         self._encodings: Mapping[str, Any] = {}
+        self._choices: list[list[Terms]] = []
         keys = self._keys()
         fields = [
             each
@@ -72,6 +73,7 @@ class Operation:
                     "given the key. Write this tool as a function."
                 )
         self.fields = list(_named(fields, bound, typed))
+        self.description += "".join(map(self._choice_in_words, filter(None, self._choices)))
         self._kept = {_letters(name): name for name in (*bound, *typed) if name not in keys}
         if self._kept:
             self._require_no_second_way()
@@ -206,9 +208,14 @@ class Operation:
         if shape.others is not None:
             others = {"type": "object", "additionalProperties": shape.others}
             yield Field("other_fields", "others", others, False, "Any further fields of the body.")
-        for arms in filter(None, shape.choices):
-            choice = " or ".join(f"({', '.join(each)})" for each in arms)
-            self.description += f" Fields that go together (? is optional): {choice}."
+        self._choices = shape.choices
+
+    def _choice_in_words(self, arms: list[Terms]) -> str:
+        """Under the names that the model uses, and without what is bound."""
+        names = {each.name: each.argument for each in self.fields if each.place == "body"}
+        told = (", ".join(f"{names[n]}{how}" for n, how in arm if names.get(n)) for arm in arms)
+        choice = " or ".join(f"({each})" for each in dict.fromkeys(told))
+        return f" Fields that go together (? is optional): {choice}."
 
     def part(self, name: str) -> Field:
         """A property of the body. In a form, an object is JSON unless it is given a style."""

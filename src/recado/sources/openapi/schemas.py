@@ -22,6 +22,8 @@ _KEPT |= {*_BOUNDS, *_BOUNDS.values(), *_COUNTS}
 _NESTED = ("items", "additionalProperties", "not")
 _COMBINING = ("oneOf", "anyOf", "allOf")
 
+Terms = list[tuple[str, str]]  # Fields, each with its one value, or "?" if it is optional.
+
 
 @dataclass(slots=True)
 class Shape:
@@ -31,8 +33,8 @@ class Shape:
     required: set[str]
     others: Any = None  # The schema of further properties, if it says that there may be any.
     withheld: set[str] = field(default_factory=set)  # Those that only the service sets.
-    # Sets of alternatives, of which each is the fields that go together, in words.
-    choices: list[list[list[str]]] = field(default_factory=list)
+    # Sets of alternatives, of which each is the fields that go together.
+    choices: list[list[Terms]] = field(default_factory=list)
     of_choices: set[str] = field(default_factory=set)  # The properties that only those have.
     fixed: dict[str, Any] = field(default_factory=dict)  # What selects it, as an alternative.
 
@@ -56,7 +58,7 @@ class Shape:
                     kinds[name].append(each)
             self.withheld |= arm.withheld
             self.others = arm.others if self.others is None else self.others
-        self.choices.append([words for arm in arms for words in arm.in_words(self) if words])
+        self.choices.append([each for arm in arms for each in arm.terms(self) if each])
         self.required |= set.intersection(*(arm.required for arm in arms))
         for name in sorted(set().union(*(arm.required for arm in arms)) - self.withheld):
             kinds.setdefault(name, [{}])  # It is asked for, but nowhere described.
@@ -64,18 +66,18 @@ class Shape:
         for name, each in kinds.items():
             self.properties.setdefault(name, each[0] if len(each) == 1 else {"anyOf": each})
 
-    def in_words(self, base: "Shape") -> list[list[str]]:
+    def terms(self, base: "Shape") -> list[Terms]:
         """What it adds to the base as an alternative, once for each alternative of its own."""
         names = [*self.fixed, *(name for name in self.properties if name not in base.properties)]
         own = [
-            f"{name}={json.dumps(self.fixed[name], ensure_ascii=False)}"
+            (name, f"={json.dumps(self.fixed[name], ensure_ascii=False)}")
             if name in self.fixed
-            else name + "?" * (name not in self.required)
+            else (name, "?" * (name not in self.required))
             for name in dict.fromkeys([*names, *sorted(self.required - base.required)])
             if name not in self.of_choices
         ]
-        inner = [words for choice in self.choices for words in choice] or [[]]
-        return [list(dict.fromkeys([*own, *words])) for words in inner]
+        inner = [each for choice in self.choices for each in choice] or [[]]
+        return [list(dict.fromkeys([*own, *each])) for each in inner]
 
 
 class Schemas:
