@@ -557,7 +557,7 @@ from recado.actions import execute
 from tests.sources.test_openapi import CASA_ANA, SATURDAY, Assistant, Scripted, courier_at
 
 execute.GRACE_SECONDS = 0
-attempt.outcome_of = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
+execute.outcome_of = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
 assistant = Assistant(Scripted(), tools=[courier_at(sys.argv[1], 1)], store=sys.argv[2]).sync
 assistant.call("move_delivery", {"id": "E-501", "day": SATURDAY}, user=CASA_ANA)
 """
