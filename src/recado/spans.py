@@ -6,15 +6,24 @@ No span holds an exception's text. Payloads are added only where the environment
 import contextlib
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
+
+from recado.messages import Message
 
 if TYPE_CHECKING:
     from opentelemetry import trace
 
 _CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+_FINISHES = {
+    "tool_calls": "tool_call",
+    "truncated": "length",
+    "filtered": "content_filter",
+    "refused": "content_filter",
+    "malformed": "error",
+}
 
 
 class Span:
@@ -33,7 +42,14 @@ class Span:
         pass
 
     def message(self, name: str, role: str, text: str) -> None:
-        self.payload(name, [{"role": role, "parts": [{"type": "text", "content": text}]}])
+        finish = {"finish_reason": "stop"} if role == "assistant" else {}
+        self.payload(name, [{"role": role, "parts": [_text(text)], **finish}])
+
+    def prompt(self, instructions: str, messages: Sequence[Message]) -> None:
+        pass
+
+    def answer(self, message: Message, finish: str) -> None:
+        pass
 
     def fail(self, kind: str) -> None:
         pass
@@ -47,8 +63,18 @@ class _Recorded(Span):
         self._span.set_attributes({k: v for k, v in attributes.items() if v is not None})
 
     def payload(self, name: str, value: Any) -> None:
-        if os.environ.get(_CAPTURE, "").lower() in ("true", "span_only", "span_and_event"):
+        if _captures():
             self.set({name: to_json(value, fallback=str).decode()})
+
+    def prompt(self, instructions: str, messages: Sequence[Message]) -> None:
+        if _captures():
+            self.payload("gen_ai.system_instructions", [_text(instructions)])
+            self.payload("gen_ai.input.messages", list(map(_message, messages)))
+
+    def answer(self, message: Message, finish: str) -> None:
+        if _captures():
+            ending = {"finish_reason": _FINISHES.get(finish, finish)}
+            self.payload("gen_ai.output.messages", [_message(message) | ending])
 
     def fail(self, kind: str) -> None:
         from opentelemetry.trace import StatusCode
@@ -58,6 +84,33 @@ class _Recorded(Span):
 
 
 _UNRECORDED = Span()
+
+
+def _captures() -> bool:
+    return os.environ.get(_CAPTURE, "").lower() in ("true", "span_only", "span_and_event")
+
+
+def _text(text: str) -> dict[str, Any]:
+    return {"type": "text", "content": text}
+
+
+def _message(message: Message) -> dict[str, Any]:
+    """Reasoning is left out: it is the provider's, and often sealed."""
+    if message.role == "tool":
+        result = {"id": message.answers, "response": _parsed(message.text)}
+        return {"role": "tool", "parts": [{"type": "tool_call_response", **result}]}
+    calls = [
+        {"type": "tool_call", "id": call.id, "name": call.name, "arguments": _parsed(call.arguments)}
+        for call in message.calls
+    ]
+    return {"role": message.role, "parts": [_text(message.text), *calls] if message.text else calls}
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return from_json(text, allow_inf_nan=False)
+    except ValueError:
+        return text
 
 
 def span(

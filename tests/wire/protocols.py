@@ -121,7 +121,8 @@ def response_events(reply):
 
 def message_events(reply):
     usage = reply["usage"]
-    yield named("message_start", message={"content": [], "usage": usage | {"output_tokens": 1}})
+    begun = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    yield named("message_start", message=reply | begun)
     for index, block in enumerate(reply["content"]):
         texts = {key: block[key] for key in ("text", "thinking", "signature") if key in block}
         begun = block | dict.fromkeys(texts, "") | ({"input": {}} if "input" in block else {})

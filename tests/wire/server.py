@@ -52,7 +52,7 @@ def streamed(reply):
     message = dict(choice["message"])
     content, calls = message.pop("content"), message.pop("tool_calls")
     return Stream(
-        delta(content, **message),
+        delta(content, **message) | {k: v for k, v in reply.body.items() if k in ("id", "model")},
         *(delta(None, {**call, "index": n}) for n, call in enumerate(calls)),
         delta(finish=choice["finish_reason"]),
         {"choices": [], "usage": reply.body["usage"]},
