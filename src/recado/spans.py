@@ -100,7 +100,12 @@ def _message(message: Message) -> dict[str, Any]:
         result = {"id": message.answers, "response": _parsed(message.text)}
         return {"role": "tool", "parts": [{"type": "tool_call_response", **result}]}
     calls = [
-        {"type": "tool_call", "id": call.id, "name": call.name, "arguments": _parsed(call.arguments)}
+        {
+            "type": "tool_call",
+            "id": call.id,
+            "name": call.name,
+            "arguments": _parsed(call.arguments),
+        }
         for call in message.calls
     ]
     return {"role": message.role, "parts": [_text(message.text), *calls] if message.text else calls}

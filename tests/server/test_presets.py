@@ -153,7 +153,7 @@ CASES = {
 
 class Issuer:
     def __init__(self, root):
-        self.root, self.keys = root, WELL_KNOWN
+        self.root, self.keys, self.of_key = root, WELL_KNOWN, None
 
     def play(self, name):
         self.name, self.case, self.keys = name, CASES[name], CASES[name].keys
@@ -181,7 +181,7 @@ class Issuer:
 async def issuer():
     async def keys(request):
         key = jwt.get_algorithm_by_name("RS256").to_jwk(KEYS["RS256"].public_key(), True)
-        listed = web.json_response({"keys": [key | {"kid": "one"}]})
+        listed = web.json_response({"keys": [key | {"kid": "one", "issuer": issuer.of_key}]})
         return listed if request.path == issuer.keys else web.Response(status=404)
 
     app = web.Application()
@@ -272,6 +272,11 @@ async def test_entra_takes_both_versions_and_other_tenants_only_when_asked(issue
     assert "issuer" in await refusal(app, foreign)
 
     issuer.keys, every = "/organizations/discovery/v2.0/keys", f"{issuer.root}/organizations/v2.0"
+    # "Validate the signing key issuer": a key's own `issuer` is a template, or one tenant's.
+    issuer.of_key = issuer.url
+    app = create_app(assistant, auth=issuer.auth(issuer=every))
+    assert "another tenant's" in await refusal(app, foreign)
+    issuer.of_key = f"{issuer.root}/{{tenantid}}/v2.0"
     app = create_app(assistant, auth=issuer.auth(issuer=every))
     assert (await send(app, foreign)).json()["tenant"] == OTHER_TID
     assert "issuer" in await refusal(app, issuer.token(tid=OTHER_TID))

@@ -1,9 +1,11 @@
 """Where one server departs from the protocol that it speaks."""
 
 import json
+import random
 from enum import StrEnum
 from typing import Annotated, Literal
 
+import jsonschema_rs
 import pytest
 from pydantic import BaseModel, Field
 
@@ -11,8 +13,11 @@ from recado import anyone, read
 from recado.models import ToolCall, ToolSpec
 from recado.models.failures import failure
 from recado.models.quoted import unquoted
+from recado.models.schemas import adapted
+from tests import fuzz
 from tests.wire.conftest import each_protocol
 from tests.wire.protocols import Answer, Use
+from tests.wire.rules import nodes
 from tests.wire.server import DONE, Stream, delta, says, tool_call
 
 OK = Answer("Five dollars.")
@@ -52,6 +57,17 @@ async def test_an_enum_or_a_model_is_described_without_references(opened, model,
     assert not [word for word in ("$ref", "$defs", "oneOf", "allOf", "const") if word in str(sent)]
     assert sent["properties"]["size"]["enum"] == ["small"]
     assert "'enum': ['bag']" in str(sent["properties"]["either"])
+
+
+def test_any_schema_is_still_valid_with_its_references_written_out():
+    for chance in map(random.Random, range(300)):
+        named = {name: fuzz.odd_schema(chance) for name in ("one", "two")}
+        spec = ToolSpec("f", "", fuzz.odd_schema(chance) | {"$defs": named, "type": "object"})
+        jsonschema_rs.meta.validate(sent := adapted(spec, "inlined"))
+        assert not any("$ref" in node for node in nodes(sent))
+        text = json.dumps(dict.fromkeys(sent["properties"], '{"a": ["[]"]}'))
+        read = json.loads(unquoted(ToolCall("1", "f", text), [spec]).arguments)
+        assert read.keys() == sent["properties"].keys()
 
 
 @each_protocol

@@ -74,11 +74,12 @@ class Remote(Model):
         self.name, self.provider, self.price = name.strip(), self._at.label, price
         self.history_size = history_size or self._at.history_size
         self._idle_seconds = idle_seconds
-        self._family = f"{self._at.label} {self._at.base_url} {name}".lower()
+        place = "" if self._at.paths else self._at.base_url  # A cloud's holds a project's name.
+        self._family = f"{self._at.label} {place} {name}".lower()
         claude = self._maker == "anthropic" or "claude" in self._family
         plain: schemas.Dialect = "common" if self._at.follows_references else "inlined"
         self._dialect: schemas.Dialect = (
-            "claude" if claude else "gemini" if "gemini" in self._family else plain
+            "gemini" if "gemini" in self._family else "claude" if claude else plain
         )
 
         self._bearer = callable(api_key)

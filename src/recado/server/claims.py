@@ -75,7 +75,7 @@ class UserReader:
         known = ((name, _one_tenant(claim(claims, name))) for name in self.preset.tenant_claims)
         source, tenant = next((each for each in known if each[1] != ""), (None, ""))
         for name, value in () if source == "tenant" else _tenant_like(claims):
-            if name != source and str(value) != tenant:
+            if not f"{name}.".startswith(f"{source}.") and str(value) != tenant:
                 raise Ambiguous(
                     f"its claim {name!r} seems to name a tenant. To keep tenants apart by it, set "
                     f"RECADO_JWT_TENANT_CLAIM or JWT(tenant_claim=) to {name!r}. To have everybody "

@@ -212,6 +212,10 @@ class JWT:
         claims = jwt.decode(
             token, key or self._secret, self._algorithms, options, leeway=SKEW_SECONDS
         )
+        if self._keys and key and self._parts.get("tenant") in _EVERY_TENANT:
+            issuer = self._issuers(claims)[0] or ""
+            if not self._keys.may_sign_for(key, issuer):
+                raise ValueError("its key is another tenant's")
         return self._preset.expand(claims)
 
     def _require_ours(self, claims: Claims) -> None:

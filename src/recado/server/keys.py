@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import math
+import re
 import time
+from typing import Any
 
 import aiohttp
 import jwt
@@ -27,6 +29,7 @@ class Keys:
         if not self._secure and self._url.host not in LOOPBACK:
             raise ConfigError("jwks_url must start with https://, or anyone could supply a key.")
         self._keys: list[jwt.PyJWK] = []
+        self._issuers: dict[str | None, Any] = {}  # By the key's id.
         self._fetched_at = self._tried_at = -math.inf
         self._fetching: asyncio.Task[bool] | None = None
 
@@ -41,6 +44,11 @@ class Keys:
         if key := self._known(id):
             return key
         raise Unauthorized("The token is signed with a key that its issuer doesn't list.")
+
+    def may_sign_for(self, key: jwt.PyJWK, issuer: str) -> bool:
+        """Entra lists all tenants' keys together, and says of each whose tokens it signs."""
+        pattern = re.escape(str(self._issuers.get(key.key_id) or issuer))
+        return re.fullmatch(pattern.replace(re.escape("{tenantid}"), "[^/]+"), issuer) is not None
 
     def _known(self, id: str | None) -> jwt.PyJWK | None:
         found = [key for key in self._keys if id in (None, key.key_id)]
@@ -60,12 +68,15 @@ class Keys:
             ):
                 if response.status != 200:
                     raise ValueError(f"HTTP {response.status}")
-                listed = jwt.PyJWKSet.from_json(await response.text()).keys
+                document = await response.json(content_type=None)
+                listed = jwt.PyJWKSet.from_dict(document).keys
         except (aiohttp.ClientError, OSError, ValueError, AttributeError, jwt.PyJWTError) as error:
             log.error("The keys at %s could not be fetched: %r", self._url.host, error)
             return False
         finally:
             self._tried_at = time.monotonic()
         self._keys = [key for key in listed if key.public_key_use in (None, "sig")]
+        described = (each for each in document["keys"] if isinstance(each, dict))
+        self._issuers = {each.get("kid"): each.get("issuer") for each in described}
         self._fetched_at = time.monotonic()
         return True
