@@ -77,7 +77,7 @@ class Remote(Model):
         place = "" if self._at.paths else self._at.base_url  # A cloud's holds a project's name.
         self._family = f"{self._at.label} {place} {name}".lower()
         claude = self._maker == "anthropic" or "claude" in self._family
-        plain: schemas.Dialect = "common" if self._at.follows_references else "inlined"
+        plain: schemas.Dialect = "common" if self._follows_references() else "inlined"
         self._dialect: schemas.Dialect = (
             "gemini" if "gemini" in self._family else "claude" if claude else plain
         )
@@ -105,6 +105,9 @@ class Remote(Model):
 
     @abstractmethod
     def _tool(self, spec: ToolSpec, schema: dict[str, Any]) -> dict[str, Any]: ...
+
+    def _follows_references(self) -> bool:
+        return self._at.follows_references
 
     def _paths(self) -> tuple[str, str]:
         """Under the address: for a whole reply, and for a streamed one."""

@@ -39,6 +39,9 @@ _MARKUP = re.compile(r"<(?=\||/?(?:tool_call|tool_response|tools|think)>)")
 
 
 class _Escaping(OpenAIChat):
+    def _follows_references(self) -> bool:
+        return True  # llama.cpp makes its grammar from them.
+
     def _content(self, message: Message) -> str:
         return _MARKUP.sub("‹", message.text)
 
