@@ -15,7 +15,8 @@ from functools import lru_cache
 
 from recado import spans
 from recado.actions.available import AvailableTools
-from recado.chat import prompt
+from recado.chat import prompt, refusals
+from recado.chat.budget import REASKS
 from recado.chat.guard import Guard, TurnView
 from recado.chat.prose import Prose
 from recado.chat.turn import Turn
@@ -76,12 +77,25 @@ class Inference:
             model = models.pop(0)
             try:
                 async with given.using(model) if isinstance(given, Router) else nullcontext():
-                    return await self._persist(model, last=not models), model
+                    completion = await self._persist(model, last=not models)
             except ModelError as error:
                 log.error("Model %r failed: %s", model.name, error)
+                if error.reason == "model_refused":
+                    self._turn.history.add(refusals.MARK)
                 if self.prose.text or not models:
                     raise
-                self._failed.add(model.origin)
+            else:
+                if completion.flaw not in ("refused", "filtered"):
+                    return completion, model
+                # A filter that cut a reply had let the prompt through.
+                prompt_refused = completion.flaw == "refused" or not completion.message.text
+                last_try = self._turn.budget.flaws >= REASKS
+                if last_try or (models and prompt_refused):
+                    self._turn.history.add(refusals.MARK)
+                if self.prose.text or not models:
+                    return completion, model
+                self.prose = self._new_prose()
+            self._failed.add(model.origin)
 
     async def _lineup(self, router: Router) -> list[Model]:
         """One that failed in this turn goes last: each switch costs a cache and its reasoning."""
@@ -149,6 +163,7 @@ class Inference:
                     "gen_ai.conversation.id": turn.conversation.id,
                 }
             )
+            span.prompt(request.instructions, request.messages)
             try:
                 on_text = self.prose.feed if self._streamed else None
                 asked = model.complete(request, on_text) if last else self._in_time(model, request)
@@ -171,8 +186,11 @@ class Inference:
                     "gen_ai.usage.cache_creation.input_tokens": usage.cache_write_tokens,
                     "gen_ai.usage.reasoning.output_tokens": usage.reasoning_tokens,
                     "gen_ai.response.finish_reasons": [finish],
+                    "gen_ai.response.id": completion.id,
+                    "gen_ai.response.model": completion.model,
                 }
             )
+            span.answer(completion.message, finish)
         self._uncounted = max(usage.input_tokens - estimate, 0)
         self._charge(model, finish, usage, began)
         return completion
@@ -197,7 +215,8 @@ class Inference:
             history.fit(model.history_size, results=True)
         estimate = (self._fixed_size + history.size) // TOKEN
         room = turn.budget.room(estimate + self._uncounted, model)
-        request = Request(self._instructions, self._specs, history.messages, room)
+        messages = refusals.without_refused(history.messages)
+        request = Request(self._instructions, self._specs, messages, room)
         view = self._view(model)
         for guard in self._guards:
             request = guard.before_model(view, request)

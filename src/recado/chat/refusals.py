@@ -7,11 +7,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from recado.chat.prompt import PAUSE
 from recado.messages import Message
 
 MARK = Message("assistant", "<refused by the provider>")  # Its text is stored, so it must stay.
-START_AFRESH = 3  # After so many refusals with no reply between, the cause lies further back.
-_PAUSE = Message("assistant", "…")
+START_AFRESH = 3  # After so many refused turns with no reply between, the cause lies further back.
 _LEFT_OUT = "This is left out, because the model's provider refused it."
 _STATUS = re.compile(r'\{"status":"\w+"')
 
@@ -29,14 +29,14 @@ def without_refused(messages: Sequence[Message]) -> Sequence[Message]:
         if _is_mark(message):
             if n < turns[-1]:
                 sent[accepted:] = map(_left_out, sent[accepted:])
-                marked, refusals = True, refusals + 1
+                marked, refusals = True, refusals + (not marked)
             continue
         if message.said is not None and refusals >= START_AFRESH:
             sent, accepted, refusals = [], 0, 0
         if message.role == "user" and sent and sent[-1].role != "assistant":
-            sent.append(_PAUSE)
+            sent.append(PAUSE)
         sent.append(replace(message, opaque=None) if marked else message)
-        if message.role == "assistant" and (message.calls or message.text != _PAUSE.text):
+        if message.role == "assistant" and (message.calls or message.text != PAUSE.text):
             accepted, refusals = len(sent), 0
     return sent
 
