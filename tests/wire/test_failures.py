@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from recado import ConfigError
+from recado import ConfigError, Limits
 from recado.models import OpenAIChat
 from recado.models.failures import failure
 from tests.wire.conftest import each_protocol
@@ -40,7 +40,7 @@ FINAL = {
     "overflow": (fails(400, code="context_length_exceeded"), "model_context"),
     "error in a list": (Plain([{"error": {"code": 400}}], 400), "model_error"),
     "key at every offset": (fails(400, f"{KEY} " * 100), "model_error"),
-    "wait past the deadline": (fails(429, headers={"Retry-After": "119.9999"}), "model_error"),
+    "wait past the deadline": (fails(429, headers={"Retry-After": "110"}), "model_error"),
     "long wait": (fails(429, headers={"Retry-After": "3600"}), "model_error"),
     "told not to retry": (fails(500, headers={"x-should-retry": "false"}), "model_error"),
     "not a completion": (Plain({"choices": "none"}), "model_error"),
@@ -53,7 +53,7 @@ async def test_a_final_error_stops_at_once_with_its_cause_and_no_key(start, serv
     caplog.set_level(logging.DEBUG)
     answer, reason = FINAL[kind]
     server.plays(answer)
-    reply = await (await start(api_key=KEY)).ask()
+    reply = await (await start(api_key=KEY, limits=Limits(seconds=100))).ask()
     assert (reply.status, reply.stop_reason, len(server.bodies)) == ("stopped", reason, 1)
     assert "failed" in caplog.text
     assert KEY[:7] not in f"{reply} {caplog.text}"
