@@ -553,11 +553,11 @@ async def test_a_move_whose_answer_is_lost_is_found_by_its_key(world, courier):
 
 CRASH = """
 import os, signal, sys
-from recado.actions import execute
+from recado.actions import execute, outcomes
 from tests.sources.test_openapi import CASA_ANA, SATURDAY, Assistant, Scripted, courier_at
 
 execute.GRACE_SECONDS = 0
-execute.outcome_of = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
+outcomes.of_result = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
 assistant = Assistant(Scripted(), tools=[courier_at(sys.argv[1], 1)], store=sys.argv[2]).sync
 assistant.call("move_delivery", {"id": "E-501", "day": SATURDAY}, user=CASA_ANA)
 """
