@@ -14,6 +14,7 @@ from recado.actions import wording
 from recado.proposals import StoredProposal
 from recado.replies import Change
 from recado.store import Store, Tx, proposals
+from recado.store.sql import Row
 from recado.tools.bound import BoundTool
 from recado.user import User
 
@@ -41,17 +42,22 @@ class Changes:
     async def follow(self, user: User, since: float | None) -> AsyncGenerator[Change, None]:
         """What is open or has just changed, and then each change, until the store closes."""
 
-        def backlog(tx: Tx) -> tuple[float, list[StoredProposal]]:
+        def backlog(tx: Tx) -> tuple[float, list[Row]]:
             start = min(since or tx.now, tx.now) - FAR_SECONDS
             return tx.now, proposals.news_for(tx, user, start)
 
         follower, who = _Follower(), (user.tenant, user.id)
         self._followers.setdefault(who, []).append(follower)
         try:
-            now, records = await self._store.read(backlog)
-            for record in records:
-                # Until the last of these is sent, a client that drops must get them all again.
-                self._tell(follower, record, now if record is records[-1] else record.changed_at)
+            now, rows = await self._store.read(backlog)
+            # One at a time, so that a follower who doesn't read holds only one in memory.
+            for number, (changed_at, id) in enumerate(rows, 1):
+                for record in await self._store.read(partial(_load, [(user.tenant, id)])):
+                    if id not in follower.sent:  # Otherwise `poll` has queued it since.
+                        follower.sent[id] = record.revision, record.state
+                        # Until the last is sent, a client that drops must get them all again.
+                        at = now if number == len(rows) else changed_at
+                        yield Change(at, wording.proposal(record, self._tools))
             while change := await follower.news.get():
                 yield change
         finally:

@@ -212,12 +212,10 @@ class Chat:
         news = [each for each in turn.records.values() if each.model_saw != each.state]
         for record in news:
             turn.show_model(record)
-        if turn.history.messages and turn.history.messages[-1].role != "assistant":
-            turn.history.add(prompt.PAUSE)
         lists = [(f"{each.name} choices", each.shown) for each in loop.listings.values()]
         pending = prompt.AGREED if turn.agreed else prompt.STILL_PENDING if turn.kept else None
         facts = [turn.facts, *handed_back(turn), pending]
-        turn.history.add(prompt.user_message(text, turn.user, lists, news, facts))
+        turn.history.add_as_user(prompt.user_message(text, turn.user, lists, news, facts))
         for listing in loop.listings.values():
             turn.show_model(listing)
         turn.options, turn.state.options = turn.state.options, []
@@ -251,10 +249,8 @@ class Chat:
         loop = await self._loop(turn)
         turn.close_open_calls()
         if not still_open:
-            if turn.history.messages and turn.history.messages[-1].role != "assistant":
-                turn.history.add(prompt.PAUSE)
             turn.show_model(record)
-            turn.history.add(prompt.update(record, turn.user))
+            turn.history.add_as_user(prompt.update(record, turn.user))
         return await loop.run()
 
     async def _call(self, call: ToolCall, turn: Turn) -> Ending:

@@ -44,6 +44,12 @@ class History:
         for message in messages:
             self.size += message.size
 
+    def add_as_user(self, message: Message) -> None:
+        """After a pause, if the model wasn't the last to speak."""
+        if self.messages and self.messages[-1].role != "assistant":
+            self.add(PAUSE)
+        self.add(message)
+
     def turn_page(self) -> list[Message]:
         page, self.unsaved = self.unsaved, []
         self._pages.append(page)

@@ -64,9 +64,8 @@ _WITH_NEWS = Statement(
 )
 _OF_USER = Statement(_PAGE.where(*matching(table, "tenant", "user_id")))
 # A tenant has few proposals in an open state, and a user has few of those in a final one.
-_OPEN_OF_USER = Statement(
-    _PAGE.where(*matching(table, "tenant", "state"), *unindexed(table, "user_id"))
-)
+_OPEN_PAGE = _PAGE.where(*matching(table, "tenant", "state"), *unindexed(table, "user_id"))
+_OPEN_OF_USER = Statement(_OPEN_PAGE)
 _FINAL_OF_USER = Statement(
     _PAGE.where(*matching(table, "tenant", "user_id"), *unindexed(table, "state"))
 )
@@ -81,8 +80,12 @@ _CHANGES = Statement(
     )
 )
 _SINCE = table.c.changed_at >= bindparam("since", None)
-_NEWS = Statement(_PAGE.where(*matching(table, "tenant", "user_id"), _SINCE))
-_RECENT_NEWS = Statement(_RECORDS.where(*unindexed(table, "tenant", "user_id"), _SINCE))
+_WHEN = table.c.changed_at, table.c.id
+_NEWS = Statement(
+    _PAGE.with_only_columns(*_WHEN).where(*matching(table, "tenant", "user_id"), _SINCE)
+)
+_RECENT_NEWS = Statement(select(*_WHEN).where(*unindexed(table, "tenant", "user_id"), _SINCE))
+_OPEN_NEWS = Statement(_OPEN_PAGE.with_only_columns(*_WHEN))
 _UNKNOWN = Statement(
     select(table.c.state, func.count(), func.min(table.c.changed_at))
     .where(table.c.due_at.is_not(None), table.c.state != "pending")
@@ -232,13 +235,13 @@ def changes(tx: Tx, since: float) -> list[Row]:
     return tx.rows(_CHANGES, since=since)
 
 
-def news_for(tx: Tx, user: User, since: float, limit: int = 1000) -> list[StoredProposal]:
-    """The user's that are open or have changed since, in the order of their changes."""
+def news_for(tx: Tx, user: User, since: float, limit: int = 1000) -> list[Row]:
+    """The time of change and the id of the user's that are open or have changed since, in order."""
     statement = _RECENT_NEWS if tx.now - since < 600 else _NEWS
     whose = {"is_tenant": user.tenant, "is_user_id": user.id, "before": LAST_ID, "limit": limit}
     rows = tx.rows(statement, **whose, since=since)
-    rows += [row for state in OPEN for row in tx.rows(_OPEN_OF_USER, **whose, is_state=state)]
-    return sorted(map(_record, set(rows)), key=lambda record: record.changed_at)[-limit:]
+    rows += [row for state in OPEN for row in tx.rows(_OPEN_NEWS, **whose, is_state=state)]
+    return sorted(set(rows))[-limit:]
 
 
 def unsettled(tx: Tx) -> dict[str, tuple[int, float]]:
