@@ -29,7 +29,7 @@ lint: .venv/dev
 	$(BIN)/mypy
 
 programs: postgres
-	$(BIN)/python -m tests.ways.install
+	$(BIN)/python -m tests.server.agents.install
 	$(BIN)/python -m tests.browser.install
 
 postgres: .venv/dev

@@ -18,8 +18,8 @@ from aiohttp import web
 
 from bench.contenders import ten_tools
 from recado import Assistant, Limits, User, anyone, read
-from tests.wire.protocols import MODELS, Answer, Use
-from tests.wire.server import DONE, Plain, Stream, delta, event
+from tests.models.protocols import MODELS, Answer, Use
+from tests.models.server import DONE, Plain, Stream, delta, event
 
 SENTENCE = "The oak chair is in stock at our shop.  "  # Ten tokens of four characters.
 

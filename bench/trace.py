@@ -9,6 +9,7 @@ import asyncio
 import sys
 import threading
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +18,7 @@ import recado
 from recado import Resource, User, write
 from recado.testing import Scripted, call
 
-ROOT, ANA, ROUNDS = str(Path(recado.__file__).parent), User("ana"), 2000
+ROOT, ANA, ROUNDS = str(Path(recado.__file__).parent), User("ana"), 500
 MEMORY, SENT = "sqlite:///:memory:", {"order": "A-1", "amount": 5}
 
 
@@ -81,6 +82,8 @@ async def measure(name, target, propose):
         f"{name:28}{len(files):3} files {functions:4} functions, {transactions[0]} transactions "
         f"to propose and {transactions[1]} to approve, {cpu * 1000:.2f} ms of CPU"
     )
+    parts = Counter(Path(file).relative_to(ROOT).parts[0] for file in files)
+    print("    Files by package:", *(f"{k} {n}" for k, n in parts.items() if "." not in k))
 
 
 async def main():

@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from recado.models import Message, ModelError, Request
-from tests.wire.official import is_official
-from tests.wire.protocols import MODELS, Answer
-from tests.wire.server import Plain, Server, Stream
+from tests.models.official import is_official
+from tests.models.protocols import MODELS, Answer
+from tests.models.server import Plain, Server, Stream
 
 QUESTION = Message("user", "Hello")
 

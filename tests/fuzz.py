@@ -20,9 +20,9 @@ from recado.models.failures import failure
 from recado.models.stream import Events
 from recado.models.transport import decode
 from tests.conformance import recordings
-from tests.wire.protocols import MODELS, Answer, Think, Use
-from tests.wire.rules import nodes, objection
-from tests.wire.server import Stream, event
+from tests.models.protocols import MODELS, Answer, Think, Use
+from tests.models.rules import nodes, objection
+from tests.models.server import Stream, event
 
 JUNK = [None, True, -1, 1e308, 10**30, float("nan"), "", " ", "\ud83d", "\x00", "error", "text"]
 JUNK += ["message", "reasoning", "tool_use", "thinking", [], [[]], [{}], [None], {}, {"type": []}]

@@ -1,1 +1,1 @@
-from tests.faults.conftest import courier, replica, world  # noqa: F401
+from tests.fixtures import courier, replica, world  # noqa: F401

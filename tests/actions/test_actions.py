@@ -8,7 +8,7 @@ from sqlalchemy import text
 from recado import Actions, Assistant, ConfigError, Conflict, Handoff, NotFound, Refused
 from recado.store.sql import Statement
 from recado.testing import Scripted
-from tests.faults.kit import (
+from tests.kit import (
     ANA,
     BOB,
     BOSS,

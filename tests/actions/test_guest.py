@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.faults.kit import ANA, BOSS, FRIDAY, OTHER_ANA, TUESDAY, statuses, supervisors
+from tests.kit import ANA, BOSS, FRIDAY, OTHER_ANA, TUESDAY, statuses, supervisors
 
 MOVE = {"delivery": "D1", "day": TUESDAY}
 EDITED = MOVE | {"day": FRIDAY}

@@ -3,7 +3,7 @@
 import pytest
 
 from recado import StoreError
-from tests.faults.kit import ANA, BOSS, TUESDAY, states, statuses
+from tests.kit import ANA, BOSS, TUESDAY, states, statuses
 
 MOVE = {"delivery": "D1", "day": TUESDAY}
 

@@ -11,7 +11,7 @@ from aiohttp.test_utils import TestServer
 from tests.chaos.bank import TIMEOUT, Bank
 from tests.chaos.cluster import Replica
 from tests.chaos.run import run
-from tests.faults.kit import OPERATOR, Pause, until
+from tests.kit import OPERATOR, Pause, until
 from tests.server.kit import Client
 
 

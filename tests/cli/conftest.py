@@ -1,3 +1,3 @@
-from tests.wire.remote import remote_model as server
+from tests.models.remote import remote_model as server
 
 __all__ = ["server"]

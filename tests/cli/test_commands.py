@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 from recado import User, cli
 from recado.lang import say
 from recado.testing import call
-from tests.wire.server import HANG, Stream
+from tests.models.server import HANG, Stream
 
 RECADO = str(Path(sys.executable).with_name("recado"))
 # A working day that is free of charge, and on which no delivery is due yet.

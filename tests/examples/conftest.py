@@ -1,7 +1,7 @@
 import pytest
 
 from recado.testing import Scripted
-from tests.wire.remote import remote_model
+from tests.models.remote import remote_model
 
 __all__ = ["remote_model"]
 

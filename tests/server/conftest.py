@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from recado.server import create_app
-from tests.faults.conftest import courier, world  # noqa: F401
+from tests.fixtures import courier, world  # noqa: F401
 from tests.server.kit import AUTH, serving
 
 

@@ -10,7 +10,7 @@ import aiohttp
 import uvicorn
 
 from recado.server import JWT
-from tests.faults.kit import ANA, PATIENCE, move, until
+from tests.kit import ANA, PATIENCE, move, until
 
 SECRET = "qK8vLr2-test-only-7Hn0xWb5Zt9Ye3Uc"
 AUTH = JWT(secret=SECRET)

@@ -7,8 +7,8 @@ from recado.server import JWT, create_app
 from recado.testing import call
 from recado.testing.checks import check
 from recado.testing.drills import NotApplicable, drills
-from tests.faults.kit import ANA, OPERATOR, TUESDAY, Courier
-from tests.ways.kit import http
+from tests.kit import ANA, OPERATOR, TUESDAY, Courier
+from tests.server.agents.kit import http
 
 SECRET = "a-secret-that-is-long-enough-for-hs256"
 PEOPLE, AGENTS = JWT(secret=SECRET, audience="people"), JWT(secret=SECRET, audience="agents")

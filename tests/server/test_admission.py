@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from recado import Assistant, ConfigError, Limits
 from recado.server import Unauthorized, create_app
 from recado.testing import Scripted
-from tests.faults.kit import ANA, BOB, OPERATOR, SECRET, Pause, look, move, until
+from tests.kit import ANA, BOB, OPERATOR, SECRET, Pause, look, move, until
 from tests.server.kit import AUTH, events, next_event, serving
 
 JSON = {"Content-Type": "application/json"}
@@ -68,9 +68,7 @@ async def test_following_ends_with_the_session(serve, monkeypatch):
 
 
 @pytest.mark.parametrize("streamed", [False, True])
-async def test_f22_a_client_that_drops_reads_the_outcome_afterwards(
-    world, serve, courier, streamed
-):
+async def test_a_client_that_drops_reads_the_outcome_afterwards(world, serve, courier, streamed):
     client = await serve(tool={"auto": True})
     world.model.steps = [pause := Pause(move()), "Anything else?"]
     headers = {"Accept": "text/event-stream"} if streamed else {}

@@ -17,7 +17,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from recado import Assistant, User
 from recado.testing import Scripted
-from tests.faults.kit import ANA, OPERATOR, until
+from tests.kit import ANA, OPERATOR, until
 from tests.server import app
 from tests.server.kit import AUTH, SECRET, Client
 

@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from recado import ConfigError
 from recado.server import JWT
 from recado.server.identity import is_guessable
-from tests.faults.kit import until
+from tests.kit import until
 from tests.server.kit import SECRET
 
 WHO = {"issuer": "https://login.example", "audience": "recado"}

@@ -23,9 +23,9 @@ from recado.cli import app as cli
 from recado.server import JWT, create_app
 from recado.server.presets import PRESETS
 from recado.testing import Scripted
+from tests.server.agents.kit import http
 from tests.server.kit import SECRET
 from tests.server.test_identity import KEYS
-from tests.ways.kit import http
 
 OPERATE = "recado:operate"
 TID, OTHER_TID, API, AGENTS = (f"{n * 8}-0000-0000-0000-{n * 12}" for n in "abcd")

@@ -9,7 +9,7 @@ from yarl import URL
 
 from recado import Handoff, Limits, Running, User
 from recado.server import create_app
-from tests.faults.kit import (
+from tests.kit import (
     ANA,
     BOB,
     BOSS,
@@ -100,7 +100,7 @@ async def test_no_route_shows_or_changes_what_is_another_users_or_another_tenant
     assert world.courier.sent == []
 
 
-async def test_f6_approvals_on_two_replicas_at_once_run_the_tool_once(serve, courier):
+async def test_approvals_on_two_replicas_at_once_run_the_tool_once(serve, courier):
     one, two = await serve(), await serve()
     path = f"/v1/proposals/{(await one.propose())['id']}/approve"
     answers = await asyncio.gather(*(each.post(path) for each in [one, two] * 25))
@@ -110,7 +110,7 @@ async def test_f6_approvals_on_two_replicas_at_once_run_the_tool_once(serve, cou
     assert (lost.problem(409), lost.json["state"]) == ("This proposal is succeeded.", "succeeded")
 
 
-async def test_f8_a_client_supplies_no_arguments_history_or_identity(serve, courier):
+async def test_a_client_supplies_no_arguments_history_or_identity(serve, courier):
     client = await serve()
     path = f"/v1/proposals/{(await client.propose())['id']}/approve"
     for route, body in [
@@ -322,7 +322,7 @@ async def test_metrics_need_a_scope_unless_asked_for_from_inside(world, peer, he
         assert await status(User("prometheus", scopes=["recado:metrics"])) == 200
 
 
-async def test_f24_with_the_store_down_the_service_is_alive_but_not_ready(world, serve):
+async def test_with_the_store_down_the_service_is_alive_but_not_ready(world, serve):
     client = await serve()
     world.conditions.down = True
     assert (await client.get("/healthz", None)).status == 200

@@ -10,7 +10,7 @@ import pytest
 from recado import Assistant, User, anyone, write
 from recado.server import create_app
 from recado.testing import Scripted
-from tests.faults.kit import until
+from tests.kit import until
 
 ANA = User("ana")
 

@@ -21,7 +21,7 @@ from recado.demo.courier_service import Service
 from recado.sources import OpenAPI
 from recado.sources.openapi import Rejected
 from recado.testing import Scripted, call
-from tests.faults.kit import until
+from tests.kit import until
 from tests.tools.bench import ANA, Bench
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}

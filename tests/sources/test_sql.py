@@ -23,7 +23,7 @@ from recado.sources import SQL
 from recado.testing import Scripted, call
 from recado.tools.hooks import is_async
 from recado.tools.results import CUT
-from tests.faults.kit import until
+from tests.kit import until
 from tests.postgres import PgBouncer
 from tests.tools.bench import Bench
 

@@ -14,7 +14,7 @@ from sqlalchemy.ext.asyncio import create_async_engine
 
 from recado.store import tables
 from recado.store.sql import Statement
-from tests.faults.kit import (
+from tests.kit import (
     ANA,
     BOSS,
     OPERATOR,
@@ -24,8 +24,8 @@ from tests.faults.kit import (
     statuses,
     supervisors,
 )
-from tests.faults.test_store import connected
 from tests.postgres import find
+from tests.store.test_failures import connected
 
 # Never regenerate these: each is what a released version wrote.
 STORED = sorted((Path(__file__).parents[1] / "data" / "stores").iterdir())

@@ -17,7 +17,7 @@ from recado import Assistant, ConfigError, Conflict, StoreError
 from recado.store import store_for
 from recado.store.sql import Statement
 from recado.testing import Scripted
-from tests.faults.kit import ANA, SECRET, TUESDAY, Pause, move, states
+from tests.kit import ANA, SECRET, TUESDAY, Pause, move, states
 from tests.postgres import ACCOUNT, PgBouncer, Postgres, free_port, run_sql
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from recado import ConfigError, Conflict, NotFound
 from recado.store import tables
 from recado.store.sql import Statement
-from tests.faults.kit import (
+from tests.kit import (
     ANA,
     BOSS,
     OPERATOR,

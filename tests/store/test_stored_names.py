@@ -8,7 +8,7 @@ from sqlalchemy import text
 
 from recado.proposals import StoredProposal
 from recado.store.sql import Statement
-from tests.faults.kit import ANA, FRIDAY, OPERATOR
+from tests.kit import ANA, FRIDAY, OPERATOR
 
 TERMS = """id requester tool signature arguments versions locks quote summary confirmable
 conversation turn call created_at expires_at quoted trace"""

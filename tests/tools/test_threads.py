@@ -8,7 +8,7 @@ import pytest
 from recado.tools import threads
 from recado.tools.scope import Runner
 from recado.tools.threads import NoThread
-from tests.faults.kit import until
+from tests.kit import until
 from tests.tools.bench import ANA
 
 
