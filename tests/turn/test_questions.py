@@ -6,7 +6,7 @@ import pytest
 
 from recado import Resource, write
 from recado.testing import Scripted, call
-from tests.chat.conftest import ANA, Delivery
+from tests.turn.conftest import ANA, Delivery
 
 WHICH = "Which one do you mean?\n1. oak chair\n2. floor lamp"
 WHICH_DAY = "Which day would you like?"

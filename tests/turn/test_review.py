@@ -12,7 +12,7 @@ from recado.chat.review.sentences import Sentences, split
 
 from recado import ConfigError, Refused, Reply, Text, User, anyone, write
 from recado.testing import Scripted, call
-from tests.chat.conftest import ANA
+from tests.turn.conftest import ANA
 
 MOVE = call("reschedule", delivery="D-1", day="2040-01-03")  # A Tuesday.
 NO_CHANGE = "I have not made any change in response to this message."
