@@ -25,6 +25,7 @@ from recado.server.presets import PRESETS
 from recado.testing import Scripted
 from tests.server.agents.kit import http
 from tests.server.kit import SECRET
+from tests.server.test_commands import shell  # noqa: F401
 from tests.server.test_identity import KEYS
 
 OPERATE = "recado:operate"
@@ -384,6 +385,18 @@ async def test_a_client_finds_the_login_though_the_audience_is_no_address(
     assert list(map(str, document.authorization_servers)) == [issuer.url]
     scope = mcp_auth.extract_scope_from_www_auth(refused)
     assert [scope] == document.scopes_supported == [f"{AGENTS}/.default"]
+
+
+async def test_serve_takes_a_provider_from_its_settings(issuer, shell):  # noqa: F811
+    issuer.play("cognito")
+    settings = {"JWT_SECRET": "", "JWT_PROVIDER": "cognito", "JWT_ISSUER": issuer.url}
+    settings |= {"JWT_AUDIENCE": "web", "MCP_AUDIENCE": "agents", "MCP_SCOPES": "openid,shop/use"}
+    async with shell.serving(**{f"RECADO_{k}": v for k, v in settings.items()}) as client:
+        assert (await client.get("/v1/me", issuer.token())).json["id"] == "ana"
+        assert (await client.post("/mcp", LIST, issuer.token(client_id="agents"))).status == 200
+        challenge = (await client.post("/mcp", LIST, None)).headers["WWW-Authenticate"]
+        assert f'"{client.url}/.well-known' in challenge
+        assert challenge.endswith('scope="openid shop/use"')
 
 
 async def test_doctor_says_who_a_token_is_or_why_it_is_refused(issuer, monkeypatch):
