@@ -84,7 +84,7 @@ MUTANTS = [
     Mutant("claim: an error counts as a failure", "actions/outcomes.py",
            '"uncertain" if tool.options.writes else "failed"', '"failed"', "after_the_send"),
     Mutant("claim: a repeated message acts again", "chat/replay.py",
-           "if not turn.lease.repeats:", "if True:", "however_often_it_is_cut_short"),
+           "if not turn.lease.repeats:", "if True:", "sent_again_after_a_crash"),
     Mutant("claim: a slow call and its repeat both act", "actions/direct.py",
            "if bound := key.find(tx, origin.user):", "if bound := None:", "a_slow_call"),
     Mutant("locks: none is taken", "actions/transitions.py",
