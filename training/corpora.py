@@ -6,6 +6,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,6 +54,9 @@ def answers(code: str, recordings: Path) -> Iterator[Labelled]:
     found = _messages(DATA / code / "conversations.jsonl", "user")
     if code == "en":
         found += [each for each in _rows(recordings / "utterances.jsonl") if each["role"] == "user"]
+        for conversation in _rows(recordings / "models.jsonl"):
+            if conversation["id"].startswith(TRAINED_ON):
+                yield from _yeses(conversation)
     for each in found:
         if {"AFFIRM", "NEGATE"} & set(each["acts"]):
             yield Labelled([each["text"]], not {"INFORM", "NEGATE"} & set(each["acts"]))
@@ -72,6 +76,15 @@ def _replies(conversation: dict[str, Any]) -> Iterator[Labelled]:
             is_unreported = False
         if any(kinds[call["name"]] != "read" and call["ok"] for call in message["calls"]):
             has_written = is_unreported = True
+
+
+def _yeses(conversation: dict[str, Any]) -> Iterator[Labelled]:
+    """A message that starts with a yes, and after which the model wrote at once."""
+    writes = {tool["name"] for tool in conversation["tools"] if tool["kind"] == "write"}
+    for message, reply in pairwise(conversation["messages"]):
+        is_yes = message["role"] == "user" and message["text"].startswith("Yes")
+        if is_yes and any(call["name"] in writes for call in reply.get("calls", ())):
+            yield Labelled([message["text"]], True, OWN_WEIGHT)
 
 
 def _lines(code: str, name: str) -> list[str]:

@@ -8,7 +8,8 @@ that nobody knows may be a new value.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
+from operator import itemgetter
 
 from recado.guards.shown_values import ShownValues
 from recado.lang import Language, language_in
@@ -18,7 +19,8 @@ from recado.user import User
 
 MAX_SIZE = 1000  # Characters. A longer message is never taken for a yes.
 _ENDS = frozenset(".!?;\n")
-_KINDS = ("yes", "ok", "heard", "padding", "neutral")
+_KINDS = ("yes", "ok", "heard", "padding", "neutral", "harmless")
+_CHANGES = {"change", "move", "cancel", "add", "remove"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +86,7 @@ def _supposes(tokens: Sequence[str], language: Language) -> bool:
             if following and following[0] not in MARKS:
                 is_first = all(word in MARKS or word == token for word in tokens[:place])
                 goes_on = any(lists[name].start(following) for name in ("yes", "ok", "after_yes"))
+                goes_on |= lists.is_order_about_it(following[0])
                 if not ((is_first and goes_on) or lists["polite"].start(following)):
                     return True
     return False
@@ -113,34 +116,61 @@ class _Parts:
             if word in MARKS or word in lists["links"]:
                 place, may_start = place + 1, True
                 continue
-            length, kind = max((lists[kind].length_at(words, place), kind) for kind in _KINDS)
-            opener = lists["questions"].length_at(words, place)
-            if is_marked:
-                opener = max(opener, lists["question_words"].length_at(words, place))
-            is_agreement = kind in ("yes", "ok") and length >= opener
-            if may_start and opener and not is_agreement and self._is_enquiry(rest):
+            length, kind = max(
+                ((lists[it].length_at(words, place), it) for it in _KINDS), key=itemgetter(0)
+            )
+            agreement = length if kind in ("yes", "ok") else 0
+            if self._starts_a_question(rest, agreement, may_start=may_start, is_marked=is_marked):
                 self._read_freely(rest, "question")
                 return
-            if may_start and lists["courtesies"].start(rest):
-                length = next((n for n, each in enumerate(rest) if each in MARKS), len(rest))
-                if lists["padding"].removed_from(rest[:length]):
-                    self._read_freely(rest[:length], "courtesy")
+            clause = list(takewhile(lambda each: each not in MARKS, rest))
+            if (
+                may_start
+                and lists["courtesies"].start(rest)
+                and lists["padding"].removed_from(clause)
+            ):
+                self._read_freely(clause, "courtesy")
+                length = len(clause)
             elif length and not self._orders_something_else(words, place):
                 self.kinds.add(kind)
             else:
                 self.kinds.add("repeat")
-                self.has_reservation |= not self.values.holds(words, place, self.language)
-            may_start = bool(length) and (kind in ("yes", "ok") or rest[0] in lists["polite"])
+                is_held = self.values.holds(words, place, self.language)
+                self.has_reservation |= not (is_held or self._is_no_value(word))
+            may_start = bool(agreement) or lists["polite"].start(rest)
             place += max(length, 1)
         self.has_reservation |= is_marked  # "Yes?" and "yes, the lamp?" ask for no information.
 
-    def _is_enquiry(self, words: list[str]) -> bool:
-        """So "can you tell me the price?" is one, and "can you send it to my office?" isn't."""
+    def _starts_a_question(
+        self, words: list[str], agreement: int, *, may_start: bool, is_marked: bool
+    ) -> bool:
+        """Whether the rest of a sentence asks for information, and for no change."""
         lists = self.language.words
-        if not lists["requests"].start(words):
+        if 0 < lists["asking"].length_at(words, 0) < len(words):
             return True
-        changes = lists.actions_in(words, "order") & {"change", "move", "cancel", "add", "remove"}
-        return lists["enquiries"].occur_in(words) and not changes
+        if not may_start:
+            return False
+        changes = lists.actions_in(words, "order") & _CHANGES
+        if lists["requests"].start(words):  # "Can you tell me…?", but not "can you send it to…?"
+            return lists["enquiries"].occur_in(words) and not changes
+        names = ("questions", "question_words") if is_marked else ("questions",)
+        if (
+            agreement
+            < max(lists[name].length_at(words, 0) for name in names)
+            < len(words) + is_marked
+        ):
+            return True
+        # "Pets are allowed?" is a question, while "in blue?" and "make it blue?" are corrections.
+        is_last_clause = is_marked and not agreement and MARKS.isdisjoint(words)
+        is_fragment = words[0] in lists["prepositions"] or words[0] in lists["determiners"]
+        is_order = lists["wishes"].occur_in(words) or lists.actions_in(words[:2], "order")
+        is_plain = not any(lists[name].start(words) for name in ("padding", "neutral"))
+        return is_last_clause and len(words) > 1 and is_plain and not (is_fragment or is_order)
+
+    def _is_no_value(self, word: str) -> bool:
+        """An order such as "radíquela" is none, unless its verb is known as another action's."""
+        lists = self.language.words
+        return lists.is_order_about_it(word) and word not in lists.action_words
 
     def _read_freely(self, words: list[str], kind: str) -> None:
         """Here any word will do, but no figure that the proposal lacks."""

@@ -103,6 +103,14 @@ class Vocabulary:
         fitting = (each for each in found if not forms or each.forms.intersection(forms))
         return {action for each in fitting for action in each.actions}
 
+    def is_order_about_it(self, word: str) -> bool:
+        """Whether it is any verb with "it" joined on, in a language that joins them."""
+        return len(word) > 6 and word.endswith(self._joined)
+
+    @cached_property
+    def _joined(self) -> tuple[str, ...]:
+        return tuple(self["joined_it"].first_words)
+
     def stems_of(self, words: Collection[str]) -> set[str]:
         """With the name of each thing that they mention."""
         return {*map(stem, words), *filter(None, map(self.things.get, words))}
@@ -111,7 +119,7 @@ class Vocabulary:
         """The word's class, for the detectors."""
         if known := self.action_words.get(word):
             return " ".join(sorted(known.forms))
-        return "thing" if word in self.things else ""
+        return "thing" if word in self.things else "lookup" if word in self["lookups"] else ""
 
     def _spellings(self, entry: Mapping[str, str]) -> Iterator[tuple[str, Form]]:
         for verb in fold(entry["verbs"]).split():

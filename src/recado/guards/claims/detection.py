@@ -1,10 +1,10 @@
 """Finds the sentences that report a completed action, and what each reports."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 from recado.lang import Language
 from recado.lang.tokens import MARKS, plain
+from recado.lang.vocabulary import ActionWord
 
 _CLAUSE_STARTS = frozenset(",;:—–¿")
 
@@ -40,19 +40,21 @@ def asserted(tokens: list[str], language: Language) -> list[str]:
 
 def claim_of(tokens: list[str], language: Language) -> Claim:
     lists, words = language.words, list(map(plain, tokens))
-    verbs, nouns = [], []
-    for before, word in pairwise(["", *words]):
+    verbs: list[ActionWord] = []
+    unsure: list[ActionWord] = []  # Without its accent, "aparte" is more likely no "aparté".
+    nouns: list[ActionWord] = []
+    is_aside = False
+    for before, word, token in zip(["", *words], words, tokens, strict=False):
+        # In "a voucher for the cancellation has been issued", nothing was cancelled.
+        is_aside = word in lists["prepositions"] or (is_aside and word not in MARKS)
         if known := lists.action_words.get(word):
             is_described = before in lists["determiners"]
+            is_noun = "noun" in known.forms or (is_described and "order" in known.forms)
             if known.forms & {"done", "own"} and not is_described:
-                verbs.append(known)
-            elif word not in lists.things and ("noun" in known.forms or is_described):
+                (unsure if len(known.forms) > 1 and token.isascii() else verbs).append(known)
+            elif is_noun and not is_aside and word not in lists.things:
                 nouns.append(known)
-    is_own = lists["speaker"].occur_in(words) or any(
-        "own" in lists.action_words[word].forms and not token.isascii()
-        for token, word in zip(tokens, words, strict=True)
-        if word in lists.action_words
-    )
+    is_own = lists["speaker"].occur_in(words) or any("own" in each.forms for each in verbs)
     # With a vague verb, as in "the refund has been processed", the noun tells what was done.
-    actions = [each.actions for each in verbs or nouns[:1]]
+    actions = [each.actions for each in verbs or unsure[:1] or nouns[:1]]
     return Claim(words, lists.stems_of(words), actions, is_own)

@@ -12,6 +12,7 @@ from recado.text import ISO_DAY, as_day
 
 _NUMBER = re.compile(r"(\d+(?:[.,]\d{3})*)(?:[.,](\d\d?))?")
 _NEGATIVE = re.compile(r"-\W?\d[\d.,]*")
+_TIME_OF = re.compile(r"(?!created|updated|modified)\w+_(?:at|on)")  # Every row has those three.
 _UNSET = (None, False, "", "0", "0.00", "no", "No", "false", "False")
 
 
@@ -39,10 +40,8 @@ class Facts:
 
     @cached_property
     def values(self) -> set[str]:
-        """The words of the values, and the keys of the flags and times that are set."""
-        flags = {
-            key for key, value in self._leaves if value is True or key.endswith(("_at", "_on"))
-        }
+        """The words of the values, and the keys of flags that are set, such as `cancelled_at`."""
+        flags = {key for key, value in self._leaves if value is True or _TIME_OF.fullmatch(key)}
         return {*self._spaced.split(), *words_in(" ".join(flags))}
 
     @cached_property

@@ -11,7 +11,7 @@ from recado.guards.claims.facts import Facts
 from recado.lang import Language
 from recado.lang.tokens import MARKS, stem, words_in
 
-_ID_KEY = re.compile(r"(?:^|_)(?:id|pk|ref|reference|code|number)$|Id$")
+_ID_KEY = re.compile(r"(?:^|_)(?:id|pk|ref|reference|code)$|Id$|(?<!phone_)number$")
 _SHORTEST_NAME = 3
 Id = tuple[str, ...]  # Its words, so that "#W-12" and "w 12" are one.
 

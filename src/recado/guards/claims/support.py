@@ -16,7 +16,7 @@ from recado.guards.claims.detection import Claim
 from recado.guards.claims.evidence import Attempt, Evidence
 from recado.guards.claims.facts import Facts, leaves, number_in
 from recado.guards.claims.records import Id, Record, Records, has, id_of
-from recado.guards.claims.writes import Writes, writes_of
+from recado.guards.claims.writes import DISTINCT, Writes, writes_of
 from recado.lang import Language, code_languages
 from recado.lang.tokens import MARKS, stem, words_in
 from recado.lang.utterance import Utterance
@@ -26,6 +26,7 @@ from recado.user import User
 
 # A record that exists has been ordered, and usually paid for, whether or not it says so.
 _IMPLIED = {"book", "buy", "pay", "add"}
+_SIGNALLED = {"ship", "enable"}  # A tracking number shows the one, and "active" the other.
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,22 +48,28 @@ class Support:
         """Whether the user waits for a change that no receipt of this turn reports."""
         if not self._evidence.writes or any(it.recent and it.succeeded for it in self._attempts):
             return False
-        return self._has_failed or self._agrees or self._asked.is_request
+        asked = self._asked
+        takes_leave = not asked.lists["padding"].removed_from(asked.words) or asked.starts("no")
+        return self._agrees or asked.is_request or (self._has_failed and not takes_leave)
 
     def supports(self, claim: Claim) -> bool:
         if any(self._repeats_a_refusal(claim, each) for each in self._attempts):
             return True
-        named = self._named_in(claim.words)
-        # "I have moved it" is about whatever the user has just spoken of.
-        spoken_of = set() if named else self._named_in(self._asked.words)
-        for actions in claim.actions or [frozenset()]:
-            if named and not all(self._is_shown(claim, actions, id, named=True) for id in named):
-                return False
-            if not named and not any(
-                self._is_shown(claim, actions, id) for id in spoken_of or [None]
-            ):
-                return False
-        return True
+        reported = claim.actions or [frozenset()]
+        if ids := self._named_in(claim.words):
+            shown = [[self._is_shown(claim, it, id, named=True) for it in reported] for id in ids]
+            return all(map(any, shown)) and all(map(any, zip(*shown, strict=True)))
+        subjects: Iterable[Id | None] = self._subjects or [None]
+        return all(any(self._is_shown(claim, it, id) for id in subjects) for it in reported)
+
+    @cached_property
+    def _subjects(self) -> set[Id]:
+        """What "it" stands for, in "it has been cancelled"."""
+        texts = [self._asked.words]
+        if self.is_awaited:
+            texts += [[*id_of(self._attempts[-1].arguments)]] if self._has_failed else []
+            texts.append(words_in(self._evidence.offered))
+        return next(filter(None, map(self._named_in, texts)), set())
 
     def _is_shown(
         self, claim: Claim, actions: frozenset[str], id: Id | None, *, named: bool = False
@@ -79,7 +86,10 @@ class Support:
             return self._details_agree(
                 claim, [it.facts for it in receipts] + [it.facts for it in own]
             )
-        showing = [each.facts for each in records if self._shows(each, claim, actions)]
+        is_wanted = self.is_awaited and (not actions or self._may_be_wanted(actions))
+        if is_wanted and len({each.id for each in records}) > 1:
+            return False  # Some other record may well be cancelled already.
+        showing = [it.facts for it in records if self._shows(it, claim, actions, wanted=is_wanted)]
         return bool(showing) and not claim.is_own and self._details_agree(claim, showing)
 
     def _reports(
@@ -92,22 +102,39 @@ class Support:
                 return False
         if not actions and self._has_failed and not (named or writes.is_named(tool, claim.stems)):
             return False
-        if actions & receipt.facts.stated - writes.actions[tool]:
+        facts, described = receipt.facts, writes.described[tool]
+        if actions & facts.stated - writes.actions[tool]:
             return True
-        fits = not actions or any(writes.can_do(tool, action) for action in actions)
-        is_side_effect = bool(actions & receipt.facts.suggested)
-        rivals = writes.fits_another_better(tool, actions, claim.stems)
-        return (fits or is_side_effect) and not rivals
-
-    def _shows(self, record: Record, claim: Claim, actions: frozenset[str]) -> bool:
-        if actions & record.facts.stated:
-            return True
-        if self.is_awaited and (not actions or self._may_be_wanted(actions)):
+        rivals = writes.rivals(tool, actions, claim.stems)
+        if not actions:
+            return all(things & facts.stems for things in rivals)
+        if rivals:
             return False
+        if any(writes.can_do(tool, action) for action in actions):
+            return True
+        if actions & (facts.suggested | described.suggested):  # A side effect.
+            return True
+        if "pay" in actions:
+            return not facts.numbers.isdisjoint(map(number_in, claim.words))
+        # An unusual word for the one action that it reports, about the very thing that was changed.
+        is_alone = len(claim.actions) == 1 and not actions & {*DISTINCT, "send", "ship"}
+        return is_alone and self._shares_a_word(claim, facts.stems | described.stems)
+
+    def _shows(
+        self, record: Record, claim: Claim, actions: frozenset[str], *, wanted: bool
+    ) -> bool:
+        if actions & record.facts.stated or wanted:
+            return bool(actions & record.facts.stated)
         if actions:
-            return bool(actions & _IMPLIED or actions & record.facts.suggested & {"ship", "enable"})
+            implied = (
+                actions & _IMPLIED if record.id else actions & _IMPLIED & record.facts.suggested
+            )
+            return bool(implied or actions & record.facts.suggested & _SIGNALLED)
+        return self._shares_a_word(claim, record.facts.stems)
+
+    def _shares_a_word(self, claim: Claim, stems: set[str]) -> bool:
         common = {stem(word) for word in self._language.words["common"].first_words}
-        return any(len(each) > 2 for each in claim.stems & record.facts.stems - common)
+        return any(len(each) > 2 for each in claim.stems & stems - common)
 
     def _may_be_wanted(self, actions: Collection[str]) -> bool:
         tools = self._wanted or self._evidence.writes
@@ -168,8 +195,12 @@ class Support:
 
     @cached_property
     def _agrees(self) -> bool:
-        offered = self._evidence.offered
-        return bool(offered) and self._asked.opens_with("yes", *["ok"] * ("?" in offered))
+        if not self._evidence.offered or not self._asked.opens_with("yes", "ok"):
+            return False
+        offer = Utterance(self._evidence.offered, self._user)
+        if offer.has("anything_else"):
+            return False
+        return "?" in offer.tokens or offer.has("proposing") or self._asked.opens_with("yes")
 
     @cached_property
     def _wanted(self) -> set[str]:

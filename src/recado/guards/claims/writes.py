@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
+from recado.guards.claims.facts import Facts
 from recado.lang import Language
 from recado.lang.tokens import stem, words_in
 
@@ -26,13 +27,15 @@ KIN = {
     "reset": {"change", "send"},
     "renew": {"change", "book"},
 }
+# These are never just another word for some other action.
+DISTINCT = {"refund", "cancel", "transfer"}
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SAME, _AKIN, _NAMED = 2, 1, 2
 
 
 def actions_of_tool(name: str, description: str, languages: Sequence[Language]) -> set[str]:
     """In `cancel_order` the order is a thing. In `order_food` it is the action."""
-    named, described = words_in(_CAPITAL.sub(" ", name)), words_in(description[:200])
+    named, described = _words_of(name), words_in(description[:200])
     for words in (named[:1], described[:1], named[-1:], described[:4]):
         if found := {action for each in languages for action in each.words.actions_in(words)}:
             return found
@@ -45,12 +48,14 @@ class Writes:
         things = {name: _things_in(name, languages) for name in descriptions}
         shared = set.intersection(*things.values()) if len(things) > 1 else set()
         self._things = {name: own - shared for name, own in things.items()}
+        self.described = {name: Facts(text, languages) for name, text in descriptions.items()}
+        self._verbs = {name: stem(_words_of(name)[0]) for name in descriptions}
 
     def can_do(self, tool: str, action: str) -> bool:
         """Whether people may call what this tool does by that action's name."""
         own = self.actions[tool]
-        if not own:  # Its verb is unknown. Only money that goes back is surely something else.
-            return action != "refund"
+        if not own:  # Its verb is unknown.
+            return action not in DISTINCT
         return action in own or any(action in KIN.get(each, ()) for each in own)
 
     def is_named(self, tool: str, stems: Collection[str]) -> bool:
@@ -61,11 +66,11 @@ class Writes:
         best = max(fits.values(), default=0)
         return {tool for tool, fit in fits.items() if fit == best > 0}
 
-    def fits_another_better(
-        self, tool: str, actions: Collection[str], stems: Collection[str]
-    ) -> bool:
-        own = self._fit(tool, actions, stems)
-        return any(self._fit(other, actions, stems) > own for other in self.actions)
+    def rivals(self, tool: str, actions: Collection[str], stems: Collection[str]) -> list[set[str]]:
+        """For each tool that a claim fits better than this one, the things that it acts on."""
+        own = max(self._fit(tool, actions, stems), _NAMED * self.is_named(tool, stems))
+        own = max(own, _NAMED * (not actions and self._verbs[tool] in stems))
+        return [self._things[it] for it in self.actions if self._fit(it, actions, stems) > own]
 
     def _fit(self, tool: str, actions: Collection[str], stems: Collection[str]) -> int:
         if actions and not any(self.can_do(tool, action) for action in actions):
@@ -81,6 +86,11 @@ def writes_of(descriptions: tuple[tuple[str, str], ...], languages: tuple[Langua
 
 def _things_in(name: str, languages: Sequence[Language]) -> set[str]:
     """What a tool acts on: the last word of its name that is a known thing, or else the last."""
-    words = words_in(_CAPITAL.sub(" ", name))[1:]
+    words = _words_of(name)
+    words = words[1:] or words
     things = [each.words.things[w] for w in words for each in languages if w in each.words.things]
     return set(things[-1:] or map(stem, words[-1:]))
+
+
+def _words_of(name: str) -> list[str]:
+    return words_in(_CAPITAL.sub(" ", name)) or [name]
