@@ -57,8 +57,14 @@ class Support:
             return True
         reported = claim.actions or [frozenset()]
         if ids := self._named_in(claim.words):
-            shown = [[self._is_shown(claim, it, id, named=True) for it in reported] for id in ids]
-            return all(map(any, shown)) and all(map(any, zip(*shown, strict=True)))
+            shown = {
+                id: [self._is_shown(claim, it, id, named=True) for it in reported] for id in ids
+            }
+            # In "the upgrade of A is complete, and B is cancelled", A has an action of its own.
+            recent = [each.facts for each in self._receipts if each.attempt.recent]
+            others = [id for id in ids if not any(shown[id])]
+            is_each_shown = all(any(facts.mention(id) for facts in recent) for id in others)
+            return is_each_shown and all(map(any, zip(*shown.values(), strict=True)))
         subjects: Iterable[Id | None] = self._subjects or [None]
         return all(any(self._is_shown(claim, it, id) for id in subjects) for it in reported)
 

@@ -29,6 +29,7 @@ KIN = {
 }
 # These are never just another word for some other action.
 DISTINCT = {"refund", "cancel", "transfer"}
+_ALIKE = {"book", "buy"}  # A ticket that was bought was booked.
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SAME, _AKIN, _NAMED = 2, 1, 2
 
@@ -75,7 +76,8 @@ class Writes:
     def _fit(self, tool: str, actions: Collection[str], stems: Collection[str]) -> int:
         if actions and not any(self.can_do(tool, action) for action in actions):
             return 0
-        verb = 0 if not actions else _AKIN if self.actions[tool].isdisjoint(actions) else _SAME
+        own = self.actions[tool] | (_ALIKE if self.actions[tool] & _ALIKE else set())
+        verb = 0 if not actions else _AKIN if own.isdisjoint(actions) else _SAME
         return verb + _NAMED * self.is_named(tool, stems)
 
 
