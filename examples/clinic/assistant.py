@@ -1,10 +1,22 @@
 import os
-from datetime import date
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
 from examples.clinic.diary import api
-from recado import Assistant, Day, Effect, Proposal, Refused, Resource, User, anyone, read, write
+from recado import (
+    Assistant,
+    Day,
+    Effect,
+    Moment,
+    Proposal,
+    Refused,
+    Resource,
+    User,
+    anyone,
+    read,
+    write,
+)
 from recado.sources import Documents, OpenAPI
 
 DIARY_URL = os.environ.get("DIARY_URL", "http://127.0.0.1:8001/diary")
@@ -13,8 +25,7 @@ DIARY_URL = os.environ.get("DIARY_URL", "http://127.0.0.1:8001/diary")
 class Appointment(TypedDict):
     id: str
     patient: str
-    day: str
-    hour: str
+    at: str
     version: int
 
 
@@ -36,20 +47,18 @@ diary: OpenAPI = OpenAPI(
     api.openapi(),  # Or the path of a specification.
     url=DIARY_URL,
     bind={"patient": lambda user: user.id},
-    types={"appointment": Annotated[Appointment, mine], "day": Day},
+    types={"appointment": Annotated[Appointment, mine], "day": Day, "at": Moment},
     tools={
         "list_appointments": read(allow=anyone),
         "free_hours": read(allow=anyone),
-        "book_appointment": write(
-            allow=anyone, confirm="Book {day} at {hour}?", done="Booked for {day} at {hour}."
-        ),
+        "book_appointment": write(allow=anyone, confirm="Book {at}?", done="Booked for {at}."),
         "move_appointment": write(
-            confirm="Move the appointment of {appointment.day} to {day} at {hour}?",
-            done="Moved to {day} at {hour}.",
+            confirm="Move the appointment of {appointment.at} to {at}?",
+            done="Moved to {at}.",
         ),
         "cancel_appointment": write(
-            confirm="Cancel {appointment.day} at {appointment.hour}? Days of notice: {quote}.",
-            done="The appointment of {appointment.day} is cancelled.",
+            confirm="Cancel {appointment.at}? Days of notice: {quote}.",
+            done="The appointment of {appointment.at} is cancelled.",
             approver=may_cancel,
             expires=4 * 3600,
         ),
@@ -59,15 +68,17 @@ diary: OpenAPI = OpenAPI(
 
 @diary["book_appointment"].check
 @diary["move_appointment"].check
-async def require_free(day: date, hour: str, user: User) -> None:
-    if hour not in await diary.fetch("free_hours", user, day=day):
+async def require_free(at: datetime, user: User) -> None:
+    free = await diary.fetch("free_hours", user, day=at.astimezone(UTC).date())
+    if at not in map(datetime.fromisoformat, free):
         raise Refused("That hour isn't free.")
 
 
 @diary["cancel_appointment"].quote
 def days_of_notice(appointment: Appointment) -> int:
     # By the clinic's clock, since patients choose their own time zone.
-    return (date.fromisoformat(appointment["day"]) - date.today()).days
+    day = datetime.fromisoformat(appointment["at"]).astimezone(UTC).date()
+    return (day - datetime.now(UTC).date()).days
 
 
 @diary["book_appointment"].reconcile

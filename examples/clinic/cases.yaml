@@ -10,10 +10,10 @@ cases:
   - name: move
     turns:
       - say: Move my appointment to <today+3|date> at 10:00
-        calls: {move_appointment: {appointment: A-1, day: <today+3>, hour: 10:00}}
+        calls: {move_appointment: {appointment: A-1, at: "<today+3>T10:00:00Z"}}
       - approve
     changes:
-      A-1: {day: <today+3>, hour: 10:00, version: 1}
+      A-1: {at: "<today+3>T10:00:00Z", version: 1}
 
   - name: a late cancellation waits for the supervisor
     user: ben

@@ -1,17 +1,16 @@
 """Stands for the clinic's own system. It knows nothing of Recado, and keeps its data in memory."""
 
-from datetime import date, timedelta
-from typing import Annotated, Literal, get_args
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Annotated
 
 from fastapi import Depends, FastAPI, Header, HTTPException
-from pydantic import BaseModel
+from pydantic import AwareDatetime, BaseModel
 
-Hour = Literal["09:00", "10:00", "11:00", "16:00"]
+HOURS = [time(hour, tzinfo=UTC) for hour in (9, 10, 11, 16)]  # The clinic keeps UTC.
 
 
 class Slot(BaseModel):
-    day: date
-    hour: Hour
+    at: AwareDatetime
 
 
 class Appointment(Slot):
@@ -41,10 +40,11 @@ async def get_appointment(appointment: str) -> Appointment:
 
 
 @api.get("/hours")
-async def free_hours(day: date) -> list[Hour]:
+async def free_hours(day: date) -> list[datetime]:
     """The hours that are free on a day."""
-    taken = {each.hour for each in appointments.values() if each.day == day and not each.cancelled}
-    return [hour for hour in get_args(Hour) if hour not in taken and day > date.today()]
+    taken = {each.at for each in appointments.values() if not each.cancelled}
+    hours = [datetime.combine(day, hour) for hour in HOURS]
+    return [at for at in hours if at not in taken and day > datetime.now(UTC).date()]
 
 
 async def unchanged(appointment: str, if_match: Annotated[int, Header()]) -> Appointment:
@@ -57,7 +57,7 @@ async def unchanged(appointment: str, if_match: Annotated[int, Header()]) -> App
 
 
 async def free(slot: Slot) -> Slot:
-    if slot.hour not in await free_hours(slot.day):
+    if slot.at not in await free_hours(slot.at.astimezone(UTC).date()):
         raise HTTPException(409, "That hour isn't free.")
     return slot
 
@@ -118,8 +118,8 @@ def reset() -> None:
     api.state.flaky = False
     appointments.clear()
     for id, patient, days in [("A-1", "ana", 7), ("A-2", "ben", 1)]:
-        day = date.today() + timedelta(days)
-        appointments[id] = Appointment(id=id, patient=patient, day=day, hour="09:00")
+        at = datetime.combine(datetime.now(UTC) + timedelta(days), HOURS[0])
+        appointments[id] = Appointment(id=id, patient=patient, at=at)
 
 
 reset()

@@ -8,8 +8,8 @@ from recado.testing.drills import Drill
 
 
 @pytest.mark.drills(
-    call("book_appointment", day="in 3 days", hour="10:00"),
-    call("move_appointment", appointment="A-1", day="in 3 days", hour="10:00"),
+    call("book_appointment", at="in 3 days at 10 am"),
+    call("move_appointment", appointment="A-1", at="in 3 days at 10 am"),
     call("cancel_appointment", appointment="A-1"),
 )
 def test_drills(drill: Drill) -> None:

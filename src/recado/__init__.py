@@ -34,7 +34,7 @@ from recado.replies import (
     Started,
     Text,
 )
-from recado.tools.day import Day
+from recado.tools.day import Day, Moment
 from recado.tools.declare import Tool, read, write
 from recado.tools.resource import Resource
 from recado.tools.rules import anyone, scope
@@ -71,6 +71,7 @@ __all__ = [
     "Handoff",
     "Limits",
     "Line",
+    "Moment",
     "NotFound",
     "Notice",
     "OverQuota",

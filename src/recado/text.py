@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from datetime import date
+from datetime import date, datetime
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
@@ -42,6 +42,15 @@ def as_day(text: str) -> date | None:
     if ISO_DAY.fullmatch(text):
         with contextlib.suppress(ValueError):
             return date.fromisoformat(text)
+    return None
+
+
+def as_instant(text: str) -> datetime | None:
+    """A time in ISO form, if it has an offset."""
+    if ISO_DAY.match(text):
+        with contextlib.suppress(ValueError):
+            moment = datetime.fromisoformat(text)
+            return moment if moment.tzinfo and 1 < moment.year < 9999 else None
     return None
 
 

@@ -62,8 +62,11 @@ class User:
     def zone(self) -> ZoneInfo:
         return _zone(self.timezone)
 
+    def now(self) -> datetime:
+        return datetime.now(self.zone)
+
     def today(self) -> date:
-        return datetime.now(self.zone).date()
+        return self.now().date()
 
 
 def plain_user(user: User) -> User:

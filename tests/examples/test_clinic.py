@@ -2,11 +2,13 @@
 
 import asyncio
 import importlib
+import re
 import secrets
 import socket
 import subprocess
 import sys
 import time
+from datetime import timedelta
 from urllib.error import URLError
 from urllib.request import urlopen
 
@@ -77,9 +79,22 @@ def test_the_check_finds_no_hazard(clinic):
 
 async def test_a_taken_hour_is_refused_before_anyone_confirms(assistant):
     async with assistant:
-        arguments = {"day": "in 7 days", "hour": "09:00"}
+        arguments = {"at": "in 7 days at 9 am"}
         reply = await assistant.call("book_appointment", arguments, user=BEN)
     assert (reply.calls[0].status, reply.proposals) == ("refused", [])
+
+
+async def test_a_patient_abroad_books_in_their_own_words_and_zone(assistant, staging):
+    ana = User("ana", locale="pt-BR", timezone="America/Sao_Paulo")
+    async with assistant:
+        arguments = {"appointment": "A-1", "at": "daqui a 3 dias à uma da tarde"}
+        [proposal] = (await assistant.call("move_appointment", arguments, user=ana)).proposals
+        await assistant.approve(proposal.id, user=ana)
+    assert re.findall(r"(\d\d:00) UTC-03 \(America/Sao_Paulo\)", proposal.summary) == [
+        "06:00",
+        "13:00",
+    ]
+    assert staging.state()["A-1"]["at"] == f"{ana.today() + timedelta(3)}T13:00:00-03:00"
 
 
 async def test_a_late_cancellation_needs_the_supervisor_and_outlives_a_lost_answer(
@@ -113,7 +128,7 @@ def test_its_drills_pass(staging, name):
 
 
 async def test_a_model_that_makes_the_right_calls_passes_the_cases(assistant, model):
-    model.then(call("move_appointment", appointment="A-1", day="in 3 days", hour="10:00"))
+    model.then(call("move_appointment", appointment="A-1", at="in 3 days at 10 am"))
     model.then("Anything else?", call("cancel_appointment", appointment="A-2"))
     model.then(call("search_documents", query="bring"), "Bring your health card.")
     cases = read_cases(ROOT / "examples/clinic/cases.yaml")

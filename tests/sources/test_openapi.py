@@ -11,12 +11,24 @@ from datetime import date, timedelta
 from decimal import Decimal
 from importlib.resources import files
 from typing import Annotated
-from urllib.parse import urlencode
+from urllib.parse import parse_qs, urlencode
 
 import pytest
 from aiohttp import web
 
-from recado import Assistant, ConfigError, Day, Effect, Refused, Resource, User, anyone, read, write
+from recado import (
+    Assistant,
+    ConfigError,
+    Day,
+    Effect,
+    Moment,
+    Refused,
+    Resource,
+    User,
+    anyone,
+    read,
+    write,
+)
 from recado.demo.courier_service import Service
 from recado.sources import OpenAPI
 from recado.sources.openapi import Rejected
@@ -616,3 +628,13 @@ async def test_an_id_that_the_service_takes_as_a_number_is_sent_as_that_very_num
 async def test_json_that_begins_with_a_byte_order_mark_is_still_json(world):
     world.answer = lambda _: web.json_response(text='\ufeff{"a": 1}')  # With charset=utf-8.
     assert (await (await world.one(spec("GET /a"))).call("it")).data == {"a": 1}
+
+
+async def test_a_moment_is_sent_as_an_instant_in_a_query_and_in_a_body(world):
+    described = spec("PUT /a", parameter("since"), requestBody=body(at=TEXT))
+    bench = await world.one(described, write(allow=anyone), types={"since": Moment, "at": Moment})
+    words, madrid = "7 July 2040 at 10 am", User("ana", timezone="Europe/Madrid")
+    await bench.run("it", madrid, since=words, at=words)
+    [(path, _, text)] = world.seen
+    assert json.loads(text) == {"at": "2040-07-07T10:00:00+02:00"}
+    assert parse_qs(path.partition("?")[2]) == {"since": ["2040-07-07T10:00:00+02:00"]}

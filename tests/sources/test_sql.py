@@ -18,7 +18,7 @@ import pytest
 from pydantic import AwareDatetime, NaiveDatetime
 from sqlalchemy import Connection, exc
 
-from recado import Assistant, ConfigError, Day, Effect, Refused, Resource, User, anyone
+from recado import Assistant, ConfigError, Day, Effect, Moment, Refused, Resource, User, anyone
 from recado.sources import SQL
 from recado.testing import Scripted, call
 from recado.tools.hooks import is_async
@@ -536,7 +536,7 @@ MADRID = User("1", "casa", timezone="Europe/Madrid")
 
 
 @on_postgres
-@pytest.mark.parametrize("kind", [datetime, NaiveDatetime])
+@pytest.mark.parametrize("kind", [datetime, NaiveDatetime, Moment])
 async def test_a_time_is_stored_as_it_was_confirmed_in_both_kinds_of_column(shop, kind):
     shop.own.execute("CREATE TABLE visits (instant timestamptz, clock timestamp)")
 
@@ -553,7 +553,7 @@ async def test_a_time_is_stored_as_it_was_confirmed_in_both_kinds_of_column(shop
         """Find visits."""
 
     bench, local, utc = await shop.open(), "2040-07-07T10:00:00", "2040-07-07T08:00:00Z"
-    for sent in (local, utc if kind is datetime else local):
+    for sent in (local, {datetime: utc, Moment: "7 July 2040 at 10 am"}.get(kind, local)):
         assert (await bench.run("book", MADRID, at=sent)).state == "succeeded"
     expected = (datetime(2040, 7, 7, 8, tzinfo=UTC), datetime(2040, 7, 7, 10))
     assert shop.own.execute("SELECT * FROM visits").fetchall() == [expected] * 2
@@ -563,9 +563,10 @@ async def test_a_time_is_stored_as_it_was_confirmed_in_both_kinds_of_column(shop
 
 
 @on_sqlite
-async def test_sqlite_gets_the_users_clock_unless_the_type_asks_for_an_offset(shop):
+@pytest.mark.parametrize("aware", [AwareDatetime, Moment])
+async def test_sqlite_gets_the_users_clock_unless_the_type_asks_for_an_offset(shop, aware):
     @shop.sql.read("SELECT :clock AS clock, :instant AS instant", allow=anyone, one=True)
-    def echo(clock: datetime, instant: AwareDatetime):
+    def echo(clock: datetime, instant: aware):
         """Both, as the database gets them."""
 
     bench = await shop.open()

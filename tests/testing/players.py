@@ -1,8 +1,8 @@
 """A scripted model for the demo's cases, which looks its answer up by the user's words."""
 
 from recado.demo import USERS
+from recado.lang.days import find_days
 from recado.testing import Scripted, call
-from recado.tools.calendar import find_days
 
 
 class ByWords(Scripted):
@@ -12,7 +12,7 @@ class ByWords(Scripted):
 
     async def complete(self, request, on_text):
         said = [each.said for each in request.messages if each.said]
-        days = [day.words for text in said for day in find_days(text, USERS["ben"].today())]
+        days = [day.words for text in said for day in find_days(text, USERS["ben"])]
         first, then = next(each for words, each in self.answers.items() if words in said[-1])
         step = first if request.messages[-1].said else then
         self.steps = [step(*days) if callable(step) else step]

@@ -1,4 +1,5 @@
 from contextlib import AsyncExitStack
+from datetime import datetime
 
 import pytest
 
@@ -17,3 +18,16 @@ async def start(store):
             return Bench(await stack.enter_async_context(assistant))
 
         yield start
+
+
+@pytest.fixture
+def set_clock(monkeypatch):
+    def set_clock(instant):
+        class Clock(datetime):
+            @classmethod
+            def now(cls, zone=None):
+                return datetime.fromisoformat(instant).astimezone(zone)
+
+        monkeypatch.setattr("recado.user.datetime", Clock)
+
+    return set_clock

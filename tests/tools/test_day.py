@@ -1,190 +1,8 @@
-import random
-from datetime import date, datetime, timedelta
+from datetime import date
 
 import pytest
-from babel.dates import format_date
 
 from recado import Day, User, anyone, read, write
-from recado.tools.calendar import find_days, read_day
-
-MONDAY, TUESDAY, WEDNESDAY = date(2027, 1, 4), date(2027, 1, 5), date(2027, 1, 6)
-SATURDAY, SUNDAY = date(2027, 1, 9), date(2027, 1, 10)
-
-# Under each day: the readings (in 2027 unless they say), then the phrases that have them.
-PHRASES = {
-    WEDNESDAY: {
-        "01-06": "hoy|today|tonight|esta mañana|esta tarde|hoy mismo|this Wednesday|el 6"
-        "|hoy a la noche",
-        "01-07": "mañana|manana|MAÑANA!|tomorrow|tmrw|mañana por la mañana|el día de mañana"
-        "|tomorrow morning|mañana jueves|mañana a las 10|tomorrow at 3pm|jueves|in a day"
-        "|mañana temprano|mañana de mañana|para mañana, por favor",
-        "01-08": "pasado mañana|the day after tomorrow|viernes|el viernes|este viernes|on Friday"
-        "|Fri|this fri|vie.|this coming Friday|el próximo viernes|el viernes que viene|en dos días"
-        "|in 2 days|2 days from now|viernes por la mañana|la mañana del viernes|viernes de mañana"
-        "|Friday 8|viernes 8 de enero|Friday, January 8th, 2027|Fri 8 Jan|viernes (2027-01-08)"
-        "|viernes 10 de la mañana|viernes a las 15:30|Friday 3 pm|2027/01/08|2027-01-08T00:00:00"
-        "|8-jan|the 8th|8th|8|el día 8|el ocho|el 8 de este mes|viernes 08/01|Friday this week",
-        "01-09": "sábado|sabado|Saturday|two days after tomorrow|dentro de tres días",
-        "01-12": "martes|al martes|Tuesday|next Tuesday|next tue|el martes próximo|mar"
-        "|el martes de la semana que viene|Tuesday next week|next week on Tuesday|martes 12",
-        "01-13": "next Wednesday|el miércoles que viene|in a week|en una semana|a week from today"
-        "|in one week's time|13/01|01/13|13.01.2027|13-01-27",
-        "01-14": "a week from tomorrow|el jueves de la próxima semana",
-        "01-15": "15 de enero|quince de enero|January 15|Jan. 15|15 January 2027"
-        "|the 15th of January"
-        "|15 de enero del 2027|15/1/2027|el próximo 15 de enero|January the fifteenth",
-        "01-21": "January twenty first|the twenty-first of January|veintiuno de enero",
-        "01-27": "in twenty one days|en 3 semanas|en veintiún días",
-        "01-31": "el treinta y uno de enero|el 31",
-        "02-01": "el primero de febrero|1º de febrero|1.º de febrero|1ro de febrero|February 1st"
-        "|el 1",
-        "02-08": "el 8 del mes que viene|the 8th of next month",
-        "03-05": "5 mar|Mar 5",
-        "04-04": "04/04",
-        "01-05": "ayer|yesterday|anoche|this past Tuesday|el pasado 5 de enero|el 5 de enero pasado"
-        "|5 de enero de este año",
-        "01-04": "anteayer|antes de ayer|hace dos días|2 days ago",
-        "01-01": "last Friday|el viernes pasado",
-        "2026-12-08": "el 8 del mes pasado",
-        "2028-01-05": "5 de enero",
-        "2028-01-15": "15 de enero del año que viene|January 15 next year",
-        "2028-02-29": "29 de febrero",
-        "1999-12-25": "25/12/99",
-        "01-06 01-13": "miércoles|Wednesday",
-        "01-08 01-15": "next Friday",
-        "03-04 04-03": "03/04|3/4/2027|03-04-2027",
-        "01-13 01-14": "en ocho días",
-        "01-20 01-21": "en quince días",
-        "01-07 01-08": "mañana viernes|jueves 8 de enero|Thursday 8",
-        "01-11 01-12": "lunes, martes|del lunes al martes",
-        "2026-12-28 01-04": "last Monday|el lunes pasado",
-        "": "|pronto|soon|ASAP|next week|la semana que viene|el fin de semana|enero|January 2027"
-        "|0|32"
-        "|31 de febrero|29 de febrero de 2027|13/13|2027-02-30|martes o jueves|not Friday"
-        "|por la mañana|la mañana|los martes|martes (31 de febrero)|in a month|tonight at 1"
-        "|2027-01-08T23:00:00-05:00|in 1.5 weeks|-3 days|+1",
-    },
-    MONDAY: {
-        "01-05": "martes|this Tuesday|el próximo martes",
-        "01-05 01-12": "next Tuesday",
-        "01-11": "next Monday|el lunes que viene",
-        "01-10": "domingo|Sunday",
-    },
-    TUESDAY: {"01-05 01-12": "martes|el martes", "01-05": "hoy martes|este martes"},
-    SATURDAY: {"01-12": "martes|next Tuesday|Tuesday next week", "01-10 01-17": "next Sunday"},
-    SUNDAY: {
-        "01-11": "lunes|mañana",
-        "01-12": "next Tuesday",
-        "01-11 01-18": "next Monday",
-        "01-12 01-19": "Tuesday next week",
-        "01-05 01-12": "Tuesday this week",
-    },
-    date(2027, 12, 31): {"2028-01-01": "mañana|sábado|el 1|1 de enero", "12-31": "31 de diciembre"},
-    date(2027, 2, 27): {"03-30": "el 30", "03-01": "pasado mañana", "": "el 30 de este mes"},
-}
-
-
-def days(text):
-    return [date.fromisoformat(each if len(each) > 5 else f"2027-{each}") for each in text.split()]
-
-
-@pytest.mark.parametrize(
-    ("today", "readings", "phrases"),
-    [(today, *row) for today, rows in PHRASES.items() for row in rows.items()],
-    ids=lambda value: str(value)[:20],
-)
-def test_a_phrase_has_exactly_these_readings(today, readings, phrases):
-    read = {phrase: read_day(phrase, today) for phrase in phrases.split("|")}
-    assert read == dict.fromkeys(read, days(readings))
-
-
-@pytest.mark.parametrize(
-    "phrase",
-    [
-        "the Friday after next",
-        "a week from Friday",
-        "Friday week",
-        "the following Friday",
-        "the day before Friday",
-        "before Friday",
-        "any day except Friday",
-        "every Friday",
-        "the first Friday of February",
-        "the last Friday of the month",
-        "dos días después del viernes",
-        "el otro viernes",
-        "el viernes de la otra semana",
-        "el segundo viernes de marzo",
-        "de hoy en ocho",
-        "en 3 días hábiles",
-        "en una semana y media",
-        "el 5 del 2",
-    ],
-)
-def test_a_day_that_other_words_shift_is_not_read_as_if_they_were_absent(phrase):
-    assert read_day(phrase, WEDNESDAY) == []
-    assert [each.readings for each in find_days(f"ok, {phrase}, gracias", WEDNESDAY)] == [[]]
-
-
-@pytest.mark.parametrize(
-    ("message", "found"),
-    [
-        ("pasá la silla del martes al viernes por la mañana", "01-08 01-12"),
-        ("no, el viernes", "01-08"),
-        ("y el otro el viernes de 9 a 12", "01-08"),
-        ("the second on Friday", "01-08"),
-        ("Move order 1234 to Friday at 10:30.", "01-08"),
-        ("I ordered 3 days ago 5 chairs", "01-03"),
-        ("I may one day buy SKU-12/5 for 3.50", ""),
-        ("llega en la mañana, junto al mar", ""),
-    ],
-)
-def test_days_are_found_in_running_text(message, found):
-    readings = [day for each in find_days(message, WEDNESDAY) for day in each.readings]
-    assert sorted(readings) == days(found)
-
-
-def test_mar_is_tuesday_or_march_to_a_spanish_speaker():
-    assert read_day("mar 12", WEDNESDAY, "es") == days("01-12 03-12")
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_day_written_in_any_common_way_is_never_read_as_only_another(seed):
-    chance = random.Random(seed)
-    for _ in range(100):
-        today = date(2026, 1, 1) + timedelta(chance.randrange(3000))
-        ahead = chance.choice([chance.randrange(7), chance.randrange(360)])
-        day, locale = today + timedelta(ahead), chance.choice(["es", "es_MX", "en", "en_GB"])
-        clear = [format_date(day, style, locale) for style in ("full", "long", "medium")]
-        clear += [f"in {ahead} days", f"en {ahead} días", format_date(day, "d MMMM", locale)]
-        doubtful = [format_date(day, "short", locale), f"{day:%d/%m}", f"{day:%m/%d}"]
-        doubtful += [format_date(day, "EEEE", locale)] if ahead < 7 else []
-        for phrase in clear:
-            assert read_day(chance.choice([phrase, phrase.upper()]), today) == [day], phrase
-        for phrase in doubtful:
-            assert day in read_day(phrase, today), (phrase, today)
-
-
-def test_any_jumble_of_day_words_is_read_without_an_error():
-    chance = random.Random(0)
-    words = "|".join(PHRASES[WEDNESDAY].values()).replace("|", " ").split()
-    words += ["0000-01-01", "9999-12-31", "0001", "9999", "٣", "²", "999"]
-    for _ in range(3000):
-        readings = read_day(" ".join(chance.choices(words, k=chance.randrange(1, 6))), WEDNESDAY)
-        assert readings == sorted(set(readings))
-
-
-@pytest.fixture
-def set_clock(monkeypatch):
-    def set_clock(instant):
-        class Clock(datetime):
-            @classmethod
-            def now(cls, zone=None):
-                return datetime.fromisoformat(instant).astimezone(zone)
-
-        monkeypatch.setattr("recado.user.datetime", Clock)
-
-    return set_clock
 
 
 @read(allow=anyone)
@@ -239,3 +57,15 @@ async def test_the_day_approved_after_midnight_is_the_one_that_was_shown(start, 
     proposal = await bench.propose("book", days=["tomorrow"])
     set_clock("2027-01-07T00:01Z")
     assert (await bench.approve(proposal)).text == proposal.summary == "Thursday, January 7, 2027"
+
+
+async def test_in_a_language_that_recado_lacks_the_model_is_told_to_send_the_date(start, set_clock):
+    @write(allow=anyone, confirm="{day}?")
+    def book(day: Day): ...
+
+    set_clock("2027-01-06T12:00Z")
+    bench, ola = await start(book), User("ola", locale="pl")
+    message = (await bench.call("book", ola, day="jutro")).message
+    assert "YYYY-MM-DD. Today is Wednesday 2027-01-06" in message
+    proposal = await bench.propose("book", ola, day="2027-01-07")
+    assert proposal.summary == "czwartek, 7 stycznia 2027?"

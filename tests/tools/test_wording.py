@@ -29,7 +29,7 @@ class Address:
             datetime,
             datetime(2031, 3, 5, 1, 30, tzinfo=UTC),
             "es",
-            "martes, 4 de marzo de 2031, 20:30",
+            "martes, 4 de marzo de 2031, 20:30 UTC-05 (America/Lima)",
         ),
         (time, "15:00+05:00", "es", "15:00 +05:00"),
         (Decimal, "12345.50", "en", "12,345.50"),

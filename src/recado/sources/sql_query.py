@@ -20,6 +20,7 @@ from recado.sources.signatures import resources_in
 from recado.sources.sql_database import Database
 from recado.sources.sql_statement import Statement
 from recado.tools import shapes
+from recado.tools.day import takes_words
 from recado.tools.hooks import Ids
 from recado.tools.offsets import INSTANTS
 from recado.tools.resource import resource_of
@@ -60,7 +61,7 @@ class Query:
         self._guarded = {name: r for name, kind in self._kinds.items() for r in resources_in(kind)}
         self._lists = {name for name, kind in self._kinds.items() if _is_list(kind)}
         self._times = {name for name, kind in self._kinds.items() if _holds(kind, _TIMES)}
-        self._aware = {name for name in self._times if _holds(self._kinds[name], [AwareDatetime])}
+        self._aware = {name for name in self._times if _keeps_offset(self._kinds[name])}
         self._statements = [
             Statement(each, self._lists, self._times, database.dialect) for each in statements
         ]
@@ -229,6 +230,11 @@ def _is_guarded(kind: Any) -> bool:
 
 def _holds(annotation: Any, kinds: Sequence[Any]) -> bool:
     return any(part in kinds for part in shapes.walk(annotation, _is_guarded))
+
+
+def _keeps_offset(annotation: Any) -> bool:
+    parts = shapes.walk(annotation, _is_guarded)
+    return any(part is AwareDatetime or takes_words(part) for part in parts)
 
 
 def _is_compound(kind: Any) -> bool:

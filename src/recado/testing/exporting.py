@@ -10,13 +10,13 @@ from recado.actions import queries
 from recado.assistant import Assistant
 from recado.chat import transcripts
 from recado.guards.answers import plain_answer
+from recado.lang.days import find_days
 from recado.messages import Message
 from recado.proposals import StoredProposal
 from recado.replies import AuditEvent
 from recado.store import Tx, conversations, proposals
 from recado.testing.judging import is_question
 from recado.testing.patterns import WEEKDAYS
-from recado.tools.calendar import find_days
 from recado.user import OPERATE, User
 
 _ALL = queries.ALL
@@ -103,7 +103,7 @@ class _Export:
 
     def _note_days(self, said: str, today: date) -> None:
         """Words such as "tomorrow" will mean another day when the case is played. A date won't."""
-        heard = (find_days(said, today + timedelta(later)) for later in (0, 1, 7))
+        heard = (find_days(said, self.user, today + timedelta(later)) for later in (0, 1, 7))
         for then, a_day_on, a_week_on in zip(*heard, strict=False):
             for day in then.readings:
                 if day + timedelta(1) in a_day_on.readings:

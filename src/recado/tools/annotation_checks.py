@@ -20,7 +20,7 @@ from recado.errors import ConfigError
 from recado.proposals import Effect
 from recado.tools import shapes
 from recado.tools.aliases import members
-from recado.tools.day import Day
+from recado.tools.day import takes_words
 from recado.tools.resource import Resource, resource_of
 from recado.user import User
 
@@ -127,10 +127,12 @@ def _require_validated_fields(part: Any, name: str) -> None:
             f"the Resource in {min(unkept)!r} can't be stored. Make it a plain field."
         )
     # Pydantic validates such a model without its context, which holds the user.
-    if getattr(part, "__pydantic_custom_init__", False) and (guarded or Day in _parts(part)):
+    if getattr(part, "__pydantic_custom_init__", False) and (
+        guarded or any(map(takes_words, _parts(part)))
+    ):
         raise ConfigError(
-            f"a Resource or Day in {name!r} can't be enforced, since {part.__name__} has its own "
-            "__init__. Use a validator or model_post_init instead."
+            f"a Resource, Day or Moment in {name!r} can't be enforced, since {part.__name__} "
+            "has its own __init__. Use a validator or model_post_init instead."
         )
     decorators = getattr(part, "__pydantic_decorators__", None)
     for validator in decorators.field_validators.values() if decorators and guarded else ():

@@ -37,7 +37,8 @@ def readable(value: Any, user: User, labels: Mapping[int, str], spec: str = "") 
         case _ if spec:
             return visible(format(value, spec))
         case datetime():
-            return f"{_day(value.date(), locale)}, {readable(value.time(), user, labels)}"
+            local = f"{_day(value.date(), locale)}, {readable(value.time(), user, labels)}"
+            return f"{local} {_zone(value, user.zone.key)}" if value.tzinfo else local
         case date():
             return _day(value, locale)
         case time():
@@ -87,6 +88,13 @@ def _nested(value: Any, user: User, labels: Mapping[int, str]) -> str:
 @lru_cache(maxsize=1024)
 def _day(day: date, locale: Locale) -> str:
     return dates.format_date(day, "full", locale=locale)
+
+
+def _zone(moment: datetime, name: str) -> str:
+    """The short name tells apart the two hours that look alike when the clocks go back."""
+    short = moment.tzname() or name
+    short = short if short.isalpha() else f"UTC{short}"
+    return short if short == name else f"{short} ({name})"
 
 
 def _number(value: float | Decimal, locale: Locale, spec: str) -> str:

@@ -23,6 +23,7 @@ from pydantic import (
 from recado.text import ISO_DAY
 from recado.tools import shapes
 from recado.tools.aliases import Member, members
+from recado.tools.day import instants, takes_words
 from recado.tools.resource import resource_of
 from recado.tools.stored import marked
 
@@ -90,17 +91,16 @@ def _with_offset(text: str, zone: ZoneInfo) -> str:
         if read.tzinfo:
             read.astimezone(zone)
             return text
-        first, second = read.replace(tzinfo=zone), read.replace(tzinfo=zone, fold=1)
-        instant = first.astimezone(UTC)
+        found = instants(read, zone)
     except OverflowError:
         raise NoSuchTime(f"{text} is out of range") from None
-    if instant < second.astimezone(UTC):
-        readings = f"{first.isoformat()} or {second.isoformat()}"
+    if len(found) > 1:
+        readings = " or ".join(each.isoformat() for each in found)
         raise NoSuchTime(f"the clocks go back, so {text} could mean {readings}. Ask the user which")
-    if instant > second.astimezone(UTC):
+    if not found:
         raise NoSuchTime(f"the clocks in {zone.key} skip {text}. Ask the user for another time")
-    has_seconds = len(f"{first:%z}") > len("+0100")  # Before standard time. Pydantic refuses it.
-    return _zoned((instant if has_seconds else first).isoformat(), text)
+    has_seconds = len(f"{found[0]:%z}") > len("+0100")  # Before standard time. Pydantic refuses it.
+    return _zoned((found[0].astimezone(UTC) if has_seconds else found[0]).isoformat(), text)
 
 
 def keep_offsets(sent: Any, plain: Any) -> Any:
@@ -124,7 +124,7 @@ def _kinds(annotation: Any) -> Iterator[Any]:
     annotation = shapes.unalias(shapes.unqualified(annotation))
     arms = get_args(annotation)
     if get_origin(annotation) is Annotated:
-        if not resource_of(annotation):
+        if not resource_of(annotation) and not takes_words(annotation):
             yield from [NaiveDatetime] if NaiveDatetime in arms else _kinds(arms[0])
     elif shapes.is_union(annotation):
         yield from (kind for arm in arms for kind in _kinds(arm))

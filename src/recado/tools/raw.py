@@ -9,7 +9,7 @@ from pydantic_core import to_jsonable_python
 from recado.errors import ConfigError
 from recado.tools import shapes
 from recado.tools.arguments import MAX_PROBLEMS, Invalid, Parameter, Typed
-from recado.tools.day import Day
+from recado.tools.day import takes_words
 from recado.tools.hooks import RESERVED
 from recado.tools.resource import Loading, resource_of
 
@@ -19,7 +19,7 @@ _COMPOSING = {"allOf", "anyOf", "oneOf", "$ref", "if"}
 class Raw:
     """`declared` are the function's parameters, less those named in `injected`.
 
-    One that holds a `Resource` or a `Day` takes the place of the schema's property of that name.
+    One that holds a `Resource`, a `Day` or a `Moment` replaces the schema's property of that name.
     """
 
     def __init__(
@@ -83,7 +83,7 @@ class Raw:
 
 def needs_code(annotation: Any) -> bool:
     """Whether a type does what no schema can."""
-    return any(resource_of(part) or part is Day for part in shapes.walk(annotation))
+    return any(resource_of(part) or takes_words(part) for part in shapes.walk(annotation))
 
 
 def _merged(schema: dict[str, Any], typed: Typed) -> dict[str, Any]:

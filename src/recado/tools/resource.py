@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from datetime import date
+from datetime import date, datetime
 from enum import Enum
 from typing import Annotated, Any, get_args, get_origin
 from uuid import UUID
@@ -90,6 +90,7 @@ class Loading:
     loaded: dict[tuple[Resource, bytes], Any] = field(default_factory=dict)
     ids: dict[int, Any] = field(default_factory=dict)
     days: list[date] = field(default_factory=list)
+    moments: list[datetime] = field(default_factory=list)
 
     def find(self, resource: Resource, sent: Any) -> Any:
         key = (resource, to_json(sent))

@@ -12,7 +12,7 @@ from typing_extensions import is_typeddict
 
 from recado.errors import ConfigError
 from recado.proposals import Running
-from recado.text import as_day
+from recado.text import as_day, as_instant
 from recado.tools import shapes
 from recado.tools.declare import blaming
 from recado.tools.formats import readable
@@ -106,10 +106,10 @@ def _missing(annotation: Any, path: Path) -> str | None:
 
 
 def _field(values: Mapping[str, Any], path: Path, spec: str) -> Any:
-    """A day may be held as text. An argument that is text is approved as it was sent."""
+    """A day or a time may be held as text. An argument that is text is approved as it was sent."""
     value = _follow(values, path)
     if len(path) > 1 and isinstance(value, str) and (not spec or "%" in spec):
-        return as_day(value) or value
+        return as_day(value) or as_instant(value) or value
     return value
 
 

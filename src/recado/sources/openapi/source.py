@@ -27,8 +27,8 @@ class OpenAPI(Listing):
     """A service at `url`. The `servers` of its specification are not used.
 
     `bind` gives values that the model never sees: constants, or functions of `user` and `effect`.
-    `types` gives a parameter a `Resource` or a `Day`. Their keys are a parameter's name in the
-    specification, or "operation.name" for one operation alone.
+    `types` gives a parameter a `Resource`, a `Day` or a `Moment`. Their keys are a parameter's name
+    in the specification, or "operation.name" for one operation alone.
     """
 
     def __init__(
@@ -177,7 +177,8 @@ def _typed(operation: Operation, types: Mapping[str, Any]) -> Iterator[Parameter
         fields = [field for field in operation.fields if field.name == name and field.argument]
         if not needs_code(types[name]) or not fields:
             raise ConfigError(
-                f"types= takes a Resource or a Day, for a value that the model sends: {name!r}."
+                f"types= takes a Resource or a Day or Moment, for a value that the model sends: "
+                f"{name!r}."
             )
         # Left out, a guarded filter would match everyone's, so only `| None` makes it optional.
         guards = resources_in(types[name]) and not shapes.is_union(types[name])

@@ -1,0 +1,353 @@
+"""The ways to say a day. The words are a language's; their kinds and order are here.
+
+Words without a year or a direction look forward. Where people disagree about a phrase, such as
+"03/04" or "next Friday" said on a Monday, it has both readings and nothing is guessed.
+
+A `date` is a day wherever it stands. A `bare_date`, such as "15", is one only where a day was
+asked for.
+"""
+
+from calendar import monthrange
+from collections.abc import Iterable
+from datetime import date, timedelta
+from itertools import product
+from typing import Any
+
+from recado.lang.grammar import Rules
+from recado.lang.when import UNITS, Part, Span, When
+
+rule = Rules()
+Period = tuple[Span, int]  # A week, month or year, and how many of them from this one.
+Months = tuple[int, ...]  # Counted from the year 0. The nearest that fits is meant.
+WEEK = timedelta(7)
+_SUNDAY = 6
+_ON = "which=which? day_word? weekday=weekday|short_weekday?"
+_IN_MONTH = "months=in_month? after=which_after?"
+
+
+def _on(days: Iterable[date]) -> When:
+    return When(tuple(sorted(set(days))))
+
+
+def _valid(year: int, month: int, day: int) -> list[date]:
+    try:
+        return [date(year, month, day)]
+    except ValueError:
+        return []
+
+
+def _nearest(days: list[date], today: date, which: str | None) -> list[date]:
+    if which in ("last", "latest"):
+        return [each for each in days if each < today][-1:]
+    later = which in ("next", "coming")
+    return [each for each in days if each > today or (each == today and not later)][:1]
+
+
+def _agreeing(days: Iterable[date], weekday: int | None) -> When:
+    """A weekday beside a date settles a doubt if it fits one reading, and raises one if none."""
+    days = sorted(days)
+    if weekday is None or not days:
+        return _on(days)
+    if fitting := [each for each in days if each.weekday() == weekday]:
+        return _on(fitting)
+    near = min(max(days[0], date.min + WEEK), date.max - WEEK)
+    return _on([days[0], near + timedelta((weekday - near.weekday() + 3) % 7 - 3)])
+
+
+@rule("link", "of|the", "link link")
+@rule("filler", "link|day_word")
+def _joining(today: date) -> bool:
+    return True
+
+
+@rule("rank", "value=digits suffix")
+@rule("of_year", "link? value=year")
+@rule("in_month", "link? value=month_from_now")
+def _same(today: date, value: Any) -> Any:
+    return value
+
+
+@rule("period", "step=step unit=unit", "unit=unit step=step")
+def _period(today: date, step: int, unit: Span) -> Period | None:
+    return (unit, step) if unit.months or unit == UNITS["week"] else None
+
+
+@rule("vague", "period=period", "some_day")
+def _some_day(today: date, period: Period | None = None) -> When | None:
+    is_near = period is None or (period[0] != UNITS["year"] and period[1] >= 0)
+    return When(is_vague=True) if is_near else None
+
+
+@rule("of_year", "link? period=period")
+def _year_from_now(today: date, period: Period) -> int | None:
+    return today.year + period[1] if period[0] == UNITS["year"] else None
+
+
+def _full_year(today: date, digits: str) -> int:
+    earliest = today.year - 80
+    return int(digits) if len(digits) == 4 else earliest + (int(digits) - earliest) % 100
+
+
+def _in_year(today: date, year: int | None, month: int, day: int, which: str | None) -> list[date]:
+    if year is not None:
+        return _valid(year, month, day)
+    days = [each for n in range(-4, 5) for each in _valid(today.year + n, month, day)]
+    return _nearest(days, today, which)
+
+
+@rule("day_and_month", "day=number|rank|ordinal link? month=month")
+@rule("day_and_month", "month=month link? day=digits|rank|ordinal")
+@rule("bare_day_and_month", "month=month day=spelled")  # "I may one day" names no day in May.
+def _day_and_month(today: date, day: int, month: int) -> tuple[int, int]:
+    return month, day
+
+
+@rule("date", f"{_ON} link? day_word? it=day_and_month year=of_year? after=which_after?")
+@rule("bare_date", f"{_ON} link? it=bare_day_and_month year=of_year?")
+def _named_month(
+    today: date,
+    it: tuple[int, int],
+    year: int | None = None,
+    weekday: int | None = None,
+    which: str | None = None,
+    after: str | None = None,
+) -> When:
+    return _agreeing(_in_year(today, year, *it, which or after), weekday)
+
+
+@rule("bare_date", "weekday=weekday|short_weekday? link? it=day_and_month link? year=two_digits")
+def _short_year(today: date, it: tuple[int, int], year: str, weekday: int | None = None) -> When:
+    """A number up to 24 could as well be an hour."""
+    return _agreeing(_valid(_full_year(today, year), *it) if int(year) > 24 else [], weekday)
+
+
+@rule("bare_date", "link? day=digits of month=digits year=of_year?")
+def _numbered_month(today: date, day: int, month: int, year: int | None = None) -> When:
+    return _on(_in_year(today, year, month, day, None))
+
+
+@rule("date", "weekday=weekday|short_weekday? link? it=year_first")
+def _year_first(today: date, it: tuple[int, int, int], weekday: int | None = None) -> When:
+    return _agreeing(_valid(*it), weekday)
+
+
+@rule("date", "year=year link month=month link day=digits")
+def _year_then_month(today: date, year: int, month: int, day: int) -> When:
+    return _on(_valid(year, month, day))
+
+
+@rule("date", f"{_ON} link? it=numeric year=of_year? after=which_after?")
+@rule("bare_date", f"{_ON} link? it=dotted")
+def _numeric(
+    today: date,
+    it: tuple[str, ...],
+    year: int | None = None,
+    weekday: int | None = None,
+    which: str | None = None,
+    after: str | None = None,
+) -> When:
+    one, other = int(it[0]), int(it[1])
+    year = _full_year(today, it[2]) if it[2:] else year
+    orders = ((one, other), (other, one))
+    days = {day for each in orders for day in _in_year(today, year, *each, which or after)}
+    return _agreeing(days, weekday)
+
+
+@rule("date", "weekday=weekday|short_weekday? link? it=dotted ordinal_dot")
+def _two_ordinals(today: date, it: tuple[str, str], weekday: int | None = None) -> When:
+    """Where a dot marks an ordinal, "3.4." is the third of the fourth."""
+    return _agreeing(_in_year(today, None, int(it[1]), int(it[0]), None), weekday)
+
+
+@rule("months", "month=month year=of_year?")
+def _months_named(today: date, month: int, year: int | None = None) -> Months:
+    years = [today.year, today.year + 1] if year is None else [year]
+    return tuple(each * 12 + month - 1 for each in years)
+
+
+@rule("month_from_now", "period=period")
+def _month_from_now(today: date, period: Period) -> Months | None:
+    return (_month_of(today) + period[1],) if period[0] == UNITS["month"] else None
+
+
+@rule("month_from_now", "unit=unit")
+def _any_month(today: date, unit: Span) -> Months | None:
+    return (_month_of(today), _month_of(today) + 1) if unit == UNITS["month"] else None
+
+
+def _month_of(day: date) -> int:
+    return day.year * 12 + day.month - 1
+
+
+def _days_of(month: int) -> list[date]:
+    return [day for number in range(1, 32) for day in _valid(month // 12, month % 12 + 1, number)]
+
+
+@rule(
+    "date",
+    f"which=which? weekday=weekday link? day_word? day=digits|rank {_IN_MONTH}",
+    f"day_mark|day_word day=digits|rank {_IN_MONTH}",
+    f"the day=rank {_IN_MONTH}",
+    f"day=digits day_suffix {_IN_MONTH}",
+    "day=number|rank|ordinal of link? months=month_from_now",
+    f"day_word day=spelled {_IN_MONTH}",
+)
+@rule("bare_date", "weekday=weekday|short_weekday? link? day=number|rank|ordinal")
+def _day_of_month(
+    today: date,
+    day: int,
+    months: Months | None = None,
+    weekday: int | None = None,
+    which: str | None = None,
+    after: str | None = None,
+) -> When | None:
+    if months and after:  # That word belongs to the month.
+        return None
+    among = months or range(_month_of(today) - 2, _month_of(today) + 3)
+    days = [each for month in among for each in _valid(month // 12, month % 12 + 1, day)]
+    return _agreeing(days if len(among) == 1 else _nearest(days, today, which or after), weekday)
+
+
+@rule(
+    "date",
+    "place=ordinal|rank weekday=weekday in? link? months=months|month_from_now",
+    "place=ordinal|rank day_word in? link? months=months|month_from_now",
+    "final weekday=weekday in? link? months=months|month_from_now",
+    "final day_word in? link? months=months|month_from_now",
+    "final of link? months=months|month_from_now",
+)
+def _place_in_month(
+    today: date, months: Months, place: int = 0, weekday: int | None = None
+) -> When:
+    """The first Friday of a month, or with no place its last."""
+    days = []
+    for month in months:
+        fitting = [day for day in _days_of(month) if weekday in (None, day.weekday())]
+        days += fitting[place - 1 :][:1]
+    return _on(days if len(months) == 1 else _nearest(days, today, None))
+
+
+@rule("date", "weekday=weekday link? period=period", "period=period link? weekday=weekday")
+def _weekday_of_week(today: date, weekday: int, period: Period) -> When:
+    if period[0] != UNITS["week"]:
+        return _on([])
+    day = today + timedelta(weekday - today.weekday()) + period[1] * WEEK
+    # For some people a Sunday ends the week, and for others it begins one.
+    return _on([day, day + WEEK] if today.weekday() == _SUNDAY != weekday else [day])
+
+
+@rule("date", "which=which? weekday=weekday", "which? weekday=weekday which=which_after")
+@rule("bare_date", "which=which? weekday=short_weekday")
+def _weekday(today: date, weekday: int, which: str | None = None) -> When:
+    day = today + timedelta(weekday - today.weekday())
+    if which == "latest":
+        return _on([day if day < today else day - WEEK])
+    if which == "last":
+        return _on([day - WEEK, day] if day < today else [day - WEEK])
+    if day == today:
+        return _on({None: [day, day + WEEK], "this": [day]}.get(which, [day + WEEK]))
+    coming = day if day > today else day + WEEK
+    disputed = which == "next" and (day > today or coming - today == timedelta(1))
+    return _on([coming, coming + WEEK] if disputed else [coming])
+
+
+@rule("date", "offset=relative", "offset=relative link? weekday=weekday")
+def _relative(today: date, offset: int, weekday: int | None = None) -> When:
+    return _agreeing([today + timedelta(offset)], weekday)
+
+
+@rule("date", "it=relative_part")
+def _relative_part(today: date, it: tuple[int, Part]) -> When:
+    return When((today + timedelta(it[0]),), parts=it[1:])
+
+
+@rule("date", "which=which? it=weekday_part")
+def _weekday_part(today: date, it: tuple[int, Part], which: str | None = None) -> When:
+    return _weekday(today, it[0], which)._replace(parts=it[1:])
+
+
+@rule("date", "day=date of? part=day_part")
+def _part_of_day(today: date, day: When, part: Part) -> When | None:
+    return None if day.parts else day._replace(parts=(part,))
+
+
+@rule("span", "count=number unit=unit", "one unit=unit")
+def _span(today: date, unit: Span, count: int = 1) -> tuple[Span, ...]:
+    return (unit.times(count),)
+
+
+@rule("spans", "first=span", "first=span link|and? second=span")
+@rule("spans", "first=span link|and? second=span link|and? third=span")
+def _sum(today: date, **terms: tuple[Span, ...]) -> tuple[Span, ...]:
+    return tuple(Span(*map(sum, zip(*each, strict=True))) for each in product(*terms.values()))
+
+
+def _moved(days: Iterable[date], spans: Iterable[Span], sign: int) -> When | None:
+    moved = []
+    for span in spans:
+        if span.seconds:
+            return None
+        for day in days:
+            year, month = divmod(_month_of(day) + sign * span.months, 12)
+            if 100 < year < 9900:
+                same = date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
+                moved.append(same + timedelta(sign * span.days))
+    return _on(moved)
+
+
+@rule(
+    "date", "in spans=spans hence?", "spans=spans hence", "spans=spans after|since link? day=date"
+)
+@rule("date", "in spans=spans after|since link? day=date")
+def _later(today: date, spans: tuple[Span, ...], day: When | None = None) -> When | None:
+    return _moved([today] if day is None else day.days or (), spans, 1)
+
+
+@rule("date", "day_word after link? day=date")
+def _day_after(today: date, day: When) -> When | None:
+    return _later(today, (UNITS["day"],), day)
+
+
+@rule("date", "day_word before link? day=date")
+def _day_before(today: date, day: When) -> When | None:
+    return _earlier(today, (UNITS["day"],), day)
+
+
+@rule("date", "spans=spans ago", "ago_before spans=spans", "spans=spans before link? day=date")
+def _earlier(today: date, spans: tuple[Span, ...], day: When | None = None) -> When | None:
+    return _moved([today] if day is None else day.days or (), spans, -1)
+
+
+@rule(
+    "date",
+    "unit? after|before link? date",
+    "excluding link? date",
+    "picking|ordinal date",
+    "spelled weekday hence",
+    "date shifting",
+    "date of|in link? months|month_from_now|some_day",
+    "date of|in link? picking unit",
+    "day_mark digits of digits",
+)
+def _shifted(today: date) -> When:
+    """Words that make it another day, or no single one: "the Friday after next"."""
+    return _on([])
+
+
+@rule("date", "date in count=number")
+def _idiom(today: date, count: int) -> When | None:
+    """ "Today in eight" is a week on, in several languages."""
+    return _on([]) if count in (8, 15) else None
+
+
+@rule("date", "spans=span link day=date")
+def _a_week_on(today: date, day: When, spans: tuple[Span, ...]) -> When | None:
+    return _on([]) if spans[0].days in (7, 14) else None
+
+
+@rule("date", "day=date in spans=span")
+def _weeks_on(today: date, day: When, spans: tuple[Span, ...]) -> When | None:
+    """ "Friday in two weeks" is counted from this Friday by some, and from today by others."""
+    if day.days == (today,):
+        return _moved([today], spans, 1)
+    return None if spans[0].seconds else _on([])
