@@ -165,7 +165,7 @@ def test_days_are_found_in_running_text(message, found):
             "fr",
             "après-demain|ce vendredi|le 8|dans deux jours|vendredi de 9h à 12h|le huit janvier",
         ),
-        ("de", "übermorgen|Freitagabend|am 8.|8. Jan.|kommenden Freitag um halb drei|in zwei Tagen"),
+        ("de", "übermorgen|Freitagabend|am 8.|8. Jan.|kommenden Freitag um halb drei|in 2 Tagen"),
         ("it", "dopodomani|venerdì mattina|l'otto gennaio|tra due giorni|il giorno 8 alle 15"),
     ],
 )

@@ -184,13 +184,15 @@ def _pieces_at(chart: Chart, start: int, in_prose: bool) -> Iterator[tuple[_Piec
     for kind in ("date", "time", "vague") if in_prose else ("date", "time"):
         plain = chart[start].get(kind, [])
         edges = plain if in_prose else plain + chart[start].get(f"bare_{kind}", [])
-        for stop in dict(edges):
+        for stop in {end for end, _ in edges}:
             readings = [when for end, when in edges if end == stop]
             yield _Piece(start, stop, _either(readings)), stop not in dict(plain)
 
 
 def _either(readings: Sequence[When]) -> When:
     """The same words, read by several rules."""
+    if len(readings) == 1:
+        return readings[0]
     first = max(readings, key=lambda when: when.from_now is not None)
     days = {day for when in readings for day in when.days or ()}
     clocks = {clock for when in readings for clock in when.clocks or ()}

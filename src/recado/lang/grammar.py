@@ -24,6 +24,7 @@ class _Rule(NamedTuple):
     kind: str
     first: str  # The name for the value that starts it.
     rest: list[_Item]
+    followers: frozenset[str]  # One of these kinds must come next. Empty if nothing need follow.
     build: Callable[..., Any]
 
 
@@ -55,11 +56,12 @@ class Grammar:
                 if (end, value) in known:
                     continue
                 known.append((end, value))
-                for rule in self._starting_with.get(kind, ()):
-                    named = {rule.first: value} if rule.first else {}
-                    for stop, values in _matches(rule.rest, chart, end, named):
-                        if (built := rule.build(today, **values)) is not None:
-                            agenda.append((rule.kind, stop, built))
+                for made, name, rest, followers, build in self._starting_with.get(kind, ()):
+                    if followers and followers.isdisjoint(chart[end]):
+                        continue
+                    for stop, named in _matches(rest, chart, end, {name: value} if name else {}):
+                        if (built := build(today, **named)) is not None:
+                            agenda.append((made, stop, built))
         return chart
 
     @cached_property
@@ -68,8 +70,9 @@ class Grammar:
         for kind, pattern, build in self._declared:
             items = [_item(each) for each in pattern.split()]
             for place, item in enumerate(items, 1):
+                rule = _Rule(kind, item.name, items[place:], _openers(items[place:]), build)
                 for first in item.kinds:
-                    rules.setdefault(first, []).append(_Rule(kind, item.name, items[place:], build))
+                    rules.setdefault(first, []).append(rule)
                 if not item.is_optional:
                     break
         return rules
@@ -80,13 +83,22 @@ def _item(text: str) -> _Item:
     return _Item(name, kinds.split("|"), text.endswith("?"))
 
 
+def _openers(items: list[_Item]) -> frozenset[str]:
+    kinds: set[str] = set()
+    for item in items:
+        kinds.update(item.kinds)
+        if not item.is_optional:
+            return frozenset(kinds)
+    return frozenset()
+
+
 def _matches(
     items: list[_Item], chart: Chart, start: int, named: dict[str, Any]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     here = chart[start]
     for place, (name, kinds, is_optional) in enumerate(items, 1):
-        for kind in kinds:
-            for end, value in here.get(kind, ()):
+        for kind in filter(here.__contains__, kinds):
+            for end, value in here[kind]:
                 yield from _matches(
                     items[place:], chart, end, {**named, name: value} if name else named
                 )

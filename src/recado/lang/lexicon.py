@@ -36,6 +36,7 @@ _MARKS = {",": "link filler", "-": "link until through", "/": "link", "@": "at"}
 _SUBSTANCE = {"number", "year", "weekday", "short_weekday", "relative", "part", "relative_part"}
 _SUBSTANCE |= {"clock", "dotted", "numeric", "year_first", "ordinal", "unit", "span", "some_day"}
 _SUBSTANCE |= {"weekday_part", "now", "named_hour"}
+_NOTHING: list[Meaning] = []
 _SPANS = {
     "half_hour": (Span(seconds=1800),),
     "hour_and_a_half": (Span(seconds=5400),),
@@ -62,7 +63,9 @@ class Lexicon:
             if (kind, value) not in meanings:
                 meanings.append((kind, value))
         self._meanings |= {_tokens(phrase): [] for phrase in _phrases(table["unrelated"])}
-        self._longest = {phrase[0]: len(phrase) for phrase in sorted(self._meanings, key=len)}
+        self._lengths: dict[str, list[int]] = {}  # Of the phrases that start so, longest first.
+        for first, length in sorted({(it[0], len(it)) for it in self._meanings}, reverse=True):
+            self._lengths.setdefault(first, []).append(length)
         self.weekdays = self._single_words("weekday")
         self.months = self._single_words("month")
 
@@ -72,10 +75,11 @@ class Lexicon:
         tokens = [each[0] for each in found]
         words, place = [], 0
         while place < len(tokens):
-            size = min(self._longest.get(tokens[place], 1), len(tokens) - place)
-            while size > 1 and tuple(tokens[place : place + size]) not in self._meanings:
-                size -= 1
-            meanings = self._meanings.get(tuple(tokens[place : place + size]), [])
+            size, meanings = 1, _NOTHING
+            for length in self._lengths.get(tokens[place], ()):
+                if (phrase := tuple(tokens[place : place + length])) in self._meanings:
+                    size, meanings = len(phrase), self._meanings[phrase]
+                    break
             if not meanings and tokens[place][0] in "0123456789":
                 meanings = list(self._figure(tokens[place]))
             words.append(Word(found[place].start(), found[place + size - 1].end(), meanings))
