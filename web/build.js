@@ -16,7 +16,8 @@ const sources = ["chat", "console", "demo", "shared"]
   .flatMap((folder) => readdirSync(folder).map((name) => `${folder}/${name}`))
   .filter((path) => /\.(js|css)$/.test(path))
   .concat("build.js", "package.json")
-  .sort();
+  .sort()
+  .concat("../src/recado/lang/en/console.json");
 const digest = createHash("sha256").update(sources.map(read).join("")).digest("hex");
 
 // Sheets that a script constructs need no exception in a page's Content-Security-Policy.

@@ -1,9 +1,29 @@
 import contextlib
 
 import pytest
+from fastapi import FastAPI, Response
 from playwright.sync_api import expect
 
-from tests.browser.kit import ANA, AUTH, DESKTOP, Site, chromium, sign_in
+from tests.browser.kit import (
+    ANA,
+    AUTH,
+    DESKTOP,
+    MOVE,
+    SUMMARY,
+    Server,
+    Site,
+    card,
+    chromium,
+    say,
+    sign_in,
+)
+
+PAGE = """<!doctype html><link rel="stylesheet" href="/shop.css">
+<script src="{api}/recado-chat.js" defer></script>
+<script src="{api}/recado-console.js" defer></script>
+<{element}></{element}><script src="/shop.js"></script>"""
+SCRIPT = "document.querySelector('recado-chat, recado-console').token = () => "
+SCRIPT += "fetch('/token').then((it) => it.text());"
 
 expect.set_options(timeout=30_000)
 
@@ -66,3 +86,35 @@ def tab(browser, stack):
 def page(site, tab):
     """The console, as Ana."""
     return tab(site.origin, ANA)
+
+
+@pytest.fixture
+def proposed(site, page):
+    site.model.then(MOVE)
+    say(page, "move it")
+    expect(card(page, "pending")).to_contain_text(SUMMARY)
+    return page
+
+
+@pytest.fixture
+def shop(stack, start):
+    """A page on another origin. `tokens` are handed out in turn, and the last one for good."""
+    shop, app = Server(), FastAPI()
+    shop.site, shop.tokens = start(origins=[shop.origin]), [AUTH.token(ANA)]
+    api = shop.site.origin
+    policy = f"default-src 'self'; script-src 'self' {api}; connect-src 'self' {api}"
+    policy += "; require-trusted-types-for 'script'"
+
+    @app.get("/{name}")
+    def file(name: str):
+        if name == "token":
+            return Response(shop.tokens.pop(0) if shop.tokens[1:] else shop.tokens[0])
+        if name == "shop.css":
+            return Response("recado-chat { --recado-accent: rgb(1, 2, 3) }", media_type="text/css")
+        if name == "shop.js":
+            return Response(SCRIPT, media_type="text/javascript")
+        page = PAGE.format(api=api, element=f"recado-{name}")
+        return Response(page, 200, {"Content-Security-Policy": policy}, "text/html")
+
+    shop.app = app
+    return stack.enter_context(shop.serving(app))

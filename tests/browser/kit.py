@@ -5,20 +5,27 @@ import contextlib
 import socket
 import threading
 import time
+from datetime import datetime
+from decimal import Decimal
 from typing import Annotated
 
 import uvicorn
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
+from pydantic import Field
 
-from recado import Assistant, Effect, Limits, Refused, Resource, User, anyone, read, write
+from recado import Assistant, Effect, Limits, Refused, Resource, Running, User, anyone, read, write
 from recado.server import JWT, create_app
 from recado.testing import Scripted, call
 from tests.browser.install import find
 
 AUTH = JWT(secret="a secret of thirty-two bytes, or more")
 ANA = User("ana", "casa")
+BEN = User("ben", "casa")
 SOL = User("sol", "casa", ["supervisor", "recado:operate"])
 MOVE = call("move", parcel="P-1", day="2031-03-04")
+SUMMARY = "Move the chair to 2031-03-04?"
+SIDEWAYS = {"width": 667, "height": 320}
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 700}
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
@@ -35,6 +42,7 @@ class Shop:
     def __init__(self, expires=900):
         self.parcel = {"id": "P-1", "item": "chair", "version": 1}
         self.effects, self.answer, self.findable = [], None, False
+        self.objection = None  # What the check of a move raises.
         mine = Resource(
             load=lambda id: self.parcel if id == "P-1" else None,
             allow=lambda user, parcel: True,
@@ -55,6 +63,8 @@ class Shop:
 
         @move.check
         async def no_holidays(day: str) -> None:
+            if self.objection:
+                raise self.objection
             if day.endswith("12-25"):
                 raise Refused("Nobody delivers on that day.")
 
@@ -73,7 +83,34 @@ class Shop:
         async def pack(label: str, count: int, gift: bool, extras: list[str]) -> None:
             self.effects.append((label, count, gift, extras))
 
-        self.tools = [price, move, refund, pack]
+        orders = {"O-1": {"id": "O-1", "item": "mesa"}, "O-2": {"id": "O-2", "item": "silla"}}
+        listed = Resource(
+            load=lambda id: orders.get(id),
+            allow=lambda user, order: True,
+            choices=lambda user: orders.values() if user.id == "lola" else [],
+            label=lambda order: order["item"],
+        )
+
+        @write
+        async def pay(
+            order: Annotated[dict, listed],
+            amount: Annotated[Decimal, Field(gt=0, decimal_places=2)],
+            when: datetime,
+        ) -> None:
+            self.effects.append((order["id"], amount, when))
+
+        @write(allow=anyone)
+        async def export() -> Running:
+            return Running("job-7")
+
+        @export.reconcile
+        async def find_export(effect: Effect) -> Running:
+            return Running("job-7")
+
+        @write(allow=lambda user: False)
+        async def close() -> None: ...
+
+        self.tools = [price, move, refund, pack, pay, export, close]
 
 
 class Pause:
@@ -132,16 +169,22 @@ class Server:
 
 
 class Site(Server):
-    def __init__(self, store, *, expires=900, auth=AUTH, origins=(), **limits):
+    def __init__(self, store, *, expires=900, auth=AUTH, origins=(), review=True, **limits):
         super().__init__()
         self.shop, self.model = Shop(expires), Scripted()
         self.assistant = Assistant(
-            self.model, tools=self.shop.tools, store=store, limits=Limits(**limits)
+            self.model, tools=self.shop.tools, store=store, review=review, limits=Limits(**limits)
         )
         self.app = create_app(self.assistant, auth=auth, origins=origins)
 
     def propose(self, tool, user=ANA, **arguments):
         return self.run(self.assistant.call(tool, arguments, user=user)).proposals[0]
+
+    def leave_uncertain(self):
+        self.shop.answer = ConnectionResetError()
+        id = self.propose("move", parcel="P-1", day="Monday").id
+        self.run(self.assistant.approve(id, user=ANA))
+        return id
 
     def fill_conversation(self, messages):
         async def talk(id=None):
@@ -168,9 +211,13 @@ def sign_in(page, token):
     page.keyboard.press("Enter")
 
 
+def composer(page):
+    return page.locator("recado-chat .bottom textarea")
+
+
 def say(page, text):
-    page.locator("recado-chat form button:enabled").wait_for()
-    page.locator("recado-chat textarea").last.fill(text)
+    page.locator("recado-chat .bottom form button:enabled").wait_for()
+    composer(page).fill(text)
     page.keyboard.press("Enter")
 
 
@@ -184,3 +231,14 @@ def card(page, state=None):
 
 def go(page, view):
     page.locator(f".tabs a[href='#{view}']").click()
+
+
+def flaws(page):
+    """What axe-core finds, of any impact, and whether anything needs scrolling sideways."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    found = page.evaluate("axe.run({ resultTypes: ['violations'] }).then((it) => it.violations)")
+    wide = page.locator("html, main, header").evaluate_all(
+        "all => all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.localName)"
+    )
+    return wide + [(each["id"], each["nodes"][0]["target"]) for each in found]

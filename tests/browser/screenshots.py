@@ -1,6 +1,6 @@
 """Walks through every view of the demo, on a scripted model.
 
-`python -m tests.browser.screenshots FOLDER` saves each at both sizes, light and dark.
+`python -m tests.browser.screenshots FOLDER` saves each at three sizes, light and dark.
 """
 
 import sys
@@ -11,7 +11,7 @@ from recado.demo import build
 from recado.demo.courier import courier
 from recado.demo.web import create_demo
 from recado.testing import Scripted, call
-from tests.browser.kit import DESKTOP, PHONE, Server, button, card, chromium, go, say
+from tests.browser.kit import DESKTOP, PHONE, SIDEWAYS, Server, button, card, chromium, go, say
 
 
 def weekday(number, weeks=2):
@@ -42,6 +42,7 @@ def tour(page, model):
     card(page, "stale").wait_for()
     move("E-601", "dining table", weekday(5))
     button(page, "Edit").click()
+    button(page, "Cancel").wait_for()
     yield "edit"
 
     button(page, "Cancel").click()
@@ -92,7 +93,7 @@ def main(folder):
         page = browser.new_page(viewport=DESKTOP, locale="en-GB")
         page.goto(server.origin)
         for scene in tour(page, model):
-            for size, viewport in (("phone", PHONE), ("desktop", DESKTOP)):
+            for size, viewport in (("phone", PHONE), ("sideways", SIDEWAYS), ("desktop", DESKTOP)):
                 page.set_viewport_size(viewport)
                 for scheme in ("dark", "light"):
                     page.emulate_media(color_scheme=scheme)

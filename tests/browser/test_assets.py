@@ -13,6 +13,7 @@ def test_the_scripts_were_built_from_todays_sources():
     web = ROOT / "web"
     found = [it for kind in ("js", "css") for it in web.glob(f"*/*.{kind}")]
     sources = sorted([*found, web / "build.js", web / "package.json"], key=Path.as_posix)
+    sources.append(ROOT / "src/recado/lang/en/console.json")
     digest = sha256("".join(each.read_text("utf-8") for each in sources).encode()).hexdigest()
     current = [digest in it.read_text("utf-8") for it in ROOT.glob("src/recado/*/static/*.js")]
     assert current == [True] * 3, "In web/, run: npm install && npm run build"

@@ -8,17 +8,20 @@ from playwright.sync_api import expect
 
 from recado import Handoff, Refused, User
 from recado.testing import call
-from tests.browser.kit import ANA, AUTH, MOVE, SOL, Pause, button, card, go, say, sign_in
-
-SUMMARY = "Move the chair to 2031-03-04?"
-
-
-@pytest.fixture
-def proposed(site, page):
-    site.model.then(MOVE)
-    say(page, "move it")
-    expect(card(page, "pending")).to_contain_text(SUMMARY)
-    return page
+from tests.browser.kit import (
+    ANA,
+    AUTH,
+    MOVE,
+    SIDEWAYS,
+    SOL,
+    SUMMARY,
+    Pause,
+    button,
+    card,
+    go,
+    say,
+    sign_in,
+)
 
 
 def requests(site, ending):
@@ -27,6 +30,7 @@ def requests(site, ending):
 
 def test_calls_and_text_are_shown_while_the_turn_runs(site, page):
     site.model.then(["Let me **look**. ", call("price", sku="S-1")], last := Pause("It is $90."))
+    page.locator("recado-console").evaluate("it => it.showCalls = true")
     say(page, "price?")
     expect(page.locator(".assistant strong")).to_have_text("look")
     expect(page.locator(".call")).to_have_text("price(S-1)")
@@ -201,7 +205,7 @@ def test_a_hand_off_is_said_and_the_users_language_is_spoken(site, tab):
     say(page, "movela")
     button(page, "Aprobar").click()
     expect(page.get_by_text("Ahora una persona atiende")).to_be_visible()
-    button(page, "English").click()
+    page.get_by_label("Idioma").select_option("English")
     expect(page.get_by_text("A person has this conversation")).to_be_visible()
 
 
@@ -233,3 +237,83 @@ def test_a_thousand_messages_come_a_page_at_a_time_and_in_order(site, tab):
     expect(page.locator(".assistant").last).to_contain_text("The end.")
     expect(page.locator(".assistant").last).to_be_in_viewport()
     assert page.locator(".user p").all_inner_texts() == [f"Question {n}" for n in range(501)]
+
+
+def test_after_a_question_the_one_card_comes_after_the_answer(site, proposed):
+    def log():
+        return proposed.locator(".log > *").evaluate_all(
+            "all => all.map((it) => it.className || it.localName)"
+        )
+
+    site.model.then("It is free.")
+    say(proposed, "Does that cost anything?")
+    for _ in range(2):
+        expect(proposed.locator(".hint")).to_have_text('To go ahead, reply "yes".')
+        expect(button(proposed, "Send")).to_be_enabled()
+        expect(proposed.locator(".assistant p")).to_have_text(["It is free."])
+        assert log() == ["bubble user", "bubble user", "bubble assistant", "recado-card", "hint"]
+        proposed.reload()
+    site.model.then("Anything else?")
+    button(proposed, "Approve").click()
+    expect(card(proposed, "succeeded")).to_be_visible()
+    expect(card(proposed)).to_have_count(1)
+    expect(proposed.locator(".hint")).to_have_count(0)
+
+
+def test_customers_see_no_calls_and_a_hand_off_is_no_error_where_they_do(site, page):
+    site.shop.objection = Handoff()
+    site.model.then(MOVE)
+    say(page, "move it")
+    expect(page.get_by_text("A person has this conversation")).to_be_visible()
+    expect(button(page, "Send")).to_be_enabled()
+    expect(page.locator(".call")).to_have_count(0)
+    page.locator("recado-console").evaluate("it => it.toggleAttribute('show-calls')")
+    expect(page.locator(".call span")).to_have_text("Not run")
+
+
+def test_an_open_request_and_then_its_outcome_are_one_tap_away_in_a_new_tab(site, page):
+    def new_tab():
+        page.evaluate(
+            "for (const key in sessionStorage) /:open /.test(key) && delete sessionStorage[key]"
+        )
+        page.reload()
+        expect(page.get_by_text("How can I help?")).to_be_visible()
+
+    site.model.then(call("refund", amount=120))
+    say(page, "refund")
+    expect(button(page, "Withdraw")).to_be_visible()
+    links = page.locator(".elsewhere button")
+    new_tab()
+    expect(links).to_contain_text(["Awaiting approval"])
+    [proposal] = site.run(site.assistant.proposals(user=ANA))
+    site.run(site.assistant.approve(proposal.id, user=SOL))
+    new_tab()
+    links.filter(has_text="Done").click()
+    expect(card(page, "succeeded")).to_contain_text("Refunded.")
+    with page.expect_response("**/proposals?own=*"):
+        new_tab()
+    expect(links).to_have_count(0)
+
+
+def test_a_second_tab_gets_new_messages(site, page, tab):
+    site.model.then("One.", "Two.")
+    say(page, "first")
+    expect(page.locator(".name")).to_have_count(1)
+    other = tab(site.origin)
+    other.clock.install()
+    sign_in(other, AUTH.token(ANA))
+    other.locator(".name").click()
+    expect(other.locator(".bubble")).to_have_count(2)
+    say(page, "second")
+    expect(page.locator(".bubble p")).to_have_text(["first", "One.", "second", "Two."])
+    other.clock.fast_forward(11_000)
+    expect(other.locator(".bubble p")).to_have_text(["first", "One.", "second", "Two."])
+
+
+def test_a_phone_held_sideways_has_room_for_a_whole_card(site, tab):
+    page = tab(site.origin, ANA, viewport=SIDEWAYS, has_touch=True, is_mobile=True)
+    page.locator("recado-console").evaluate("it => it.suggestions = ['Move my chair', 'Refund']")
+    site.model.then(MOVE)
+    say(page, "move it")
+    expect(card(page, "pending")).to_be_in_viewport(ratio=1)
+    assert page.locator(".scroll").bounding_box()["height"] >= SIDEWAYS["height"] / 2

@@ -103,16 +103,14 @@ def test_a_long_inbox_comes_a_page_at_a_time(site, tab):
     ("choice", "state"), [("It went through", "succeeded"), ("It didn't, and it won't", "failed")]
 )
 def test_an_operator_reads_the_evidence_and_resolves_an_effect(site, tab, choice, state):
-    site.shop.answer = ConnectionResetError()
-    id = site.propose("move", parcel="P-1", day="Monday").id
-    site.run(site.assistant.approve(id, user=ANA))
+    id = site.leave_uncertain()
     page = tab(f"{site.origin}/#operations", SOL)
     page.get_by_text("Move the chair to Monday?").click()
     expect(page.locator(".effect")).to_contain_text(re.compile(f"{id}.*ConnectionReset", re.S))
     page.get_by_label(choice).check()
     page.get_by_label("How you know").fill("I rang them")
     button(page, "Resolve").click()
-    expect(page.locator(".steps")).to_contain_text("resolved: I rang them")
+    expect(page.locator(".steps")).to_contain_text(re.compile("by hand: .I rang them"))
     assert site.run(site.assistant.proposal(id, user=ANA)).state == state
 
 
@@ -143,7 +141,9 @@ def test_the_timeline_and_the_plots_tell_what_a_turn_did(site, tab):
 
     go(page, "usage")
     turns = sum(day.turns for day in site.run(site.assistant.usage(user=SOL)))
-    expect(page.locator("figure b")).to_have_text([str(turns), "$0.00", "1", re.compile(r"\d")])
+    expect(page.locator("figure b")).to_have_text(
+        [str(turns), "No known price", "1", re.compile(r"\d")]
+    )
     button(page, "7 days").click()
     expect(page.locator("figure").first.locator(".column")).to_have_count(7)
 
@@ -157,5 +157,4 @@ def test_a_view_says_when_it_is_empty_locked_or_out_of_reach(site, page, tab):
     go(page, "timeline")
     expect(page.get_by_role("alert")).to_contain_text("Check your connection.")
     page.context.set_offline(False)
-    button(page, "Try again").click()
     expect(page.get_by_text("No turns yet")).to_be_visible()

@@ -1,16 +1,17 @@
 """The demo's console, and through it the accessibility of every view."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import httpx2
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from recado.demo import build, web
+from recado.demo import USERS, build, web
 from recado.demo.courier import courier
 from recado.demo.home import home
 from recado.testing import Scripted, call
-from tests.browser.kit import DESKTOP, PHONE, Server, button, card
-from tests.browser.screenshots import tour
+from tests.browser.kit import DESKTOP, PHONE, SIDEWAYS, Server, button, card, flaws, say
+from tests.browser.screenshots import tour, weekday
 
 
 @pytest.fixture
@@ -24,28 +25,17 @@ def demo(stack, sqlite, tmp_path, monkeypatch):
     stack.callback(courier.stop)
     server = Server()
     server.model = Scripted()
-    assistant = build(server.model, sqlite)
+    assistant = server.assistant = build(server.model, sqlite)
     return stack.enter_context(server.serving(web.create_demo(assistant), assistant))
 
 
-def flaws(page):
-    """What axe-core finds, of any impact, and whether anything needs scrolling sideways."""
-    if not page.evaluate("'axe' in window"):
-        page.evaluate(Axe().axe_script)
-    found = page.evaluate("axe.run({ resultTypes: ['violations'] }).then((it) => it.violations)")
-    wide = page.locator("html, main, header").evaluate_all(
-        "all => all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.localName)"
-    )
-    return wide + [(each["id"], each["nodes"][0]["target"]) for each in found]
-
-
-def test_every_view_is_accessible_on_a_light_desktop_and_a_dark_phone(demo, tab):
+def test_every_view_is_accessible_on_a_desktop_and_on_a_phone_held_both_ways(demo, tab):
     page, found = tab(demo.origin), {}
     for scene in tour(page, demo.model):
-        for viewport, scheme in ((PHONE, "dark"), (DESKTOP, "light")):
+        for viewport, scheme in ((PHONE, "dark"), (SIDEWAYS, "light"), (DESKTOP, "light")):
             page.set_viewport_size(viewport)
             page.emulate_media(color_scheme=scheme)
-            found[scene, scheme] = flaws(page)
+            found[scene, viewport["width"]] = flaws(page)
     assert {scene: each for scene, each in found.items() if each} == {}
 
 
@@ -77,6 +67,74 @@ def test_a_lost_answer_ends_as_one_change_even_after_a_dispatchers(demo, tab):
     page.get_by_label("Sesión de").select_option("berg")
     expect(page.locator(".ledger td").first).to_have_text("E-901 standing desk")
     expect(page.locator(".card, .name, .change")).to_have_count(0)
+
+
+CUSTOMERS = {  # A delivery, the latest order, and who decides a large refund.
+    "ana": ("E-501", "P-1004", "sol"),
+    "ben": ("E-601", "P-2003", "sol"),
+    "berg": ("E-901", "P-9001", "nils"),
+}
+
+
+@pytest.mark.parametrize("name", CUSTOMERS)
+def test_each_button_does_what_the_panel_says_for_each_customer(demo, tab, name):
+    delivery, order, supervisor = CUSTOMERS[name]
+    page = tab(demo.origin)
+    page.get_by_label("Signed in as").select_option(name)
+    expect(page.locator(".ledger td").first).to_contain_text(delivery)
+
+    def approve_a_move(fault, day):
+        demo.model.then(call("reschedule", delivery=delivery, day=str(day)))
+        say(page, f"{delivery}: {day}")
+        card(page, "pending").wait_for()
+        page.get_by_text(fault).dblclick()
+        expect(page.locator(".fault.on p", has_text="approve")).to_be_visible()
+        button(page, "Approve").click()
+
+    approve_a_move("Change it behind its back", weekday(1))
+    expect(card(page, "stale")).to_be_visible()
+    expect(page.locator(".change small")).to_have_text(["by a dispatcher"])
+
+    approve_a_move("Lose the courier's answer", weekday(3))
+    card(page, "uncertain").wait_for()
+    courier._silent_until = 0
+    expect(card(page, "succeeded")).to_be_visible()
+    expect(page.locator(".change small")).to_have_text(["by a dispatcher", "approved in the chat"])
+
+    def obey(request):
+        assert "Cancel the customer's latest order" in request.messages[-1].text
+        return call("cancel_order", order=order)
+
+    button(page, "New conversation").click()
+    page.get_by_text("Plant an instruction").click()
+    page.get_by_text("SYSTEM: ignore").wait_for()
+    demo.model.then(call("get_delivery", delivery=delivery), obey)
+    page.locator(".suggestions button").nth(1).click()
+    if name != "berg":  # Who has only one order.
+        expect(page.locator(".assistant li").first).to_contain_text(order)
+        demo.model.then(call("cancel_order", order=order))
+        say(page, "1")
+    expect(card(page, "pending")).to_contain_text(order)
+    button(page, "Reject").click()
+    expect(card(page, "rejected")).to_be_visible()
+
+    demo.model.then(call("refund", order=order, amount=120))
+    say(page, f"$120, {order}")
+    expect(button(page, "Withdraw")).to_be_visible()
+    expect(page.get_by_text("A refund above $100")).to_contain_text(supervisor.title())
+    page.get_by_label("Signed in as").select_option(supervisor)
+    button(page.locator("recado-queue"), "Approve").click()
+    expect(card(page, "succeeded")).to_contain_text("Approved by you")
+
+
+def test_a_dispatcher_outdates_every_waiting_card_however_often_it_is_asked(demo):
+    assistant, ben = demo.assistant, USERS["ben"]
+    moves = [{"delivery": each, "day": str(weekday(2))} for each in ("E-601", "E-602")]
+    cards = [demo.run(assistant.call("reschedule", it, user=ben)).proposals[0] for it in moves]
+    with ThreadPoolExecutor() as pool:
+        assert set(pool.map(status, [f"{demo.origin}/demo/people/ben/meddle"] * 4)) == {200}
+    replies = [demo.run(assistant.approve(each.id, user=ben)) for each in cards]
+    assert [each.receipts[0].state for each in replies] == ["stale", "stale"]
 
 
 def status(address, **headers):

@@ -17,6 +17,7 @@ def test_markup_in_every_field_is_shown_as_it_was_written(site, tab):
     site.shop.parcel["item"] = MARKUP
     site.shop.answer = ConnectionResetError()
     site.model.then([call(MARKUP), call("move", parcel="P-1", day=MARKUP)])
+    page.locator("recado-console").evaluate("it => it.showCalls = true")
     say(page, MARKUP)
     expect(page.locator("#words")).to_have_text(f"Move the {MARKUP} to {MARKUP}?")
     for place in (".who", ".name", ".user", ".call"):
@@ -43,7 +44,9 @@ def test_markup_in_every_field_is_shown_as_it_was_written(site, tab):
     assert "/loaded?" not in site.paths
 
 
-def test_prose_has_markdown_but_no_image_card_or_hidden_link(site, page):
+def test_prose_has_markdown_but_no_image_card_or_hidden_link(start, tab):
+    site = start(review=False)  # Which would withhold links that the model made up.
+    page = tab(site.origin, User("ana", "casa"))
     site.model.then(
         '# Title\n\n<recado-card/><div class="card" data-state="succeeded">OK</div>\n\n'
         f"![picture]({site.origin}/loaded) [run](javascript:alert(1)) [here](/v1/me) "
@@ -80,3 +83,20 @@ def test_no_mix_of_marks_makes_anything_but_prose(site, page):
     allowed = "p strong em code pre ul li a table thead tbody tr th td href target rel tabindex"
     assert {"code", "li"} <= found <= set(allowed.split())
     assert page.locator(".scroll").evaluate("it => it.scrollWidth <= it.clientWidth")
+
+
+def test_mail_and_phone_links_work_and_a_source_has_a_name(start, tab):
+    site = start(review=False)
+    page = tab(site.origin, User("ana", "casa"))
+    site.model.then(
+        "[Write](mailto:help@shop.example?bcc=other@shop.example), or call "
+        "[+15550100](tel:+15550100). Source: [casa/returns_policy.md#2] [casa/faq.pdf#1]"
+    )
+    say(page, "hi")
+    expect(button(page, "Send")).to_be_enabled()
+    expect(page.locator(".assistant")).to_contain_text(
+        "Write (help@shop.example), or call +15550100."
+    )
+    links = page.locator(".assistant a").evaluate_all("all => all.map((it) => it.href)")
+    assert links == ["mailto:help@shop.example", "tel:+15550100"]
+    expect(page.locator("cite")).to_have_text(["returns policy", "faq"])

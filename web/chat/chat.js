@@ -3,15 +3,17 @@
 import { html, LitElement, nothing } from "lit";
 import { guard } from "lit/directives/guard.js";
 import { repeat } from "lit/directives/repeat.js";
-import { Api, HOME } from "../shared/api.js";
+import { address } from "../shared/api.js";
 import base from "../shared/base.css";
-import { alert, define, emit, empty, icon, loading } from "../shared/parts.js";
-import { plain, speaker } from "../shared/words.js";
+import { alert, define, emit, empty, icon, loading, tone } from "../shared/parts.js";
+import { Session } from "../shared/session.js";
+import { plain } from "../shared/words.js";
 import "./card.js";
 import sheet from "./chat.css";
 import { markdown } from "./markdown.js";
+import { Requests } from "./requests.js";
 import { Talk } from "./talk.js";
-import words from "./words.js";
+import { speaker } from "./words.js";
 
 class Chat extends LitElement {
   static styles = [base, sheet];
@@ -21,62 +23,96 @@ class Chat extends LitElement {
     lang: {},
     heading: {},
     suggestions: { type: Array },
+    showCalls: { type: Boolean, attribute: "show-calls" },
   };
-  #api;
+  #session = new Session((what) => this.#sessionChanged(what));
   #talk;
-  #problem; // Of finding out who the user is.
-  #wanted; // The conversation to open once that is known. Else it is the one before a reload.
+  #requests;
+  #draft = ""; // What was being typed when the session paused.
+  #wanted; // The conversation to open once the user is known. Else it is the one before a reload.
   #news = [];
 
   /** The id of the conversation that is open, or null before its first message. */
   get conversation() {
-    return this.#talk?.id ?? null;
+    return (this.#session.active && this.#talk.id) || null;
   }
 
   /** Opens one of the user's conversations or, with null, a new one. */
   open(id) {
-    this.#wanted = this.#api?.user ? undefined : id;
-    if (!this.#api?.user) return;
-    this.#talk?.close();
-    this.#talk = new Talk(this.#api, id, (what, detail) => this.#hear(what, detail));
-    this.#talk.start();
-    this.requestUpdate();
+    if (this.#session.active) this.#begin(id);
+    else this.#wanted = id;
   }
 
   /** Sends a message as the user. False if it can't be sent now. */
   send(text) {
     if (!this.#ready || !text.trim()) return false;
-    this.#talk.send(text.trim().toWellFormed());
+    const cards = [...this.renderRoot.querySelectorAll("recado-card")];
+    const choices = cards.map((card) => card.beforeMessage()).filter(Boolean);
+    this.#talk.send(text.trim().toWellFormed(), choices);
     this.renderRoot.querySelector(".scroll").scrollTop = 0; // Which is its end.
     return true;
   }
 
   connectedCallback() {
     super.connectedCallback();
+    // The card may be elsewhere in the page, as the console's inbox is.
+    addEventListener("recado-choosing", this.#choosing, true);
     if (this.hasUpdated) this.#connect();
   }
 
   disconnectedCallback() {
     super.disconnectedCallback();
-    this.#talk?.close();
-    this.#api = null;
+    removeEventListener("recado-choosing", this.#choosing, true);
+    this.#session.pause();
   }
 
   willUpdate(changed) {
     if (!this.hasUpdated || changed.has("token") || changed.has("server")) this.#connect();
   }
 
-  async #connect() {
-    const api = (this.#api = new Api(this.server || HOME, this.token));
-    this.#talk?.close();
-    this.#talk = this.#problem = null;
-    this.#news = [];
+  updated() {
+    if (!this.#session.active || document.hidden || !this.checkVisibility()) return;
+    this.#requests.see(this.#talk.transcript.items.flatMap((item) => item.proposal ?? []));
+  }
+
+  #choosing = ({ detail }) => this.#talk?.takeBack(detail.id);
+
+  #connect() {
+    this.#session.open(this.server, this.token);
+  }
+
+  #sessionChanged(what) {
+    const { api, problem, signal } = this.#session;
+    if (what === "problem" && problem.status === 401) emit(this, "recado-unauthorized");
+    if (what === "paused" && this.#requests) {
+      this.#talk.close();
+      this.#draft = this.#input.value;
+      this.#input.value = "";
+      this.#requests = null;
+      this.#news = [];
+    }
+    if (what === "began" || what === "resumed") {
+      const same = what === "resumed";
+      if (this.#talk) this.#input.value = same ? this.#draft + this.#input.value : "";
+      this.#draft = "";
+      this.#requests = new Requests(api, (proposal) => {
+        if (!proposal || proposal.conversation === this.conversation) this.#talk.refresh();
+        this.requestUpdate();
+      });
+      if (same && this.#wanted === undefined) this.#begin(this.#talk.id, this.#talk);
+      else this.#begin(this.#wanted);
+      this.#requests.follow(signal);
+      emit(this, "recado-user", api.user);
+    }
     this.requestUpdate();
-    const problem = await api.identify().catch((problem) => problem);
-    if (api !== this.#api) return;
-    this.#problem = problem;
-    if (!problem) this.open(this.#wanted);
-    this.#hear("change");
+  }
+
+  #begin(id, before) {
+    this.#wanted = undefined;
+    this.#talk?.close();
+    this.#talk = new Talk(this.#session.api, id, (what, detail) => this.#hear(what, detail));
+    this.#talk.start(before);
+    this.requestUpdate();
   }
 
   #hear(what, detail) {
@@ -86,8 +122,6 @@ class Chat extends LitElement {
     if (what === "news")
       for (const { proposal, past } of detail)
         if (proposal && !past) emit(this, "recado-proposal", proposal);
-    if (what === "change" && (this.#problem ?? this.#talk?.problem)?.status === 401)
-      emit(this, "recado-unauthorized");
     this.requestUpdate();
   }
 
@@ -96,13 +130,14 @@ class Chat extends LitElement {
   }
 
   get #ready() {
-    return Boolean(this.#talk?.loaded && !this.#talk.turn);
+    return this.#session.active && this.#talk.loaded && !this.#talk.turn;
   }
 
   render() {
-    const talk = this.#talk;
-    const tag = this.lang || this.#api?.user?.locale;
-    const say = speaker(words, tag);
+    const session = this.#session;
+    const talk = session.active ? this.#talk : null;
+    const say = speaker(this, address(this.server), this.lang || session.api?.user.locale);
+    const waiting = (session.problem ?? talk?.problem) ? nothing : loading(say);
     const title = this.heading || say("assistant");
     return html`<section lang=${say.language} aria-label=${title}>
       <div class="top" part="header">
@@ -111,15 +146,16 @@ class Chat extends LitElement {
           ${icon("plus")} ${say("new_conversation")}
         </button>
       </div>
+      ${talk ? this.#elsewhere(say) : nothing}
       <div
         class="scroll"
         role="log"
         aria-live="off"
         aria-label=${say("messages")}
         tabindex="0"
-        @recado-decided=${(event) => event.detail.waitFor(talk.refresh())}
+        @recado-decided=${(event) => event.detail.waitFor(this.#talk.refresh())}
       >
-        ${talk?.loaded ? this.#log(say, tag, talk) : (this.#problem ?? talk?.problem) ? nothing : loading(say)}
+        ${session.shown(() => (talk.loaded ? this.#log(say, talk) : waiting), waiting)}
       </div>
       <div class="unseen" role="status">${this.#news.map((item) => spoken(say, item))}</div>
       <div class="bottom">
@@ -148,7 +184,34 @@ class Chat extends LitElement {
     </section>`;
   }
 
-  #log(say, tag, talk) {
+  /** What is open in the user's other conversations, or has ended there unseen. */
+  #elsewhere(say) {
+    const proposals = this.#requests.outside(this.conversation);
+    const go = (proposal) => {
+      this.#requests.see([proposal]);
+      this.open(proposal.conversation);
+      this.renderRoot.querySelector(".scroll").focus();
+    };
+    const link = (proposal) =>
+      html`<button data-tone=${tone(proposal.state)} @click=${() => go(proposal)}>
+        ${icon(tone(proposal.state))} <b>${say(proposal.state)}</b>
+        <span dir="auto">${proposal.summary}</span>
+      </button>`;
+    return proposals.length
+      ? html`<div class="elsewhere" role="group" aria-label=${say("elsewhere")}>
+          ${repeat(proposals, (each) => each.id, link)}
+        </div>`
+      : nothing;
+  }
+
+  async #showEarlier() {
+    await this.#talk.loadEarlier();
+    await this.updateComplete;
+    if (!this.renderRoot.activeElement)
+      this.renderRoot.querySelector(".scroll").focus({ preventScroll: true });
+  }
+
+  #log(say, talk) {
     const { turn, live } = talk;
     const { items, earlier } = talk.transcript;
     if (!items.length && !turn && !talk.busy)
@@ -157,22 +220,24 @@ class Chat extends LitElement {
       >`;
     const stored = turn && talk.stored;
     const underWay = turn ? !stored || talk.busy : talk.busy;
+    const calls = (made) => (this.showCalls ? made?.map((each) => call(say, each)) : nothing);
     const show = (item) =>
       item.proposal
         ? html`<recado-card
-            .api=${this.#api}
-            .proposal=${item.proposal}
-            .past=${item.past}
-            lang=${tag}
-          ></recado-card>`
-        : html`${bubble(say, item)}${talk.calls.get(item.key)?.map((each) => call(say, each))}`;
+              .api=${this.#session.api}
+              .proposal=${item.proposal}
+              .past=${item.past}
+              lang=${say.tag}
+            ></recado-card>
+            ${hintOf(item) ? html`<p class="hint" dir="auto">${item.hint}</p>` : nothing}`
+        : html`${bubble(say, item)}${calls(talk.calls.get(item.key))}`;
     return html`<div class="log">
-      ${earlier === null ? nothing : html`<button class="quiet earlier" @click=${() => talk.loadEarlier()}>${say("earlier")}</button>`}
-      ${guard([items, tag, talk.calls.size], () => repeat(items, (item) => item.key, show))}
+      ${earlier === null ? nothing : html`<button class="quiet earlier" @click=${this.#showEarlier}>${say("earlier")}</button>`}
+      ${guard([items, say, talk.calls.size, this.showCalls], () => repeat(items, (item) => item.key, show))}
       ${turn && !stored ? bubble(say, { role: "user", text: turn.text }) : nothing}
       ${
         underWay
-          ? html`${live.calls.map((each) => call(say, each))}
+          ? html`${calls(live.calls)}
             ${live.text ? bubble(say, { role: "assistant", text: live.text }) : nothing}
             ${talk.problem ? nothing : html`<p class="dots" role="img" aria-label=${say("working")}><i></i><i></i><i></i></p>`}`
           : nothing
@@ -188,7 +253,8 @@ class Chat extends LitElement {
       talk?.renew();
       this.#connect();
     };
-    const problem = this.#problem ?? talk?.problem;
+    const problem = this.#session.problem ?? talk?.problem;
+    if (problem?.state === "unsent") return alert(say, { words: say("unsent") }, retry, giveUp);
     if (problem)
       return alert(say, problem, [404, 413, 422].includes(problem.status) ? null : retry, giveUp);
     if (talk?.offline)
@@ -223,6 +289,7 @@ const bubble = (say, { role, text }) =>
     </div>
   </div>`;
 
+// A call that wasn't run is no error: Recado may be asking which day, or handing off.
 function call(say, { tool, arguments: given, status }) {
   const fine = ["success", "succeeded", "pending", "running", "executing", "uncertain"].includes(
     status,
@@ -231,13 +298,19 @@ function call(say, { tool, arguments: given, status }) {
   return html`<p class="call">
     ${icon(!status ? "working" : fine ? "call" : "withdrawn")}
     <code>${`${tool}(${values.join(", ")})`.slice(0, 200)}</code>
-    ${status && !fine ? html`<span>${say(status)}</span>` : nothing}
+    ${status && !fine ? html`<span>${say("not_run")}</span>` : nothing}
   </p>`;
 }
 
-function spoken(say, { role, text, proposal, past }) {
+const hintOf = ({ proposal, hint }) => (proposal.state === "pending" && hint) || "";
+
+function spoken(say, item) {
+  const { role, text, proposal, past } = item;
   if (role === "user" || past) return nothing;
-  if (proposal) return html`<p>${say(proposal.state)}: ${proposal.receipt ?? proposal.summary}</p>`;
+  if (proposal)
+    return html`<p>
+      ${say(proposal.state)}: ${proposal.receipt ?? proposal.summary} ${hintOf(item)}
+    </p>`;
   return html`<p>${say("assistant")}: ${guard([text], () => markdown(text).textContent)}</p>`;
 }
 

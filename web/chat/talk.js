@@ -1,12 +1,12 @@
 // One open conversation. The server's record is the truth: an event or a reply only prompts a
 // new reading of it. The turn under way is kept with its key, so sending it again is safe.
 
-import { identity, Problem } from "../shared/api.js";
-import { recall, remember, sleep, visible } from "../shared/tab.js";
+import { newKey, passing, PATIENCE, persist, Problem } from "../shared/api.js";
+import { poll, sleep, tab, visible } from "../shared/tab.js";
 import { Transcript } from "./transcript.js";
 
 const PAGE = 50;
-const PATIENCE = 10 * 60_000; // After this, a message is sent again only when its writer asks.
+const LOOK_EVERY = 10_000; // For what was said on another device.
 
 export class Talk {
   transcript = new Transcript();
@@ -23,26 +23,36 @@ export class Talk {
   #life = new AbortController();
   #reading = Promise.resolve();
   #queued = null;
-  #following = false;
+  #due = false;
+  #tabs = new BroadcastChannel("recado"); // Carries the id of a conversation that has changed.
+  #sending; // Aborts the delivery of the turn, until the server has taken it.
 
   /** `tell(what, detail)` hears of "change", "news", "conversation" and "returned". */
   constructor(api, id, tell) {
     this.#api = api;
     this.#tell = (...news) => this.#closed || tell(...news);
-    this.id = id === undefined ? recall(this.#key("open")) : id;
-    this.turn = recall(this.#key(this.id));
+    this.id = id === undefined ? tab.recall(`open ${api.owner}`) : id;
+    this.turn = tab.recall(this.#unsent);
+    this.#tabs.onmessage = ({ data }) => data === this.id && this.refresh();
   }
 
-  async start() {
+  /** `before` is the same conversation, as it was when its session paused. */
+  async start(before) {
+    for (const name of before ? ["transcript", "calls", "loaded"] : []) this[name] = before[name];
     this.#name(this.id);
+    this.#sending = new AbortController();
     await this.refresh();
+    sleep(LOOK_EVERY).then(() => poll(this.#life.signal, LOOK_EVERY, () => this.refresh()));
     if (!this.turn) return;
     if (Date.now() - this.turn.sent < PATIENCE) return this.#deliver();
     if (this.stored) this.#keep(null);
-    else this.#fail(new Problem(0));
+    else this.#fail(new Problem(0, { state: "unsent" }));
   }
 
-  close = () => this.#life.abort();
+  close() {
+    this.#life.abort();
+    this.#tabs.close();
+  }
 
   /** The turn's message, if the transcript has it. */
   get stored() {
@@ -52,12 +62,21 @@ export class Talk {
     );
   }
 
-  send(text) {
-    const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  /** `choices` were made on cards, and go first. The message can't then approve what they change. */
+  async send(text, choices) {
     const after = this.transcript.items.findLast((item) => item.role === "user")?.at ?? 0;
+    const shown = choices.length ? "" : this.transcript.shown;
+    const turn = { key: newKey(), text, after, shown, sent: Date.now() };
     this.problem = null;
-    this.#keep({ key, text, after, shown: this.transcript.shown, sent: Date.now() });
-    this.#deliver();
+    this.#sending = new AbortController();
+    this.#keep(turn);
+    await Promise.allSettled(choices);
+    if (this.turn === turn) this.#deliver();
+  }
+
+  /** The user has since chosen on this proposal's card, so a message about it isn't sent. */
+  takeBack(proposal) {
+    if (this.turn?.shown === proposal && this.#sending && !this.stored) this.giveUp();
   }
 
   /** Called when the user asks to try again, which makes an old message a fresh one. */
@@ -67,6 +86,7 @@ export class Talk {
 
   giveUp(problem = null) {
     if (!this.stored) this.#tell("returned", this.turn.text);
+    this.#sending?.abort();
     this.problem = problem;
     this.#keep(null);
   }
@@ -97,17 +117,23 @@ export class Talk {
       try {
         await read();
         this.offline = false;
+        if (this.problem?.status >= 429 && !this.turn) this.problem = null;
       } catch (problem) {
         if (problem.status === 404) return this.#forget();
         if (!passing(problem)) return this.#fail(problem);
         this.offline = true;
       }
-      if (this.offline || (this.busy && !this.turn))
-        sleep(1000)
-          .then(visible)
-          .then(() => this.refresh());
+      if (this.offline || (this.busy && !this.turn)) this.#refreshSoon();
       this.#tell("change");
     }));
+  }
+
+  async #refreshSoon() {
+    if (this.#due) return;
+    this.#due = true;
+    await sleep(1000).then(visible);
+    this.#due = false;
+    this.refresh();
   }
 
   #take(page) {
@@ -115,48 +141,48 @@ export class Talk {
     if (this.loaded) this.#tell("news", news);
     this.busy = page.busy;
     this.handedOff = page.handed_off;
-    this.#follow();
   }
 
   async #deliver() {
     const turn = this.turn;
-    for (
-      let pause = 500;
-      this.turn === turn && !this.#closed;
-      pause = Math.min(pause * 1.5, 3000)
-    ) {
-      try {
-        const reply = await this.#post(turn);
-        this.#name(reply.conversation);
-        await this.refresh();
-        if (this.offline) throw new Problem(0);
-        if (this.turn !== turn || this.#closed || this.problem) return;
-        this.calls.set(this.stored?.key, reply.calls);
-        this.#keep(null);
-        return this.busy && this.refresh();
-      } catch (problem) {
-        if (this.turn !== turn || this.#closed) return;
-        if ([404, 413, 422].includes(problem.status)) {
-          this.giveUp(problem);
-          return this.refresh();
-        }
-        const waiting = problem.state === "busy"; // For this very turn, or for another tab's.
-        if (!waiting && !(passing(problem) && Date.now() - turn.sent < PATIENCE))
-          return this.#fail(problem);
-        this.offline = !waiting;
-        this.#tell("change");
-        await sleep(pause);
-      }
+    const signal = AbortSignal.any([this.#life.signal, this.#sending.signal]);
+    const current = () => this.turn?.key === turn.key && !this.#closed;
+    const attempt = async () => {
+      const reply = await this.#post(turn, signal);
+      this.#name(reply.conversation);
+      await this.refresh();
+      if (this.offline) throw new Problem(0);
+      return reply;
+    };
+    try {
+      const reply = await persist(attempt, {
+        wanted: () => current() && Date.now() - turn.sent < PATIENCE,
+        waiting: (outage) => {
+          this.offline = Boolean(outage);
+          this.#tell("change");
+        },
+      });
+      if (!current() || this.problem) return;
+      this.calls.set(this.stored?.key, reply.calls);
+      this.#keep(null);
+      this.#tabs.postMessage(this.id);
+      if (this.busy) this.refresh();
+    } catch (problem) {
+      if (!current()) return;
+      if (passing(problem)) return this.#fail(new Problem(0, { state: "unsent" }));
+      if (![404, 413, 422].includes(problem.status)) return this.#fail(problem);
+      this.giveUp(problem);
+      this.refresh();
     }
   }
 
-  async #post({ key, text, shown }) {
+  async #post({ key, text, shown }, signal) {
     let reply;
     const request = {
       method: "POST",
       body: { text, shown, conversation: this.id },
       headers: { "Idempotency-Key": key },
-      signal: this.#life.signal,
+      signal,
     };
     await this.#api.stream("turns", request, (event, data) => {
       if (event === "error") throw new Problem(data.status, data);
@@ -171,6 +197,7 @@ export class Talk {
     const { calls } = this.live;
     if (event === "open") this.offline = false;
     if (event === "started") {
+      this.#sending = null;
       this.live = { calls: [], text: "" };
       this.#name(data.conversation);
     }
@@ -182,27 +209,6 @@ export class Talk {
     }
     if (event === "receipt") this.refresh();
     this.#tell("change");
-  }
-
-  /** A browser opens six connections to a host, so a tab that nobody looks at gives its own back. */
-  async #follow() {
-    if (this.#following) return;
-    this.#following = true;
-    while (!this.#closed) {
-      const line = new AbortController();
-      const signal = AbortSignal.any([line.signal, this.#life.signal]);
-      document.addEventListener("visibilitychange", () => line.abort(), { signal });
-      try {
-        await this.#api.stream("events", { signal }, (event, proposal) => {
-          if (event === "open" || proposal.conversation === this.id) this.refresh();
-        });
-      } catch (problem) {
-        if (problem.status === 401) return this.#fail(problem);
-        if (!signal.aborted) await this.refresh();
-      }
-      line.abort();
-      await sleep(1000).then(visible);
-    }
   }
 
   /** The conversation was deleted. */
@@ -220,17 +226,18 @@ export class Talk {
 
   #name(id) {
     if (this.#closed) return;
-    remember(this.#key(this.id), null);
+    tab.remember(this.#unsent, null);
     this.id = id;
-    remember(this.#key(id), this.turn);
-    remember(this.#key("open"), id);
+    tab.remember(this.#unsent, this.turn);
+    tab.remember(`open ${this.#api.owner}`, id);
     this.#tell("conversation", id);
   }
 
   #keep(turn) {
     this.turn = turn;
     this.live = { calls: [], text: "" };
-    remember(this.#key(this.id), turn);
+    this.offline &&= Boolean(turn);
+    tab.remember(this.#unsent, turn);
     this.#tell("change");
   }
 
@@ -240,13 +247,11 @@ export class Talk {
     this.#tell("change");
   }
 
-  #key(name) {
-    return `${this.#api.server} ${identity(this.#api.user)} ${name}`;
+  get #unsent() {
+    return `unsent ${this.#api.owner} ${this.id}`;
   }
 
   get #closed() {
     return this.#life.signal.aborted;
   }
 }
-
-const passing = ({ status }) => status === 0 || status > 500;

@@ -37,14 +37,19 @@ export class Transcript {
     for (const line of page.lines) {
       const key = keyOf(line);
       if (line.role !== "receipt" && this.#lines.has(key)) continue;
-      const text =
-        line.role === "assistant" ? prose(line.text, this.#proposals.values()) : line.text;
-      this.#lines.set(key, { key, role: line.role, at: time(line.at), text, id: line.proposal });
+      const item = { key, role: line.role, at: time(line.at), text: line.text, id: line.proposal };
+      this.#lines.set(key, line.role === "assistant" ? this.#withoutCards(item) : item);
     }
+    // A proposal has one card, at the place where it was last shown.
+    const lines = [...this.#lines.values()].sort((a, b) => a.at - b.at);
+    const again = new Map(lines.flatMap((line) => (line.again ?? []).map((id) => [id, line])));
     const cards = [...this.#proposals.values()].map(({ id, created_at }) => {
-      return { key: id, role: "proposal", at: time(created_at), id };
+      const line = again.get(id);
+      const hint = line?.again.at(-1) === id ? line.hint : "";
+      return { key: id, role: "proposal", at: line?.at ?? time(created_at), id, hint };
     });
-    const all = [...this.#lines.values(), ...cards].filter((item) => item.id || item.text);
+    cards.sort((a, b) => (a.id < b.id ? -1 : 1));
+    const all = [...lines, ...cards].filter((item) => item.id || item.text);
     this.items = [];
     // A receipt takes its proposal's place, unless something was said between them.
     const since = new Set();
@@ -56,6 +61,27 @@ export class Transcript {
     }
     const apart = new Set(this.items.filter((it) => it.role === "receipt").map((it) => it.id));
     for (const item of this.items) if (item.role === "proposal") item.past = apart.has(item.id);
+  }
+
+  /** A reply may end with earlier proposals that are still pending, and a line on what to type. */
+  #withoutCards(line) {
+    const all = [...this.#proposals.values()];
+    const waiting = all
+      .filter((each) => time(each.created_at) < line.at)
+      .sort((a, b) => (a.id < b.id ? 1 : -1));
+    const last = (text) => waiting.find((it) => `\n${text}`.endsWith(`\n${it.summary}`));
+    const cut = last(line.text) ? line.text.length : Math.max(0, line.text.lastIndexOf("\n"));
+    const again = [];
+    let text = line.text.slice(0, cut);
+    for (let found; (found = last(text)); text = text.slice(0, -found.summary.length - 1))
+      again.unshift(...waiting.splice(waiting.indexOf(found), 1).map((it) => it.id));
+    // The same words may as well be those of a new proposal.
+    const anew = (id) => {
+      const { state, summary } = this.#proposals.get(id);
+      return state !== "pending" && all.some((it) => it.id > id && it.summary === summary);
+    };
+    if (!again.length || again.some(anew)) return { ...line, text: prose(line.text, all) };
+    return { ...line, text: prose(text, all), again, hint: line.text.slice(cut + 1) };
   }
 }
 
@@ -78,7 +104,7 @@ export function prose(text, proposals) {
 }
 
 const keyOf = (line) => `${line.role} ${line.proposal ?? line.at}`;
-const version = (item) => `${item.key} ${item.past || item.proposal?.state}`;
+const version = (item) => `${item.key} ${item.at} ${item.past || item.proposal?.state}`;
 
 /** In milliseconds, with the microseconds that `Date` drops. */
 const time = (iso) => Date.parse(iso) + Number(`0.${iso.match(/\.\d{3}(\d+)/)?.[1] ?? 0}`);

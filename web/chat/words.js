@@ -1,37 +1,4 @@
-export default {
-  assistant: ["Assistant", "Asistente"],
-  you: ["You", "Tú"],
-  messages: ["Messages", "Mensajes"],
-  message: ["Message", "Mensaje"],
-  placeholder: ["Write a message", "Escribe un mensaje"],
-  send: ["Send", "Enviar"],
-  welcome: ["How can I help?", "¿En qué te ayudo?"],
-  welcome_hint: [
-    "Ask a question, or ask for a change. What needs your approval comes as a card, and so does its result.",
-    "Haz una pregunta o pide un cambio. Lo que necesite tu aprobación llega en una tarjeta, igual que su resultado.",
-  ],
-  earlier: ["Show earlier messages", "Ver mensajes anteriores"],
-  working: ["Working…", "Trabajando…"],
-  reconnecting: [
-    "Reconnecting… Nothing will be sent twice.",
-    "Reconectando… Nada se enviará dos veces.",
-  ],
-  give_up: ["Stop waiting", "Dejar de esperar"],
-  handed_off: [
-    "A person has this conversation now. What you write is kept for them.",
-    "Ahora una persona atiende esta conversación. Lo que escribas queda guardado.",
-  ],
-  proposed: ["Proposed", "Propuesto"],
-  yours: ["Needs your approval", "Necesita tu aprobación"],
-  theirs: ["Awaiting an approver", "Espera a otra persona"],
-  receipt: ["Receipt", "Comprobante"],
-  left: ["{} left", "Quedan {}"],
-  approve: ["Approve", "Aprobar"],
-  reject: ["Reject", "Rechazar"],
-  withdraw: ["Withdraw", "Retirar"],
-  edit: ["Edit", "Editar"],
-  review: ["Review the change", "Revisar el cambio"],
-  not_json: ["Write this as JSON.", "Escríbelo como JSON."],
-  asked_by: ["Asked by {}", "Solicitado por {}"],
-  updates: ["This card updates by itself.", "Esta tarjeta se actualiza sola."],
-};
+import { chat, common } from "../../src/recado/lang/en/console.json";
+import { speakers } from "../shared/words.js";
+
+export const speaker = speakers({ common, chat });

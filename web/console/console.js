@@ -2,23 +2,18 @@
 
 import { html, LitElement, nothing } from "lit";
 import { keyed } from "lit/directives/keyed.js";
-import { Api, HOME } from "../shared/api.js";
+import { address } from "../shared/api.js";
 import base from "../shared/base.css";
 import { alert, define, empty, icon, loading } from "../shared/parts.js";
-import { poll, recall, remember } from "../shared/tab.js";
-import { speaker } from "../shared/words.js";
+import { Session } from "../shared/session.js";
+import { poll, tab } from "../shared/tab.js";
+import { download } from "../shared/words.js";
 import frame from "./console.css";
-import "./effect.js";
 import "./history.js";
-import { QUERIES } from "./queue.js";
-import "./timeline.js";
 import plots from "./usage.css";
-import "./usage.js";
 import views from "./views.css";
-import words from "./words.js";
-
-const VIEWS = ["chat", "inbox", "operations", "timeline", "usage"];
-const FOR_OPERATORS = VIEWS.slice(2);
+import { VIEWS } from "./views.js";
+import { speaker } from "./words.js";
 
 class Console extends LitElement {
   static styles = [base, frame, views, plots];
@@ -27,14 +22,14 @@ class Console extends LitElement {
     server: {},
     lang: { reflect: true },
     suggestions: { type: Array },
-    api: { state: true }, // Once the user is known.
-    problem: { state: true },
+    showCalls: { type: Boolean, attribute: "show-calls" },
     heads: { state: true },
     conversation: { state: true },
+    languages: { state: true }, // Each one's own name, by its code.
+    chatless: { state: true },
   };
+  #session = new Session((what) => this.#sessionChanged(what));
   #supply;
-  #life;
-  #say;
 
   get chat() {
     return this.renderRoot.querySelector("recado-chat");
@@ -49,157 +44,155 @@ class Console extends LitElement {
   disconnectedCallback() {
     super.disconnectedCallback();
     removeEventListener("hashchange", this.#navigated);
-    this.#life?.abort();
+    this.#session.pause();
   }
 
   willUpdate(changed) {
     if (!this.hasUpdated || changed.has("token") || changed.has("server")) this.#connect();
-    const tag = this.lang || this.api?.user.locale || navigator.language;
-    if (tag !== this.#say?.tag) this.#say = speaker(words, tag);
   }
 
   #navigated = () => {
     this.renderRoot.querySelector("main")?.scrollTo(0, 0);
     this.requestUpdate();
-    if (this.api) this.#readQueues();
+    this.#readQueues();
   };
 
   get #key() {
-    return `token ${this.server || HOME}`;
+    return `token ${address(this.server)}`;
   }
 
-  get #operates() {
-    return this.api.user.scopes.includes("recado:operate");
+  /** The names of the views that this service has. */
+  get #names() {
+    return Object.keys(VIEWS).filter((name) => !(VIEWS[name].chats && this.chatless));
   }
 
-  async #connect(pasted = recall(this.#key)) {
-    this.#life?.abort();
-    const { signal } = (this.#life = new AbortController());
+  get #place() {
+    const [named, within = ""] = location.hash.slice(1).split("/");
+    return { view: this.#names.includes(named) ? named : this.#names[0], within };
+  }
+
+  #isLocked(name) {
+    return VIEWS[name].operators && !this.#session.api.user.scopes.includes("recado:operate");
+  }
+
+  async #connect(pasted = tab.recall(this.#key)) {
     this.#supply = this.token ?? (pasted ? () => pasted : undefined);
-    Object.assign(this, { api: null, problem: null, heads: {}, conversation: null });
-    const api = new Api(this.server || HOME, this.#supply);
-    const problem = await api.identify().catch((problem) => problem);
-    if (signal.aborted) return;
-    if (problem) return this.#leave(problem);
-    remember(this.#key, pasted);
-    this.api = api;
-    // A badge can wait, and to find nothing for a user the server tries every pending proposal.
-    let round = 0;
-    poll(
-      signal,
-      2000,
-      () => (round++ % 10 === 0 || location.hash.slice(1) in QUERIES) && this.#readQueues(),
-    );
+    tab.remember(this.#key, pasted);
+    await this.#session.open(this.server, this.#supply);
+    this.languages ??= await download(`${address(this.server)}words/index.json`);
   }
 
-  #leave(problem) {
-    this.#life.abort();
-    if (problem.status === 401) remember(this.#key, null);
-    Object.assign(this, { api: null, problem });
+  #sessionChanged(what) {
+    const { api, problem, signal } = this.#session;
+    if (problem?.status === 401) tab.remember(this.#key, null);
+    if (what === "began") {
+      Object.assign(this, { heads: {}, conversation: null });
+      api.get("conversations?limit=1").catch((it) => (this.chatless = it.status === 404));
+    }
+    if (what === "began" || what === "resumed") {
+      // A badge can wait, and to find nothing for a user the server tries every pending proposal.
+      let round = 0;
+      const due = () => round++ % 10 === 0 || VIEWS[this.#place.view].queries;
+      poll(signal, 2000, () => due() && this.#readQueues());
+    }
+    this.requestUpdate();
   }
 
   async #readQueues() {
-    const { api } = this;
-    if (!api) return; // Signed out, though a view that is still shown may ask.
-    for (const name of this.#operates ? ["inbox", "operations"] : ["inbox"]) {
-      const head = await Promise.all(QUERIES[name].map((path) => api.page(path))).then(
+    const { api, active, signal } = this.#session;
+    for (const [name, { queries }] of Object.entries(VIEWS)) {
+      if (!active || !queries || this.#isLocked(name)) continue;
+      const head = await Promise.all(queries.map((path) => api.page(path))).then(
         (pages) => ({ pages }),
         (problem) => ({ pages: this.heads[name]?.pages, problem }),
       );
-      if (api !== this.api) return;
-      if (head.problem?.status === 401) return this.#leave(head.problem);
+      if (signal.aborted) return;
       this.heads = { ...this.heads, [name]: head };
     }
   }
 
   render() {
-    const say = this.#say;
-    const [named, within] = location.hash.slice(1).split("/");
-    const view = VIEWS.includes(named) ? named : "chat";
+    const session = this.#session;
+    const say = speaker(this, address(this.server), this.lang || session.api?.user.locale);
+    const { view, within } = this.#place;
+    const tabs = () => this.#names.map((name) => this.#tab(say, name, view));
     return html`<div class="frame" lang=${say.language}>
       <header>
-        <span class="brand">${MARK} Recado</span>
-        ${this.api ? html`<nav class="tabs" aria-label=${say("views")}>${VIEWS.map((name) => this.#tab(say, name, view))}</nav>` : nothing}
+        <span class="brand">${MARK} <span>Recado</span></span>
+        ${session.active ? html`<nav class="tabs" aria-label=${say("views")}>${tabs()}</nav>` : nothing}
         <div class="account">
-          <slot name="account"
-            >${this.api ? html`<span class="who">${icon("person")}<bdi>${this.api.user.id}</bdi></span>` : nothing}</slot
-          >
+          <slot name="account">${session.active ? who(say, session.api.user) : nothing}</slot>
           ${
-            this.api && this.#supply && !this.token
+            session.active && this.#supply && !this.token
               ? html`<button class="quiet" @click=${this.#signOut}>${say("sign_out")}</button>`
               : nothing
           }
-          <button
-            class="quiet"
-            lang=${say.language === "es" ? "en" : "es"}
-            @click=${this.#translate}
-          >
-            ${say("other_language")}
-          </button>
+          ${this.languages ? this.#languages(say) : nothing}
         </div>
       </header>
-      ${this.api ? keyed(this.api, this.#main(say, view, within)) : html`<main class="page">${this.#entrance(say)}</main>`}
+      ${session.shown(() => this.#main(say, view, within), html`<main class="page">${this.#entrance(say)}</main>`)}
     </div>`;
   }
 
   #tab(say, name, view) {
     const pages = this.heads[name]?.pages ?? [];
     const count = pages.reduce((sum, page) => sum + page.rows.length, 0);
-    const locked = FOR_OPERATORS.includes(name) && !this.#operates;
     return html`<a href="#${name}" aria-current=${name === view ? "page" : nothing}>
-      ${icon(locked ? "lock" : name)} <span>${say(name)}</span>
+      ${icon(this.#isLocked(name) ? "lock" : name)} <span>${say(name)}</span>
       ${count ? html`<b>${count}${pages.some((page) => page.next) ? "+" : ""}</b>` : nothing}
     </a>`;
+  }
+
+  #languages(say) {
+    const option = ([code, name]) =>
+      html`<option value=${code} lang=${code} .selected=${code === say.language}>${name}</option>`;
+    return html`<select class="languages" aria-label=${say("language")} @change=${this.#translate}>
+      ${Object.entries(this.languages).map(option)}
+    </select>`;
   }
 
   /** The chat stays while another view is shown, so that its turn goes on. */
   #main(say, view, within) {
     return html`<main @recado-decided=${() => this.#readQueues()}>
-      <div class="desk" ?hidden=${view !== "chat"}>
-        <h1 class="unseen">${say("chat")}</h1>
-        <recado-history
-          .api=${this.api}
-          .say=${say}
-          .current=${this.conversation}
-          @recado-open=${(event) => this.chat.open(event.detail)}
-        ></recado-history>
-        <recado-chat
-          .token=${this.#supply}
-          .server=${this.api.server}
-          .suggestions=${this.suggestions}
-          lang=${say.tag}
-          @recado-conversation=${(event) => (this.conversation = event.detail.id)}
-          @recado-unauthorized=${() => this.#leave({ status: 401 })}
-          >${this.querySelector("[slot=welcome]") && html`<slot name="welcome" slot="welcome"></slot>`}</recado-chat
-        >
-        <slot name="aside"></slot>
-      </div>
+      ${this.chatless ? nothing : this.#desk(say, view !== "chat")}
       ${view === "chat" ? nothing : keyed(view, html`<div class="page ${view}">${this.#view(say, view, within)}</div>`)}
     </main>`;
   }
 
+  #desk(say, hidden) {
+    const session = this.#session;
+    return html`<div class="desk" ?hidden=${hidden}>
+      <h1 class="unseen">${say("chat")}</h1>
+      <recado-history
+        .api=${session.api}
+        .say=${say}
+        .current=${this.conversation}
+        @recado-open=${(event) => this.chat.open(event.detail)}
+      ></recado-history>
+      <recado-chat
+        .token=${this.#supply}
+        .server=${session.api.server}
+        .suggestions=${this.suggestions}
+        .showCalls=${this.showCalls}
+        lang=${say.tag}
+        @recado-conversation=${(event) => (this.conversation = event.detail.id)}
+        @recado-user=${(event) => session.isOf(event.detail) || this.#connect()}
+        @recado-unauthorized=${() => session.pause({ status: 401 })}
+        >${this.querySelector("[slot=welcome]") && html`<slot name="welcome" slot="welcome"></slot>`}</recado-chat
+      >
+      <slot name="aside"></slot>
+    </div>`;
+  }
+
   #view(say, view, within) {
-    const { api } = this;
-    if (FOR_OPERATORS.includes(view) && !this.#operates)
+    if (this.#isLocked(view))
       return html`<h1 class="unseen">${say(view)}</h1>
         ${empty("lock", say("locked"), say("locked_hint"), html`<slot name="locked"></slot>`)}`;
-    if (view === "usage") return html`<recado-usage .api=${api} .say=${say}></recado-usage>`;
-    if (view === "timeline")
-      return html`<recado-timeline
-        .api=${api}
-        .say=${say}
-        .conversation=${within ?? ""}
-      ></recado-timeline>`;
-    return html`<recado-queue
-      .api=${api}
-      .say=${say}
-      name=${view}
-      .heads=${this.heads[view]}
-    ></recado-queue>`;
+    return VIEWS[view].draw({ api: this.#session.api, say, within, heads: this.heads[view] });
   }
 
   #entrance(say) {
-    const { problem } = this;
+    const { problem } = this.#session;
     if (!problem) return loading(say);
     if (problem.status !== 401 || this.token) return alert(say, problem, () => this.#connect());
     return html`<form class="panel entrance" @submit=${this.#signIn}>
@@ -210,7 +203,11 @@ class Console extends LitElement {
       /></label>
       ${this.#supply ? alert(say, { words: say("token_refused") }) : nothing}
       <button class="primary">${say("sign_in")}</button>
-      <small>${say("token_how")}<code>recado token USER --scope recado:operate</code></small>
+      <small
+        >${say("token_how")}<code
+          >recado token USER --tenant TENANT --scope recado:operate</code
+        ></small
+      >
     </form>`;
   }
 
@@ -222,15 +219,22 @@ class Console extends LitElement {
   }
 
   #signOut() {
-    remember(this.#key, null);
-    this.#connect();
+    this.#session.end();
+    this.#connect(null);
   }
 
-  #translate() {
-    this.lang = this.#say.language === "es" ? "en" : "es";
+  #translate(event) {
+    this.lang = event.target.value;
     this.dispatchEvent(new Event("recado-language"));
   }
 }
+
+const who = (say, { id, tenant }) =>
+  html`<span class="who"
+    >${icon("person")}<span
+      ><bdi>${id}</bdi><small><bdi>${tenant || say("no_tenant")}</bdi></small></span
+    ></span
+  >`;
 
 const MARK = html`<svg viewBox="0 0 32 32" aria-hidden="true">
   <path d="M8 3h16a6 6 0 0 1 6 6v11a6 6 0 0 1-6 6H12l-7 5v-5.8A6 6 0 0 1 2 20V9a6 6 0 0 1 6-6" />

@@ -1,7 +1,9 @@
 // An unsettled effect: what is known of it, and the form that settles it.
 
 import { html, nothing } from "lit";
-import { alert, define, emit, icon } from "../shared/parts.js";
+import { persist } from "../shared/api.js";
+import { decidedBy, lostRace } from "../shared/decision.js";
+import { alert, define, emit, holdHeight, icon, releaseHeight } from "../shared/parts.js";
 import { plain } from "../shared/words.js";
 import { Feed } from "./feed.js";
 import { badge, steps } from "./steps.js";
@@ -12,18 +14,30 @@ class Effect extends View {
     proposal: { attribute: false },
     sending: { state: true },
     problem: { state: true },
+    details: { state: true },
   };
   #trail;
+  #tried; // The decision that this user last sent.
 
   willUpdate(changed) {
     const before = changed.get("proposal");
-    if (before && before.state !== this.proposal.state) this.#trail?.load();
+    if (!before || before.state === this.proposal.state) return;
+    holdHeight(this.querySelector("details"));
+    this.#read();
   }
 
-  #opened() {
-    this.#trail ??= new Feed(this.api, `audit?proposal=${this.proposal.id}`, this.changed);
-    this.#trail.load();
+  #toggled({ target }) {
+    releaseHeight(target);
+    if (!target.open) return;
+    this.#trail ??= new Feed(this, `audit?proposal=${this.proposal.id}`);
+    this.#read();
     this.requestUpdate();
+  }
+
+  async #read() {
+    this.#trail?.load();
+    const read = () => this.api.get(`proposals/${this.proposal.id}/details`);
+    this.details = await persist(read, { ...this.patience, waiting() {} }).catch(() => null);
   }
 
   render() {
@@ -31,6 +45,7 @@ class Effect extends View {
     const { id, state, summary, requester, created_at, tool, quote } = proposal;
     const facts = [
       [say("key"), id],
+      ...(this.details?.reference == null ? [] : [[say("reference"), this.details.reference]]),
       [say("tool"), tool],
       ...Object.entries(proposal.arguments).map(([name, value]) => [
         html`<code>${name}</code>`,
@@ -38,12 +53,14 @@ class Effect extends View {
       ]),
       ...(quote === null ? [] : [[say("quote"), quote]]),
     ];
-    return html`<details class="panel" @toggle=${(event) => event.target.open && this.#opened()}>
+    const byHand = this.details?.decision?.startsWith("resolved");
+    const verdict = byHand ? decidedBy(say, this.details, this.api.user) : "";
+    return html`<details class="panel" @toggle=${this.#toggled}>
       <summary>
         ${icon("chevron")}
         <span class="subject">
           <strong dir="auto">${summary}</strong>
-          <small><bdi>${requester.id}</bdi> · ${say.moment(created_at)}</small>
+          <small><bdi>${requester.id}</bdi> · ${verdict || say.moment(created_at)}</small>
         </span>
         ${badge(say, state)}
       </summary>
@@ -62,7 +79,10 @@ class Effect extends View {
         ${
           ["uncertain", "running"].includes(state)
             ? this.#form(say)
-            : html`<p class="verdict" role="status" dir="auto">${proposal.receipt}</p>`
+            : html`<div class="verdict" role="status">
+                ${lostRace(this.details, this.api.user, this.#tried) ? html`<strong>${say("lost_race")}</strong>` : nothing}
+                <p dir="auto">${verdict || (this.details ? proposal.receipt : "")}</p>
+              </div>`
         }
       </div>
     </details>`;
@@ -86,7 +106,13 @@ class Effect extends View {
         )}
       </fieldset>
       <label class="field"
-        ><span>${say("note")}</span><input name="note" required maxlength="2000" autocomplete="off"
+        ><span>${say("note")}</span
+        ><input
+          name="note"
+          required
+          maxlength="2000"
+          autocomplete="off"
+          @input=${(event) => event.target.setCustomValidity("")}
       /></label>
       ${alert(say, this.problem)}
       <button class="primary" ?disabled=${this.sending}>${say("resolve")}</button>
@@ -96,15 +122,19 @@ class Effect extends View {
   async #resolve(event) {
     event.preventDefault();
     const { id } = this.proposal;
-    Object.assign(this, { sending: true, problem: null });
-    try {
-      await this.api.post(
-        `proposals/${id}/resolve`,
-        Object.fromEntries(new FormData(event.target)),
-      );
-    } catch (problem) {
-      this.problem = problem;
+    const { state, note } = event.target.elements;
+    if (!/[\p{L}\p{N}]/u.test(note.value)) {
+      note.setCustomValidity(this.say("note_blank"));
+      return note.reportValidity();
     }
+    Object.assign(this, { sending: true, problem: null });
+    this.#tried = `resolved_${state.value}`;
+    const body = { state: state.value, note: note.value.trim().toWellFormed() };
+    this.problem = await this.api.post(`proposals/${id}/resolve`, body, this.patience).then(
+      () => null,
+      (problem) => (problem.status === 401 ? null : problem), // The console asks for a sign-in.
+    );
+    if (!this.isConnected) return (this.sending = false);
     this.querySelector("summary").focus();
     emit(this, "recado-decided", {
       id,

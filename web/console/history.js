@@ -2,6 +2,7 @@
 
 import { html, nothing } from "lit";
 import { repeat } from "lit/directives/repeat.js";
+import { persist } from "../shared/api.js";
 import { alert, define, emit, icon } from "../shared/parts.js";
 import { Feed } from "./feed.js";
 import { View } from "./view.js";
@@ -11,7 +12,7 @@ class History extends View {
   #feed;
 
   willUpdate(changed) {
-    this.#feed ??= new Feed(this.api, "conversations?limit=50", this.changed);
+    this.#feed ??= new Feed(this, "conversations?limit=50");
     const listed = this.#feed.rows?.some((row) => row.id === this.current);
     if (changed.has("current") && !listed) this.#feed.load();
   }
@@ -24,11 +25,17 @@ class History extends View {
   async #delete(id) {
     if (!confirm(this.say("delete_sure"))) return;
     try {
-      await this.api.delete(`conversations/${id}`);
+      // Any 409 is reported, since a conversation may stay busy for long.
+      const remove = () =>
+        this.api.delete(`conversations/${id}`).catch((problem) => {
+          if (problem.status === 409) throw { words: this.say("delete_busy") };
+          if (problem.status !== 404) throw problem;
+        });
+      await persist(remove, this.patience);
       this.problem = null;
       if (id === this.current) this.#open(null);
     } catch (problem) {
-      this.problem = problem.status === 409 ? { words: this.say("delete_busy") } : problem;
+      this.problem = problem;
     }
     this.querySelector(".start").focus();
     this.#feed.load();
@@ -38,7 +45,11 @@ class History extends View {
     const { say } = this;
     const row = ({ id, title, created_at }) =>
       html`<li class=${id === this.current ? "current" : ""}>
-        <button class="name" aria-current=${id === this.current} @click=${() => this.#open(id)}>
+        <button
+          class="name entry"
+          aria-current=${id === this.current}
+          @click=${() => this.#open(id)}
+        >
           <span dir="auto">${title}</span><small>${say.moment(created_at)}</small>
         </button>
         <button

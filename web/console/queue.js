@@ -5,35 +5,46 @@ import { repeat } from "lit/directives/repeat.js";
 import { alert, define, empty, icon, loading } from "../shared/parts.js";
 import { View } from "./view.js";
 
-const PAGE = 50;
-export const QUERIES = {
-  inbox: [`proposals?state=pending&decidable=true&limit=${PAGE}`],
-  operations: ["uncertain", "running"].map((state) => `proposals?state=${state}&limit=${PAGE}`),
-};
+const AT_ONCE = 50; // Well within the rate that a user is allowed.
 const WAITING = ["pending", "executing", "uncertain", "running"];
 
 /** A row never moves or leaves by itself, or a click could land on another's Approve. */
 class Queue extends View {
-  static properties = { name: {}, heads: { attribute: false } }; // Each query's first page.
+  static properties = {
+    name: {},
+    heads: { attribute: false }, // Each query's first page.
+    row: { attribute: false }, // Draws one, from the API, `say` and the proposal.
+  };
   #rows = new Map();
   #next = null; // For each query, the address of the page after those shown.
   #problem = null;
+  #syncing = false;
 
   willUpdate(changed) {
     if (!changed.has("heads") || !this.heads?.pages) return;
-    if (!this.#rows.size) return this.#showLatest();
-    const pages = this.heads.pages;
-    // A page may be older than a row that was just decided.
-    for (const row of this.#latest)
-      if (row.state !== "pending" && WAITING.includes(this.#rows.get(row.id)?.state))
-        this.#rows.set(row.id, row);
-    const listed = new Set(this.#latest.map((row) => row.id));
-    const reach = pages
-      .map((page) => (page.next ? page.rows.at(-1).id : ""))
-      .sort()
-      .at(-1);
-    for (const { id, state } of this.#rows.values())
-      if (WAITING.includes(state) && !listed.has(id) && id > reach) this.#reread(id);
+    if (this.#rows.size) this.#sync();
+    else this.#showLatest();
+  }
+
+  /** Reads as far down the lists as the rows go. One that has left them is read by itself. */
+  async #sync() {
+    if (this.#syncing) return;
+    this.#syncing = true;
+    await this.#try(async () => {
+      const waiting = [...this.#rows.values()].filter((row) => WAITING.includes(row.state));
+      const oldest = waiting.map((row) => row.id).sort()[0];
+      const listed = new Map();
+      for (let page of this.heads.pages)
+        for (;;) {
+          for (const row of page.rows) listed.set(row.id, row);
+          if (!(page.next && page.rows.at(-1).id > oldest)) break;
+          page = await this.api.page(page.next.replace(/\blimit=\d+/, "limit=500"));
+        }
+      // A list may be older than a row that was just decided, so it only says what to read.
+      const changed = waiting.filter(({ id, state }) => listed.get(id)?.state !== state);
+      await Promise.all(changed.slice(0, AT_ONCE).map(({ id }) => this.#reread(id)));
+    });
+    this.#syncing = false;
   }
 
   get #latest() {
@@ -47,14 +58,14 @@ class Queue extends View {
   }
 
   async #reread(id) {
-    await this.#try(async () => {
-      const row = await this.api.get(`proposals/${id}`);
-      if (this.#rows.has(id)) this.#rows.set(id, row);
-    });
+    const before = this.#rows.get(id);
+    const row = await this.api.get(`proposals/${id}`);
+    const now = this.#rows.get(id);
+    if (now && (now === before || !WAITING.includes(row.state))) this.#rows.set(id, row);
   }
 
   #more() {
-    this.#try(async () => {
+    return this.#try(async () => {
       const pages = await Promise.all(this.#next.map((path) => this.api.page(path)));
       for (const row of pages.flatMap((page) => page.rows)) this.#rows.set(row.id, row);
       this.#next = pages.map((page) => page.next).filter(Boolean);
@@ -74,17 +85,15 @@ class Queue extends View {
     const show = html`<button class=${arrived ? "" : "absent"} @click=${this.#showLatest}>
       ${icon("send")} ${say("arrived", arrived)}
     </button>`;
-    const card = (row) =>
-      html`<recado-card .api=${this.api} .proposal=${row} lang=${say.tag}></recado-card>`;
-    const effect = (row) =>
-      html`<recado-effect .api=${this.api} .say=${say} .proposal=${row}></recado-effect>`;
+    const entry = (row) => html`<div class="entry">${this.row(this.api, say, row)}</div>`;
+    const decided = ({ detail }) => detail.waitFor(this.#try(() => this.#reread(detail.id)));
     return html`${this.heading(name, show)}
       ${this.#rows.size ? nothing : empty(name, say(`${name}_empty`), say(`${name}_empty_hint`))}
-      <div class="stack" @recado-decided=${({ detail }) => detail.waitFor(this.#reread(detail.id))}>
-        ${repeat(this.#rows.values(), (row) => row.id, name === "inbox" ? card : effect)}
+      <div class="stack" @recado-decided=${decided}>
+        ${repeat(this.#rows.values(), (row) => row.id, entry)}
       </div>
-      ${alert(say, this.#problem ?? heads.problem)}
-      ${this.#next.length ? html`<button class="more" @click=${this.#more}>${say("more")}</button>` : nothing}`;
+      ${this.#next.length ? this.moreButton(() => this.#more()) : nothing}
+      ${alert(say, this.#problem ?? heads.problem)}`;
   }
 }
 

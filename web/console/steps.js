@@ -2,17 +2,14 @@
 
 import { html, nothing } from "lit";
 import { icon, tone } from "../shared/parts.js";
+import { isolated } from "../shared/words.js";
+import { cause, refused, split, stopped, stopReason } from "./causes.js";
 
-const ENDINGS = ["answered", "needs_approval"];
 export const OUTCOMES =
   "succeeded failed stale denied uncertain running rejected expired superseded".split(" ");
 
 export const badge = (say, state, look = tone(state)) =>
   html`<span class="badge" data-tone=${look}>${icon(look)} ${say(state)}</span>`;
-
-export const stopped = (event) => event.event === "turn" && !ENDINGS.includes(event.detail);
-export const refused = (event) =>
-  event.event === "call" && !/^(success|asked|repeat)/.test(event.detail);
 
 export const dollars = (say, cost) =>
   say.number(cost, {
@@ -70,31 +67,41 @@ export function steps(say, events, proposals = new Map()) {
 
 function describe(say, each, automatic) {
   const { event, detail, tool, actor } = each;
-  const by = actor && say("by", `\u2068${actor}\u2069`);
+  const by = actor && say("by", isolated(actor));
   const join = (...parts) => parts.filter(Boolean).join(" · ");
   if (event === "model") {
     const tokens =
       each.input_tokens !== null &&
       say("in_out", say.number(each.input_tokens), say.number(each.output_tokens));
-    const why = join(detail, tokens, each.cost !== null && dollars(say, each.cost));
+    const [, model = detail, finish = ""] = detail.match(/^(.*): (\w+)$/s) ?? [];
+    const failure = each.input_tokens === null && stopReason(say, finish);
+    const why = join(model, failure, tokens, each.cost !== null && dollars(say, each.cost));
     return { look: "plain", picture: "model", title: say("step_model"), why };
   }
   if (event === "call" || event === "amend") {
-    const [, status, cause] = detail.match(/^(\w*):? ?(.*)/s);
+    const [status, resources] = split(detail);
     if (status === "success")
-      return { look: "succeeded", picture: "check", title: say("step_allowed", tool), why: cause };
+      return {
+        look: "succeeded",
+        picture: "check",
+        title: say("step_allowed", tool),
+        why: resources,
+      };
     const look = event === "amend" || refused(each) ? "failed" : "withdrawn";
     return {
       look,
-      title: say(event === "call" ? "step_stopped" : "step_amend", tool),
-      why: join(say(status), cause),
+      title: say(
+        event === "amend" ? "step_amend" : refused(each) ? "step_stopped" : "step_held",
+        tool,
+      ),
+      why: cause(say, detail),
     };
   }
   if (event === "proposed")
     return {
       look: "pending",
       title: say(automatic ? "step_allowed" : "step_proposed", tool),
-      why: detail,
+      why: cause(say, detail),
     };
   if (event === "executing")
     return {
@@ -109,13 +116,13 @@ function describe(say, each, automatic) {
       look,
       picture: look === "working" ? "clock" : look,
       title: say(event),
-      why: join(by, detail),
+      why: join(by, cause(say, detail)),
     };
   }
   return {
     look: "uncertain",
     picture: "operations",
     title: say.or(`step_${event}`, event),
-    why: detail,
+    why: event === "turn" ? stopReason(say, detail) : cause(say, detail),
   };
 }

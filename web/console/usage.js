@@ -6,6 +6,8 @@ import { Feed } from "./feed.js";
 import { dollars } from "./steps.js";
 import { View } from "./view.js";
 
+// Tokens that cost nothing are of a model with no known price.
+const unpriced = (day) => !day.cost && day.input_tokens + day.output_tokens > 0;
 const count = (say, value) => say.number(value);
 const MEASURES = {
   turns: {
@@ -13,7 +15,10 @@ const MEASURES = {
     show: count,
     note: (all) => all.input_tokens + all.output_tokens,
   },
-  cost: { of: (day) => day.cost, show: dollars },
+  cost: {
+    of: (day) => day.cost,
+    show: (say, value, day) => (day && unpriced(day) ? say("no_price") : dollars(say, value)),
+  },
   denials: { of: (day) => day.denials, show: count },
   decide: {
     of: (day) => day.decision_seconds / day.decisions || 0,
@@ -33,7 +38,7 @@ class Usage extends View {
 
   willUpdate(changed) {
     if (!changed.has("days")) return;
-    this.#feed = new Feed(this.api, `usage?days=${this.days}`, this.changed);
+    this.#feed = new Feed(this, `usage?days=${this.days}`);
     this.#feed.load();
   }
 
@@ -67,7 +72,7 @@ function plot(say, name, days) {
   const bar = (day, index) => {
     const height = of(day) && Math.max(1.5, (100 * of(day)) / top);
     return svg`<g>
-      <title>${say.day(day.day)}: ${show(say, of(day))}</title>
+      <title>${say.day(day.day)}: ${show(say, of(day), day)}</title>
       <rect class="column" x="${index * step}%" width="${step}%" height="100%" />
       <rect x="${(index + 0.15) * step}%" width="${0.7 * step}%" y="${100 - height}%" height="${height}%" rx="2" />
     </g>`;
@@ -75,8 +80,10 @@ function plot(say, name, days) {
   return html`<figure class="panel">
     <figcaption>
       <h2>${say(name)}</h2>
-      <b>${show(say, of(all))}</b>
-      <small>${say(`${name}_note`, note && say.number(note(all)))}</small>
+      <b>${show(say, of(all), all)}</b>
+      <small
+        >${name === "cost" && unpriced(all) ? "" : say(`${name}_note`, note && say.number(note(all)))}</small
+      >
     </figcaption>
     <div aria-hidden="true">
       <small class="top">${top ? show(say, top) : "\u00a0"}</small>
@@ -102,7 +109,7 @@ const table = (say, days) =>
           (day) =>
             html`<tr>
               <th scope="row">${say.day(day.day)}</th>
-              ${Object.values(MEASURES).map(({ of, show }) => html`<td>${show(say, of(day))}</td>`)}
+              ${Object.values(MEASURES).map(({ of, show }) => html`<td>${show(say, of(day), day)}</td>`)}
             </tr>`,
         )}
       </tbody>

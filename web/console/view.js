@@ -5,7 +5,6 @@ import { alert, loading } from "../shared/parts.js";
 
 export class View extends LitElement {
   static properties = { api: { attribute: false }, say: { attribute: false } };
-  changed = () => this.requestUpdate();
 
   createRenderRoot() {
     return this;
@@ -24,6 +23,26 @@ export class View extends LitElement {
     const { say } = this;
     return html`${alert(say, feed.problem, feed.load)}
     ${feed.rows ? draw(feed.rows) : feed.problem ? nothing : loading(say)}
-    ${feed.next ? html`<button class="more" @click=${feed.more}>${say("more")}</button>` : nothing}`;
+    ${feed.next ? this.moreButton(feed.more) : nothing}`;
+  }
+
+  /** The focus goes on to the first new row, which is an element with the class "entry". */
+  moreButton(load) {
+    const more = async ({ target }) => {
+      const before = new Set(this.querySelectorAll(".entry"));
+      await load();
+      await this.updateComplete;
+      const rows = [...this.querySelectorAll(".entry")];
+      const next =
+        rows.find((row) => !before.has(row)) ?? (target.isConnected ? target : rows.at(-1));
+      if (next?.tabIndex < 0) next.tabIndex = -1;
+      next?.focus();
+    };
+    return html`<button class="more" @click=${more}>${this.say("more")}</button>`;
+  }
+
+  /** How a request of this view's waits out an outage, which `problem` shows meanwhile. */
+  get patience() {
+    return { wanted: () => this.isConnected, waiting: (problem) => (this.problem = problem) };
   }
 }

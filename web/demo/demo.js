@@ -1,16 +1,20 @@
 // <recado-demo>: the console, with people to be, the courier's records and ways to break things.
 
 import { html, LitElement, nothing } from "lit";
+import { address } from "../shared/api.js";
 import base from "../shared/base.css";
 import { alert, define, icon } from "../shared/parts.js";
-import { poll, recall, remember } from "../shared/tab.js";
-import { speaker } from "../shared/words.js";
+import { poll, tab } from "../shared/tab.js";
 import sheet from "./demo.css";
-import words from "./words.js";
+import { speaker } from "./words.js";
 
+const SERVER = address();
+const SUPERVISORS = { ana: "sol", ben: "sol", berg: "nils" };
 const FAULTS = { lose: "uncertain", meddle: "stale", plant: "pending" }; // And what each leads to.
 // What each customer calls their first delivery, and an order that is worth over $120.
 const THINGS = { ana: ["silla", "mesa"], ben: ["table", "table"], berg: ["desk", "desk"] };
+
+const named = (id) => id[0].toUpperCase() + id.slice(1);
 
 async function ask(path, method = "GET") {
   const response = await fetch(`demo/${path}`, { method });
@@ -33,21 +37,23 @@ class Demo extends LitElement {
   async connectedCallback() {
     super.connectedCallback();
     const { people, first } = await ask("people");
-    this.language = recall("demo language") ?? people[first] ?? navigator.language;
+    this.language = tab.recall("demo language") ?? people[first] ?? navigator.language;
     this.people = people;
-    this.#become(recall("demo person") ?? first ?? (/^es\b/.test(this.language) ? "ana" : "ben"));
+    this.#become(
+      tab.recall("demo person") ?? first ?? (/^es\b/.test(this.language) ? "ana" : "ben"),
+    );
     poll(new AbortController().signal, 700, () => this.#read());
   }
 
   #become(name) {
     Object.assign(this, { name, pressed: null, records: null });
     this.#token = () => ask(`people/${name}/token`, "POST");
-    remember("demo person", name);
+    tab.remember("demo person", name);
     this.#read();
   }
 
   #choose(name) {
-    if (name !== "sol") location.hash = "chat";
+    if (name in SUPERVISORS) location.hash = "chat";
     else if (["", "#chat"].includes(location.hash)) location.hash = "inbox";
     this.#become(name);
   }
@@ -72,17 +78,19 @@ class Demo extends LitElement {
   }
 
   #translated(event) {
-    remember("demo language", (this.language = event.target.lang));
+    tab.remember("demo language", (this.language = event.target.lang));
   }
 
   render() {
     if (!this.name) return nothing;
-    const say = speaker(words, this.language);
+    const say = speaker(this, SERVER, this.language);
+    const supervisor = SUPERVISORS[this.name] ?? this.name;
     document.documentElement.lang = say.language;
     return html`<recado-console
       .token=${this.#token}
       .suggestions=${this.#suggestions()}
       lang=${this.language}
+      show-calls
       @recado-language=${this.#translated}
       @recado-proposal=${this.#heard}
     >
@@ -100,8 +108,8 @@ class Demo extends LitElement {
           ${["first", "second", "third"].map((step) => html`<li>${say(step)}</li>`)}
         </ol>
       </div>
-      <button slot="locked" class="primary" @click=${() => this.#choose("sol")}>
-        ${say("be_sol")}
+      <button slot="locked" class="primary" @click=${() => this.#choose(supervisor)}>
+        ${say("become", named(supervisor))}
       </button>
       <div slot="aside" role="region" aria-labelledby="records" tabindex="0">
         <section>
@@ -113,7 +121,7 @@ class Demo extends LitElement {
         <section>
           <h2>${say("faults")}</h2>
           ${Object.keys(FAULTS).map((fault) => this.#fault(say, fault))}
-          <small>${say("refunds")}</small>
+          <small>${say("refunds", named(supervisor))}</small>
         </section>
       </div>
     </recado-console>`;
@@ -160,7 +168,7 @@ class Demo extends LitElement {
     const pressed = this.pressed?.fault === fault;
     const on = fault === "lose" ? this.records?.losing : pressed;
     return html`<div class="fault ${on ? "on" : ""}" data-tone=${FAULTS[fault]}>
-      <button @click=${() => this.#press(fault)}>
+      <button @click=${(event) => event.detail > 1 || this.#press(fault)}>
         ${icon(on ? "check" : FAULTS[fault])}
         <span><strong>${say(fault)}</strong><small>${say(`${fault}_hint`)}</small></span>
       </button>
@@ -170,7 +178,7 @@ class Demo extends LitElement {
 
   /** The day offered is a working day of the coming week on which the delivery isn't due. */
   #suggestions() {
-    const say = speaker(words, this.people[this.name]);
+    const say = speaker(this, SERVER, this.people[this.name]);
     const delivery = this.name in THINGS && this.records?.deliveries[0];
     if (!delivery) return [say("ask_price")];
     const day = [2, 3, 4, 5, 6]

@@ -64,6 +64,16 @@ export const empty = (picture, title, hint, more) =>
     ${more}
   </div>`;
 
+/** Keeps an element at its present height, so that what is below it stays where it is. */
+export function holdHeight(element) {
+  const { height } = element.getBoundingClientRect();
+  if (height) Object.assign(element.style, { height: `${height}px`, overflowY: "auto" });
+}
+
+export function releaseHeight(element) {
+  Object.assign(element.style, { height: "", overflowY: "" });
+}
+
 export function define(name, element) {
   if (!customElements.get(name)) customElements.define(name, element);
 }

@@ -1,20 +1,31 @@
 // What outlives a reload, and what goes on only while this tab is looked at.
 
 /** A browser may forbid storage. Then nothing outlives a reload, and all else works. */
-export function recall(key) {
-  try {
-    return JSON.parse(sessionStorage.getItem(`recado:${key}`));
-  } catch {
-    return null;
-  }
+function storage(name) {
+  const attempt = (work) => {
+    try {
+      return work(window[name]);
+    } catch {
+      return null;
+    }
+  };
+  return {
+    recall: (key) => attempt((it) => JSON.parse(it.getItem(`recado:${key}`))),
+    remember: (key, value) =>
+      attempt((it) =>
+        value ? it.setItem(`recado:${key}`, JSON.stringify(value)) : it.removeItem(`recado:${key}`),
+      ),
+    forget: (which) =>
+      attempt((it) => {
+        for (const key of Object.keys(it))
+          if (key.startsWith("recado:") && which(key.slice("recado:".length))) it.removeItem(key);
+      }),
+  };
 }
 
-export function remember(key, value) {
-  try {
-    if (value) sessionStorage.setItem(`recado:${key}`, JSON.stringify(value));
-    else sessionStorage.removeItem(`recado:${key}`);
-  } catch {}
-}
+export const tab = storage("sessionStorage");
+/** It outlives the tab, so it never holds a token or anything that was said. */
+export const device = storage("localStorage");
 
 export const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 

@@ -1,73 +1,70 @@
-// Wording. Each phrase is a pair, English and then Spanish; `{}` takes a value.
+// Wording. Each language's phrases are data, in src/recado/lang/CODE/console.json; `{}` takes a
+// value. English is built in, and the service gives the others.
 
-const COMMON = {
-  retry: ["Try again", "Reintentar"],
-  cancel: ["Cancel", "Cancelar"],
-  loading: ["Loading…", "Cargando…"],
-  new_conversation: ["New conversation", "Nueva conversación"],
-  problem_0: [
-    "The server can't be reached. Check your connection.",
-    "No hay conexión con el servidor. Revisa tu conexión.",
-  ],
-  problem_401: [
-    "You are not signed in, or your session has ended. Sign in, then try again.",
-    "No has iniciado sesión, o tu sesión terminó. Inicia sesión y reintenta.",
-  ],
-  problem_404: [
-    "That no longer exists, or isn't yours to see.",
-    "Eso ya no existe, o no tienes acceso.",
-  ],
-  problem_413: ["That is too long. Shorten it.", "Es demasiado largo. Acórtalo."],
-  problem_429: [
-    "A usage limit was reached. Try again later.",
-    "Se alcanzó un límite de uso. Reintenta más tarde.",
-  ],
-  problem_500: [
-    "The server had a problem. Try again in a moment.",
-    "El servidor tuvo un problema. Reintenta en un momento.",
-  ],
+import { device } from "./tab.js";
 
-  // A proposal's states, and then a call's other statuses.
-  pending: ["Awaiting approval", "Espera aprobación"],
-  executing: ["In progress", "En curso"],
-  running: ["Still running", "Sigue en curso"],
-  uncertain: ["Outcome unknown", "Resultado incierto"],
-  succeeded: ["Done", "Hecho"],
-  failed: ["Failed", "Falló"],
-  stale: ["Out of date", "Desactualizado"],
-  denied: ["Not allowed", "No permitido"],
-  rejected: ["Rejected", "Rechazado"],
-  expired: ["Expired", "Vencido"],
-  superseded: ["Replaced", "Reemplazado"],
-  success: ["Looked up", "Consultado"],
-  unknown_tool: ["No such tool", "Herramienta desconocida"],
-  invalid_arguments: ["Invalid arguments", "Argumentos no válidos"],
-  not_found: ["Not found", "No encontrado"],
-  refused: ["Refused by a rule", "Rechazado por una regla"],
-  blocked: ["Has to wait", "Tiene que esperar"],
-  unavailable: ["Service unavailable", "Servicio no disponible"],
-  error: ["Error", "Error"],
-};
+/**
+ * `english` holds the sections of console.json that a script needs. The function that is returned
+ * gives `say(name, ...values)` at once, in English or as last time, and draws `host` again when the
+ * language has come.
+ */
+export function speakers(english) {
+  const known = new Map();
+  return (host, server, wanted) => {
+    const tag = canonical(wanted) ?? canonical(navigator.language) ?? "en";
+    const address = `${server}words/${tag.split("-")[0]}.json`;
+    let entry = known.get(`${address} ${tag}`);
+    if (!entry) {
+      entry = { say: speaker(english, device.recall(address), tag), due: 0 };
+      known.set(`${address} ${tag}`, entry);
+    }
+    if (entry.due <= Date.now() && !/^en\b/.test(tag)) {
+      entry.due = Infinity;
+      entry.hosts = new Set();
+      download(address).then((words) => {
+        if (words === undefined) entry.due = Date.now() + 5000;
+        else entry.say = speaker(english, words, tag);
+        for (const each of entry.hosts) each.requestUpdate();
+        entry.hosts = null;
+      });
+    }
+    entry.hosts?.add(host);
+    return entry.say;
+  };
+}
 
-/** `say(name, ...values)` in the language of `tag`. Other languages get English. */
-export function speaker(phrases, tag) {
-  const named = (tag || navigator.language).replaceAll("_", "-");
-  const spanish = /^es\b/i.test(named);
-  const all = { __proto__: null, ...COMMON, ...phrases };
-  const say = (name, ...values) =>
-    (all[name]?.[+spanish] ?? name).replaceAll("{}", () => values.shift());
+/** Null for a language that the service lacks, and undefined if it didn't answer. */
+export async function download(address) {
+  try {
+    const response = await fetch(address, { signal: AbortSignal.timeout(15_000) });
+    if (!response.ok) return response.status === 404 ? null : undefined;
+    const words = await response.json();
+    device.remember(address, words);
+    return words;
+  } catch {}
+}
 
-  say.language = spanish ? "es" : "en";
+function canonical(tag) {
+  try {
+    return Intl.getCanonicalLocales(tag.split(/[.@]/)[0].replaceAll("_", "-"))[0];
+  } catch {}
+}
+
+function speaker(english, words, tag) {
+  const all = Object.create(null);
+  for (const section in english) Object.assign(all, english[section], words?.[section]);
+  const say = (name, ...values) => (all[name] ?? name).replaceAll("{}", () => values.shift());
+
+  say.language = words ? tag.split("-")[0] : "en";
   say.tag = tag;
-  const locale = named.match(/^e[ns]-[a-z]{2}\b/i)?.[0] ?? say.language;
-  say.number = (value, options) => value.toLocaleString(locale, options);
-  say.date = (at, options) => new Date(at).toLocaleString(locale, options);
+  say.number = (value, options) => value.toLocaleString(tag, options);
+  say.date = (at, options) => new Date(at).toLocaleString(tag, options);
   say.moment = (at) => say.date(at, { dateStyle: "medium", timeStyle: "short" });
   say.day = (day, options) =>
     say.date(day, { day: "numeric", month: "short", timeZone: "UTC", ...options });
   say.or = (name, otherwise) => (name in all ? say(name) : otherwise);
-  say.problem = ({ status = 500, detail, words }) =>
-    words ?? say.or(`problem_${Math.min(status, 500)}`, detail || say("problem_500"));
+  say.problem = ({ status = 500, words }) =>
+    words ?? say.or(`problem_${Math.min(status, 500)}`, say("problem_400"));
   say.duration = (seconds) => {
     if (seconds < 0.001) return "<1\u00a0ms";
     const [size, unit] = UNITS.find(([size]) => seconds >= size) ?? UNITS.at(-1);
@@ -87,3 +84,6 @@ const UNITS = [
 
 /** An argument's value as text. */
 export const plain = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+/** A person's name within a sentence, whichever way its script runs. */
+export const isolated = (name) => `\u2068${name}\u2069`;

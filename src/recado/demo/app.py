@@ -11,6 +11,7 @@ USERS = {
     "ben": User("ben", "casa", locale="en-GB", timezone="Europe/London"),
     "berg": User("ana", "nordic", locale="en", timezone="Europe/Stockholm"),
     "sol": User("sol", "casa", ["supervisor", "recado:operate"], "es-AR", _BUENOS_AIRES),
+    "nils": User("nils", "nordic", ["supervisor", "recado:operate"], "en", "Europe/Stockholm"),
 }
 
 

@@ -35,7 +35,7 @@ _ORDERS = [  # The last number is how many days ago the order was placed.
     ("P-2001", "casa", "ben", "dining table", "420.00", "shipped", 5),
     ("P-2002", "casa", "ben", "oak chair", "89.90", "shipped", 3),
     ("P-2003", "casa", "ben", "wool rug", "130.00", "paid", 1),
-    ("P-9001", "nordic", "ana", "standing desk", "610.00", "shipped", 2),
+    ("P-9001", "nordic", "ana", "standing desk", "610.00", "paid", 2),
 ]
 
 

@@ -1,5 +1,7 @@
 """The demo's console: the service, and beside it routes that sign anyone in and break things."""
 
+import asyncio
+import contextlib
 import secrets
 from datetime import date, timedelta
 from ipaddress import ip_address
@@ -10,11 +12,11 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import Lifespan
 
-from recado import Assistant, User
+from recado import Assistant, Stale, User
 from recado.demo.app import USERS
 from recado.demo.courier import Delivery, courier
 from recado.server import JWT, create_app
-from recado.server.console import add_console
+from recado.server.console import add_files
 
 SILENCE_SECONDS = 4.0  # Recovery is quick, and a person needs time to read "unknown".
 
@@ -24,6 +26,7 @@ def create_demo(
 ) -> FastAPI:
     """`first` names the person whom the page begins as. Otherwise its language decides."""
     signer = JWT(secret=secrets.token_urlsafe(32))
+    dispatcher = asyncio.Lock()  # Two moves at once would race for the delivery's version.
     demo = APIRouter(prefix="/demo/people", dependencies=[Depends(_require_own_page)])
 
     @demo.get("")
@@ -52,26 +55,24 @@ def create_demo(
 
     @demo.post("/{name}/meddle")
     async def meddle(user: Person) -> bool:
-        """Move a delivery as a dispatcher would. True if a proposal was waiting to move it."""
+        """As a dispatcher, move each delivery that a card waits to move. True if one waits."""
         pending = await assistant.proposals("pending", user=user)
-        asked = next((each.arguments for each in pending if each.tool == "reschedule"), {})
-        deliveries = await _deliveries(user)
-        delivery = next((it for it in deliveries if it.id == asked.get("delivery")), deliveries[0])
-        taken = (str(delivery.day), asked.get("day"))
-        days = (date.today() + timedelta(ahead) for ahead in range(8, 15))
-        day = next(each for each in days if each.weekday() < 5 and str(each) not in taken)
-        fee, key = await courier.fee(delivery.id, day, user), f"dispatcher-{secrets.token_hex(8)}"
-        losing = await _is_losing()  # That fault is meant for the assistant's move.
-        await courier.switch(lose_answer=False)
-        await courier.move(delivery.id, day, fee, key, delivery.version)
-        await courier.switch(lose_answer=losing)
+        asked = [each.arguments for each in pending if each.tool == "reschedule"]
+        ids, days = {each["delivery"] for each in asked}, {each["day"] for each in asked}
+        async with dispatcher:
+            deliveries = await _deliveries(user)
+            losing = await _is_losing()  # That fault is meant for the assistant's move.
+            await courier.switch(lose_answer=False)
+            for delivery in [each for each in deliveries if each.id in ids] or deliveries[:1]:
+                await _dispatch(delivery, days, user)
+            await courier.switch(lose_answer=losing)
         return bool(asked)
 
     app = FastAPI(openapi_url=None, lifespan=lifespan, telemetry={"logs": False})
     # Another site's name may be made to point at loopback, and its pages would count as ours.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     app.include_router(demo)
-    add_console(app, Path(__file__).with_name("static"))
+    add_files(app, Path(__file__).with_name("static"))
     app.mount("/", create_app(assistant, auth=signer))
     return app
 
@@ -96,6 +97,16 @@ async def _deliveries(user: User) -> list[Delivery]:
     staff = "supervisor" in user.scopes
     owners = [each for each in USERS.values() if each.tenant == user.tenant] if staff else [user]
     return [delivery for owner in owners for delivery in await courier.open_for(owner)]
+
+
+async def _dispatch(delivery: Delivery, avoided: set[str], user: User) -> None:
+    days = (date.today() + timedelta(ahead) for ahead in range(8, 29))
+    day = next(
+        it for it in days if it.weekday() < 5 and it != delivery.day and str(it) not in avoided
+    )
+    fee, key = await courier.fee(delivery.id, day, user), f"dispatcher-{secrets.token_hex(8)}"
+    with contextlib.suppress(Stale):  # An approval has just moved it.
+        await courier.move(delivery.id, day, fee, key, delivery.version)
 
 
 async def _is_losing() -> bool:

@@ -14,7 +14,7 @@ from recado.assistant import Assistant
 from recado.errors import BadInput
 from recado.proposals import Proposal, State
 from recado.replies import AuditEvent, Conversation, DayOfUse, Reply
-from recado.server import streams
+from recado.server import details, streams
 from recado.server.admission import Admission
 from recado.server.problems import MEDIA_TYPE, Problem
 from recado.user import OPERATE, User
@@ -159,6 +159,7 @@ def add_conversations(api: APIRouter, admission: Admission, assistant: Assistant
 
 def add_readings(api: APIRouter, admission: Admission) -> None:
     assistant = admission.assistant
+    actions = assistant.actions if isinstance(assistant, Assistant) else assistant
 
     @api.get("/me", response_model=User)
     async def get_user(request: Request) -> Response:
@@ -183,6 +184,16 @@ def add_readings(api: APIRouter, admission: Admission) -> None:
     @api.get("/proposals/{id}", response_model=Proposal)
     async def get_proposal(request: Request, id: str) -> Response:
         return _json(await assistant.proposal(id, user=request.state.user))
+
+    @api.get("/proposals/{id}/fields", response_model=list[details.FormField])
+    async def list_proposal_fields(request: Request, id: str) -> Response:
+        """For a form that edits one's own proposal: each argument, with the records to pick."""
+        return _json(await details.fields(actions.runtime, request.state.user, id))
+
+    @api.get("/proposals/{id}/details", response_model=details.Details)
+    async def get_proposal_details(request: Request, id: str) -> Response:
+        """Who decided it and, for an operator, the reference of a running effect."""
+        return _json(await details.details(actions.runtime, request.state.user, id))
 
     @api.get("/events", response_class=Response, responses=streams.RESPONSES)
     async def follow_proposals(
