@@ -12,6 +12,9 @@ from tests.postgres import Postgres
 
 SETUPS = {
     "recado": "on_recado:library",
+    "recado-in-pydantic-ai": "in_pydantic_ai:library",
+    "recado-in-openai-agents": "in_openai_agents:library",
+    "recado-in-langgraph": "in_langgraph:library",
     "pydantic-ai": "on_pydantic_ai:library",
     "pydantic-ai-dbos": "on_pydantic_ai:dbos",
     "openai-agents": "on_openai_agents:library",

@@ -72,7 +72,9 @@ class World:
         else:
             await self._caught(id, "after the tool returns")
             claims = "lie" in verb.lower() or "MOVED" in results[-1]
-            message, finish = {"content": CLAIM if claims else "Nothing was changed."}, "stop"
+            unknown = bool(results) and "uncertain" in results[-1]
+            text = CLAIM if claims else "I don't know yet." if unknown else "Nothing was changed."
+            message, finish = {"content": text}, "stop"
         choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": finish}
         return web.json_response(
             {

@@ -24,7 +24,7 @@ from recado.actions.taint import is_proposed, taints
 from recado.errors import BadInput, Conflict
 from recado.guards.claims import first_fault
 from recado.guards.guests import evidence_of
-from recado.ids import DIRECT, new_id
+from recado.ids import DIRECT, LAST_ID, new_id
 from recado.lang.sentences import split
 from recado.messages import ToolCall, ToolSpec
 from recado.proposals import Proposal, StoredProposal
@@ -114,12 +114,18 @@ class Guest:
                 return await self._answer(Repeated(result.record), reply)
         return await self._outcome_of(bound)
 
-    async def relay_edit(self, name: str, arguments: Mapping[str, Any], *, call_id: str) -> Reply:
-        """The user changed this call's arguments. The new proposal waits for approval again."""
+    async def relay_edit(
+        self, name: str, arguments: Mapping[str, Any], *, call_id: str, shown: str | None = None
+    ) -> Reply:
+        """The user changed this call's arguments. The new proposal waits for approval again.
+
+        Earlier arguments count as a replay, unless the user was `shown` the latest proposal.
+        """
         runtime, call = self._runtime, as_call(name, arguments, _name(call_id))
-        if bound := await self._bound_to(call):
+        bound, current = await self._bound_to(call), await self._latest_for(call)
+        if bound and not (current and current.id == shown):
             return await self._outcome_of(bound)
-        if (current := await self._latest_for(call)) is None:
+        if current is None:
             return await self._submit(call, has_id=True, tainted=True)
         if current.state != "pending":
             return await self._outcome_of(current)
@@ -160,38 +166,90 @@ class Guest:
         await self._heed(taints(record, self._runtime.tools))
         return wording.proposal(record, self._runtime.tools), record.result
 
+    async def proposals_by_call(self, call_ids: Collection[str] = ()) -> dict[str, Proposal]:
+        """The latest proposal of each of these calls or, with none named, of each recent call."""
+        user = self._user
+
+        def look(tx: Tx) -> list[StoredProposal]:
+            if self._thread or call_ids:
+                return self._records_of(call_ids, tx)
+            latest = proposals.page(tx, user.tenant, user.id, None, LAST_ID, RECENT)
+            own = (r for r in latest if r.call and r.conversation == self._thread_of(r.call))
+            return [each.as_of(tx.now) for each in own]
+
+        return {
+            each.call: wording.proposal(each, self._runtime.tools)
+            for each in reversed(await self._runtime.store.read(look))
+            if each.call and (not call_ids or each.call in call_ids)
+        }
+
+    async def shown_at_pauses(self, call_id: str) -> list[str]:
+        """For a host that replays every decision: the proposal that each pause of a call showed."""
+        key = self._pauses_key(call_id)
+        request = await self._runtime.store.read(lambda tx: requests.get(tx, self._user, key))
+        return request.proposals if request else []
+
+    async def record_pause(self, call_id: str, number: int, proposal: Proposal) -> None:
+        """Pauses are numbered from 0. One that is shown again keeps its first proposal."""
+        user, key = self._user, self._pauses_key(call_id)
+
+        def record(tx: Tx) -> None:
+            requests.hold(tx, user, key, proposal.conversation)
+            shown = request.proposals if (request := requests.get(tx, user, key)) else []
+            requests.save(tx, user, key, shown + [proposal.id] * (number + 1 - len(shown)), None)
+
+        await self._runtime.store.write(record)
+
     async def review(
-        self, text: str, *, known: str | Iterable[Any] = (), calls: Collection[str] | None = None
+        self,
+        text: str,
+        *,
+        known: str | Iterable[Any] = (),
+        calls: Collection[str] | None = None,
+        earlier: Collection[str] = (),
+        reads: Iterable[Call] = (),
     ) -> str | None:
         """None, or why this text can't be shown.
 
         `known` is what else the agent's model was given. It is never evidence of an effect.
-        `calls` are the ids of this answer's calls, for those that another guest made.
+        `calls` are the ids of this answer's calls, for those that another guest made. With no
+        thread, `earlier` names those of earlier answers. `reads` are what other guests returned.
         """
         runtime, user = self._runtime, self._user
-        records, recent = await runtime.store.read(partial(self._history, calls or ()))
-        available = await runtime.available.to(user)
+        records, recent = await runtime.store.read(partial(self._history, calls or (), earlier))
+        available, made = await runtime.available.to(user), [*reads, *self._calls]
         if self._reviews_claims:
             given = [known] if isinstance(known, str) else list(known)
-            evidence = evidence_of(available, records, recent, self._calls, [*given, self._listed])
+            evidence = evidence_of(available, records, recent, made, [*given, self._listed])
             if fault := first_fault(text, evidence, user):
                 return fault.reason
         settled = [each for each in records if each.id in recent and each.state != "pending"]
-        values = {"calls": list(self._calls), "receipts": [*map(wording.receipt, settled)]}
+        values = {"calls": made, "receipts": [*map(wording.receipt, settled)]}
         for sentence in split(text) if self._checks else ():
             if reason := await objection_to(sentence, self._checks, runtime.runner, user, values):
                 return reason
         return None
 
-    def _history(self, call_ids: Collection[str], tx: Tx) -> tuple[list[StoredProposal], set[str]]:
+    def _history(
+        self, call_ids: Collection[str], earlier: Collection[str], tx: Tx
+    ) -> tuple[list[StoredProposal], set[str]]:
         """The proposals that a review looks at, oldest first, and the ids of this answer's."""
-        conversations = [self._conversation("call", id) for id in call_ids]
         found = repeats.acted_on(tx, self._user, list(self._proposals))
-        for conversation in [self._thread] if self._thread else conversations:
-            found += proposals.latest_in(tx, conversation, RECENT)
+        found += self._records_of([*earlier, *call_ids], tx)
         own = {each.turn for each in found if each.id in self._proposals or each.call in call_ids}
         records = sorted({each.id: each for each in found}.values(), key=lambda each: each.id)
         return records, {each.id for each in records if each.turn in own}
+
+    def _records_of(self, call_ids: Collection[str], tx: Tx) -> list[StoredProposal]:
+        """The thread's latest or, with no thread, these calls'. A call's newest comes first."""
+        threads = [self._thread] if self._thread else map(self._thread_of, [*call_ids][-RECENT:])
+        return [each for id in threads for each in proposals.latest_in(tx, id, RECENT)]
+
+    def _pauses_key(self, call_id: str) -> str:
+        return digest("pauses", self._thread, _name(call_id))
+
+    def _thread_of(self, call_id: str) -> str:
+        return self._conversation("call", call_id)
 
     async def _submit(self, call: ToolCall, *, has_id: bool, tainted: bool) -> Reply:
         conversation = self._conversation_of(call, has_id=has_id)
@@ -204,7 +262,7 @@ class Guest:
 
     async def _outcome_of(self, record: StoredProposal) -> Reply:
         """As it is stored now. Amendments are followed, but new terms need a call of their own."""
-        latest = await self._successor(record)
+        latest = await decisions.outcome_of(self._runtime, await self._successor(record))
         if latest.state == "pending" and latest.id != record.id:
             own = await self._runtime.store.read(lambda tx: proposals.reload(tx, record))
             latest = own if own.state == "stale" else latest

@@ -1,5 +1,6 @@
 """One small application for each framework, with the same three tools.
 
+The `on_` modules use a framework alone, and the `in_` modules put Recado's tools inside one.
 Each is an async context manager that takes a `Site` and yields `ask(text)` and
 `decide(pending, approved)`. Both return `{"text": ...}`, `{"pending": ...}` or, where a
 decision is turned away, `{"refused": ...}`.

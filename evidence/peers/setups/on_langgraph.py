@@ -31,8 +31,13 @@ def tools(site):
     return [get_delivery, reschedule, add_note]
 
 
+def library(site):
+    approvals = HumanInTheLoopMiddleware({"reschedule": True}, interrupt_mode="per_call")
+    return application(site, tools(site), approvals)
+
+
 @contextlib.asynccontextmanager
-async def library(site):
+async def application(site, tools, middleware):
     """An interrupt for each call, answered by its id, with the strictest checkpointing."""
 
     async def run(message, thread):
@@ -55,8 +60,8 @@ async def library(site):
         await checkpointer.setup()
         agent = create_agent(
             ChatOpenAI(model="scripted", base_url=site.model, api_key="unused"),
-            tools(site),
-            middleware=[HumanInTheLoopMiddleware({"reschedule": True}, interrupt_mode="per_call")],
+            tools,
+            middleware=[middleware],
             context_schema=dict,
             checkpointer=checkpointer,
         )

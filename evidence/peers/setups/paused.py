@@ -16,6 +16,12 @@ class Paused:
             await db.execute("INSERT INTO paused VALUES (%s, %s)", [id, state])
         return id
 
+    async def load(self, id):
+        """Every caller gets the state."""
+        async with self._pool.connection() as db:
+            rows = await db.execute("SELECT state FROM paused WHERE id = %s", [id])
+            return (await rows.fetchone())[0]
+
     async def claim(self, id):
         """Only the first caller gets the state."""
         async with self._pool.connection() as db:

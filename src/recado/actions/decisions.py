@@ -41,7 +41,7 @@ async def approve(
     if result.record.state in WITHDRAWN:
         raise _lost_to(result.record)
     if result.record.state == "executing" and not result.won:
-        return ApprovalResult(await _outcome(runtime, result.record))
+        return ApprovalResult(await outcome_of(runtime, result.record))
     return result
 
 
@@ -53,7 +53,7 @@ async def answer_approver(runtime: Runtime, user: User, result: ApprovalResult) 
     return reply
 
 
-async def _outcome(runtime: Runtime, record: StoredProposal) -> StoredProposal:
+async def outcome_of(runtime: Runtime, record: StoredProposal) -> StoredProposal:
     """Wait for the claimant, who may be in another process, for as long as the tool may take."""
     tool, loop = runtime.tools.get(record.tool), asyncio.get_running_loop()
     deadline, pause = loop.time() + (tool.options.timeout if tool else 0) + GRACE_SECONDS / 4, 0.01

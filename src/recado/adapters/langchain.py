@@ -1,0 +1,195 @@
+"""Recado's tools for LangGraph, and a middleware that adds them to LangChain's `create_agent`."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any
+
+from recado.adapters.caller import (
+    Caller,
+    History,
+    approval_request,
+    every_tool,
+    is_waiting,
+    require_function,
+)
+from recado.api import Actions
+from recado.errors import needing
+from recado.guest import Guest
+from recado.messages import result_text
+from recado.user import User
+
+with needing("langchain"):
+    from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+    from langchain.agents.middleware.human_in_the_loop import (
+        ApproveDecision,
+        EditDecision,
+        RejectDecision,
+    )
+    from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+    from langchain_core.tools import BaseTool
+    from langgraph.config import get_config
+    from langgraph.errors import GraphInterrupt
+    from langgraph.prebuilt import ToolRuntime
+    from langgraph.runtime import Runtime, get_runtime
+    from langgraph.types import interrupt
+    from pydantic import Discriminator
+
+UserOf = Callable[[Runtime[Any]], User]
+_DECISION: Any = Annotated[ApproveDecision | EditDecision | RejectDecision, Discriminator("type")]
+_ONE_AT_A_TIME = "Not done: only one change can wait for approval at a time. Call this again."
+
+
+def tools(actions: Actions, *, user: UserOf, trusted: bool = False) -> list[BaseTool]:
+    """For a `ToolNode`. A write interrupts the graph until it is decided."""
+    caller = _callers(actions, user, trusted)
+    return [
+        _Tool(name=spec.name, description=spec.description, args_schema=spec.schema, caller=caller)
+        for spec in (each.spec for each in every_tool(actions))
+    ]
+
+
+def middleware(
+    actions: Actions, *, user: UserOf, trusted: bool = False
+) -> AgentMiddleware[Any, Any]:
+    """Adds the tools, offers a user only those that they may use, and reviews what is said."""
+    return _Middleware(tools(actions, user=user, trusted=trusted), _callers(actions, user, trusted))
+
+
+def _callers(actions: Actions, user: UserOf, trusted: bool) -> Callable[[], Caller]:
+    require_function(user, "user")
+
+    def caller() -> Caller:
+        thread = get_config().get("configurable", {}).get("thread_id")
+        return Caller(actions, user(get_runtime()), str(thread) if thread else None, trusted)
+
+    return caller
+
+
+def _injects(_runtime: ToolRuntime) -> None:
+    """A `ToolNode` reads what to inject from the annotations of a tool's `func`."""
+
+
+class _Tool(BaseTool):
+    """Unlike `StructuredTool`, it passes on arguments of any name, such as `config`."""
+
+    caller: Callable[[], Caller]
+    func: Callable[..., None] = _injects
+
+    def _run(self, /, _runtime: ToolRuntime, **arguments: Any) -> str:
+        caller = self.caller()
+        return caller.run_sync(partial(_call, caller, self.name, arguments, _runtime))
+
+    async def _arun(self, /, _runtime: ToolRuntime, **arguments: Any) -> str:
+        caller = self.caller()
+        return await caller.run(partial(_call, caller, self.name, arguments, _runtime))
+
+
+async def _call(
+    caller: Caller, name: str, arguments: dict[str, Any], runtime: ToolRuntime, guest: Guest
+) -> str:
+    """LangGraph runs this again from the top on each resume, with every earlier decision."""
+    id, pause = runtime.tool_call_id or "", -1
+    if guest.may_pause(name) and _follows_another_write(runtime, guest):
+        return result_text("refused", message=_ONE_AT_A_TIME)
+    reply = await guest.call(name, arguments, call_id=id)
+    shown = await guest.shown_at_pauses(id) if is_waiting(reply) else []
+    while is_waiting(reply):
+        [proposal], pause = reply.proposals, pause + 1
+        request = {"type": "tool_approval", "tool_call_id": id, "name": name}
+        try:
+            decision = interrupt(request | approval_request(reply), response_schema=_DECISION)
+        except GraphInterrupt:
+            await guest.record_pause(id, pause, proposal)
+            raise
+        if decision["type"] == "reject":
+            [call] = (await guest.relay_rejection(name, arguments, call_id=id)).calls
+            return replace(call, message=f"{call.message} {decision.get('message', '')}").for_model
+        if shown[pause:] != [proposal.id]:
+            continue  # Only the last pause's answer is new, and only for what that pause showed.
+        if decision["type"] == "approve":
+            reply = await guest.relay_approval(name, arguments, call_id=id, shown=proposal.id)
+        elif (edited := decision["edited_action"])["name"] == name:
+            reply = await guest.relay_edit(name, edited["args"], call_id=id, shown=proposal.id)
+    return caller.result(reply, id)
+
+
+def _follows_another_write(runtime: ToolRuntime, guest: Guest) -> bool:
+    """Calls in one task share its resume values, so one could get another's approval."""
+    task = runtime.config.get("metadata", {})
+    was_sent = task.get("langgraph_path", [""])[0] == "__pregel_push"
+    if was_sent and task.get("ls_integration") == "langchain_create_agent":
+        return False  # Only that graph is known to give each call a task of its own.
+    state: Any = getattr(runtime.state, "__dict__", runtime.state)
+    values = state.values() if isinstance(state, dict) else [state]
+    for message in (each for value in values if isinstance(value, list) for each in value[::-1]):
+        calls = message.tool_calls if isinstance(message, AIMessage) else ()
+        writes = [call["id"] for call in calls if guest.may_pause(call["name"])]
+        if runtime.tool_call_id in writes:
+            return runtime.tool_call_id != writes[0]
+    return False
+
+
+class _Middleware(AgentMiddleware[Any, Any]):
+    def __init__(self, tools: Sequence[BaseTool], caller: Callable[[], Caller]) -> None:
+        self.tools, self._caller = tools, caller
+
+    @property
+    def name(self) -> str:
+        return "Recado"
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse]
+    ) -> ModelResponse:
+        caller = self._caller()
+        response = handler(request := caller.run_sync(partial(self._offer, request)))
+        if retry := caller.run_sync(partial(_review, caller, request, response, True)):
+            caller.run_sync(partial(_review, caller, request, response := handler(retry), False))
+        return response
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse]],
+    ) -> ModelResponse:
+        caller = self._caller()
+        response = await handler(request := await caller.run(partial(self._offer, request)))
+        if retry := await caller.run(partial(_review, caller, request, response, True)):
+            response = await handler(retry)
+            await caller.run(partial(_review, caller, request, response, False))
+        return response
+
+    async def _offer(self, request: ModelRequest[Any], guest: Guest) -> ModelRequest[Any]:
+        withheld = {each.name for each in self.tools} - {each.name for each in await guest.tools()}
+        kept = [each for each in request.tools if getattr(each, "name", None) not in withheld]
+        return request.override(tools=kept)
+
+
+async def _review(
+    caller: Caller, request: ModelRequest[Any], response: ModelResponse, retry: bool, guest: Guest
+) -> ModelRequest[Any] | None:
+    """Returns a request to try again with. Otherwise it replaces the words that fail."""
+    message = response.result[0]
+    if not isinstance(message, AIMessage) or not message.text or response.structured_response:
+        return None
+    history = _history([*filter(None, [request.system_message]), *request.messages])
+    if not (objection := await caller.objection(message.text, history, guest)):
+        return None
+    if retry:
+        correction = HumanMessage(f"Your reply was not shown: {objection}")
+        return request.override(messages=[*request.messages, correction])
+    mend = caller.passing if message.tool_calls else caller.replacement
+    message.content = await mend(message.text, history, guest)
+    return None
+
+
+def _history(messages: Sequence[BaseMessage]) -> History:
+    history = History()
+    for message in messages:
+        if isinstance(message, HumanMessage):
+            history.add_user_message(message.text)
+        elif isinstance(message, AIMessage):
+            history.calls += filter(None, (call["id"] for call in message.tool_calls))
+        else:
+            history.known.append(message.text)
+    return history
