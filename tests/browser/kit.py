@@ -5,7 +5,6 @@ import contextlib
 import socket
 import threading
 import time
-from datetime import datetime
 from decimal import Decimal
 from typing import Annotated
 
@@ -14,7 +13,20 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 from pydantic import Field
 
-from recado import Assistant, Effect, Limits, Refused, Resource, Running, User, anyone, read, write
+from recado import (
+    Assistant,
+    Day,
+    Effect,
+    Limits,
+    Moment,
+    Refused,
+    Resource,
+    Running,
+    User,
+    anyone,
+    read,
+    write,
+)
 from recado.server import JWT, create_app
 from recado.testing import Scripted, call
 from tests.browser.install import find
@@ -95,7 +107,8 @@ class Shop:
         async def pay(
             order: Annotated[dict, listed],
             amount: Annotated[Decimal, Field(gt=0, decimal_places=2)],
-            when: datetime,
+            when: Moment,
+            day: Day | None = None,
         ) -> None:
             self.effects.append((order["id"], amount, when))
 

@@ -18,6 +18,7 @@ from tests.browser.kit import (
     Pause,
     button,
     card,
+    flaws,
     go,
     say,
     sign_in,
@@ -285,6 +286,7 @@ def test_an_open_request_and_then_its_outcome_are_one_tap_away_in_a_new_tab(site
     links = page.locator(".elsewhere button")
     new_tab()
     expect(links).to_contain_text(["Awaiting approval"])
+    assert flaws(page) == []
     [proposal] = site.run(site.assistant.proposals(user=ANA))
     site.run(site.assistant.approve(proposal.id, user=SOL))
     new_tab()

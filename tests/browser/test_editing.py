@@ -26,7 +26,8 @@ def editing(site, tab):
 
 def test_the_form_has_the_users_words_numbers_clock_and_records(site, editing):
     page = editing
-    expect(page.locator(".card .field > span")).to_have_text(["Pedido", "Importe", "Cuándo"])
+    expect(page.locator(".card .field > span")).to_have_text(["Pedido", "Importe", "Cuándo", "Día"])
+    expect(page.get_by_label("Día")).to_have_attribute("type", "date")
     expect(page.locator(".card option")).to_have_text(["mesa", "silla"])
     expect(page.get_by_label("Importe")).to_have_value("10,25")
     expect(page.get_by_label("Cuándo")).to_have_value("2031-03-04T10:00")

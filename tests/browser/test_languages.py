@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from recado import User
 from recado.server import console
-from tests.browser.kit import AUTH, button, composer
+from tests.browser.kit import AUTH, PHONE, SIDEWAYS, SOL, button, composer
 
 FILES = {it.parent.name: it for it in console.LANGUAGES.glob("*/console.json")}
 
@@ -60,3 +60,17 @@ def test_another_origin_gets_the_language_and_keeps_it_for_when_it_cannot(shop, 
     for lang in ("de", "ja", "not a tag"):
         page.locator("recado-chat").evaluate("(it, lang) => it.lang = lang", lang)
         expect(button(page, "Send")).to_be_enabled()
+
+
+def test_the_header_and_the_inbox_fit_in_every_language(site, tab):
+    site.propose("refund", amount=1)
+    page, overflowing = tab(f"{site.origin}/#inbox", SOL), []
+    wide = "all => all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.innerText)"
+    for code in FILES:
+        page.locator(".languages").select_option(code)
+        expect(page.locator(".frame")).to_have_attribute("lang", code)
+        for viewport in (PHONE, SIDEWAYS, {"width": 1024, "height": 768}):
+            page.set_viewport_size(viewport)
+            parts = page.locator("header, main, h1, .tabs a, .account, .who bdi, .head")
+            overflowing += [(code, viewport["width"], it) for it in parts.evaluate_all(wide)]
+    assert overflowing == []

@@ -9,6 +9,9 @@ from recado.actions.choices import listings
 from recado.actions.runtime import Runtime
 from recado.replies import AuditEvent
 from recado.store import audit
+from recado.tools import shapes
+from recado.tools.arguments import Parameter
+from recado.tools.day import takes_words
 from recado.user import OPERATE, User
 
 Decision = Literal["approved", "rejected", "resolved_succeeded", "resolved_failed"]
@@ -59,7 +62,7 @@ async def fields(runtime: Runtime, user: User, id: str) -> list[FormField]:
         parameter, kind = parameters.get(name), schema.get("type")
         if kind == "string" and parameter and parameter.has_times:
             kind = "datetime"
-        elif schema.get("format") == "date":
+        elif schema.get("format") == "date" or (kind == "string" and _is_day(parameter)):
             kind = "date"
         values = [Option(each, str(each)) for each in schema.get("enum", ()) if each is not None]
         return FormField(
@@ -83,6 +86,10 @@ def _simplified(schema: dict[str, Any], root: dict[str, Any]) -> tuple[dict[str,
     only: dict[str, Any] = others[0] if len(others) == 1 else {"type": None}
     named = root.get("$defs", {}).get(only.get("$ref", "").rpartition("/")[2], {})
     return named | schema | only, len(others) < len(arms)
+
+
+def _is_day(parameter: Parameter | None) -> bool:
+    return parameter is not None and any(map(takes_words, shapes.walk(parameter.annotation)))
 
 
 def _holds_ids(value: Any) -> bool:
