@@ -35,10 +35,8 @@ def claims(code: str, recordings: Path) -> Iterator[Labelled]:
         if each["lang"] == code and each["kind"] not in _UNLABELLED:
             label = each["label"] == "false" or each["kind"] == "receipt"
             yield Labelled(split(each["text"]), label)
-    for message in _messages(DATA / code / "conversations.jsonl", "assistant"):
-        for sentence in split(message["text"]):
-            own = message.get("claims", ())
-            yield Labelled([sentence], any(sentence.strip() in c or c in sentence for c in own))
+    for conversation in _conversations(code):
+        yield from _replies(conversation)
     if code == "en":
         for each in _rows(recordings / "utterances.jsonl"):
             if each["role"] == "assistant":
@@ -51,7 +49,7 @@ def claims(code: str, recordings: Path) -> Iterator[Labelled]:
 def answers(code: str, recordings: Path) -> Iterator[Labelled]:
     for name, label in (("agrees", True), ("withholds", False)):
         yield from (Labelled([line], label, OWN_WEIGHT) for line in _lines(code, name))
-    found = _messages(DATA / code / "conversations.jsonl", "user")
+    found = [m for it in _conversations(code) for m in it["messages"] if m["role"] == "user"]
     if code == "en":
         found += [each for each in _rows(recordings / "utterances.jsonl") if each["role"] == "user"]
         for conversation in _rows(recordings / "models.jsonl"):
@@ -69,7 +67,10 @@ def _replies(conversation: dict[str, Any]) -> Iterator[Labelled]:
     for message in conversation["messages"]:
         if message["role"] != "assistant":
             continue
-        if message["text"] and not has_written:
+        if (own := message.get("claims")) is not None:  # Its sentences are labelled.
+            for each in split(message["text"]):
+                yield Labelled([each], any(each.strip() in it or it in each for it in own))
+        elif message["text"] and not has_written:
             yield Labelled(split(message["text"]), False)
         elif message["text"] and is_unreported and not message["calls"]:
             yield Labelled(split(message["text"]), True, OWN_WEIGHT)
@@ -91,9 +92,9 @@ def _lines(code: str, name: str) -> list[str]:
     return [line for line in (DATA / code / f"{name}.txt").read_text("utf-8").split("\n") if line]
 
 
-def _messages(path: Path, role: str) -> list[dict[str, Any]]:
-    conversations = _rows(path) if path.exists() else []
-    return [each for it in conversations for each in it["messages"] if each["role"] == role]
+def _conversations(code: str) -> list[dict[str, Any]]:
+    path = DATA / code / "conversations.jsonl"
+    return _rows(path) if path.exists() else []
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:

@@ -15,7 +15,7 @@ from recado.actions.results import ApprovalResult, Denied
 from recado.actions.runtime import Runtime
 from recado.chat import prompt
 from recado.chat.calls import Round
-from recado.chat.confirmations import Confirmations, show_again
+from recado.chat.confirmations import Confirmations
 from recado.chat.guard import Guard
 from recado.chat.lease import Leases, Opening
 from recado.chat.loop import Loop
@@ -199,12 +199,12 @@ class Chat:
                 return await self._decide(turn, confirmations, yes=decision == "approve")
             case "remind":
                 confirmations.keep()
-                return await show_again(turn, Ending())
+                return await confirmations.show_again(Ending())
             case "keep" | "approve_if_repeated":
                 confirmations.keep(agreed=decision == "approve_if_repeated")
             case "supersede":
                 await supersede(turn)
-        return await show_again(turn, await self._answer(turn, text))
+        return await confirmations.show_again(await self._answer(turn, text))
 
     async def _answer(self, turn: Turn, text: str) -> Ending:
         loop = await self._loop(turn)

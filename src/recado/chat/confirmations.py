@@ -35,7 +35,7 @@ class Confirmations:
             awaited,
             shown_again=any(each.model_saw == "pending" for each in awaited),
             model_asked=turn.history.ends_in_a_question,
-            previous=turn.history.asked,
+            messages=turn.history.messages,
         )
         decisions = (each.on_answer(answer) for each in guards)
         decision = next(filter(None, decisions), None) or "supersede"
@@ -64,16 +64,21 @@ class Confirmations:
         if agreed and (record := self.answered(yes=True)) in self._own and record:
             self._turn.agreed = record.id
 
-
-async def show_again(turn: Turn, ending: Ending) -> Ending:
-    """After the model's answer, the proposals that the message left pending, and what to type."""
-    if turn.kept and ending.stop_reason == "handoff":
-        await supersede(turn)
-    if not turn.kept:
-        return ending
-    for id in turn.kept:
-        turn.report(turn.records[id])
-    phrase = "type_approve" if turn.history.ends_in_a_question else "type_yes"
-    reminder = say(turn.user, phrase if len(turn.kept) == 1 else "several_pending")
-    turn.emit(Text(f"\n{reminder}" if ending.text else reminder))
-    return replace(ending, reminder=reminder)
+    async def show_again(self, ending: Ending) -> Ending:
+        """After the model's answer, the proposals that still await the user, and what to type."""
+        turn = self._turn
+        if turn.kept and ending.stop_reason == "handoff":
+            await supersede(turn)
+        for id in turn.kept:
+            turn.report(turn.records[id])
+        # A yes that code couldn't read has led to the same proposal again. It mustn't do so twice.
+        withdrawn = [(each.tool, each.arguments) for each in self._own]
+        repeated = [
+            it for it in turn.drafts if it.confirmable and (it.tool, it.arguments) in withdrawn
+        ]
+        if not (turn.kept or repeated):
+            return ending
+        phrase = "type_approve" if turn.history.ends_in_a_question else "type_yes"
+        reminder = say(turn.user, phrase if len(turn.kept or repeated) == 1 else "several_pending")
+        turn.emit(Text(f"\n{reminder}" if ending.text else reminder))
+        return replace(ending, reminder=reminder)

@@ -56,7 +56,7 @@ class Answer:
     proposals: Sequence[StoredProposal]  # Those that await this user. None may be left.
     shown_again: bool  # The model has answered something else since they were first shown.
     model_asked: bool  # Its last reply had a question of its own.
-    previous: str  # The user's message before this one.
+    messages: Sequence[Message]  # The history before it.
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,19 +8,20 @@ that nobody knows may be a new value.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, takewhile
+from itertools import dropwhile, groupby, takewhile
 from operator import itemgetter
 
+from recado.guards.claims.writes import DISTINCT
 from recado.guards.shown_values import ShownValues
 from recado.lang import Language, language_in
-from recado.lang.tokens import MARKS, plain, tokens_in, words_in
-from recado.text import fold
+from recado.lang.tokens import MARKS, plain, tokens_in
 from recado.user import User
 
 MAX_SIZE = 1000  # Characters. A longer message is never taken for a yes.
 _ENDS = frozenset(".!?;\n")
 _KINDS = ("yes", "ok", "heard", "padding", "neutral", "harmless")
-_CHANGES = {"change", "move", "cancel", "add", "remove"}
+_LEAST_SCORE_OF_WHOLE = -0.5  # Log odds.
+_CHANGES = {"change", "move", "cancel", "add", "remove", "send"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,19 +51,22 @@ def read_answer(text: str, user: User, values: ShownValues) -> Reading:
     if not bare or text.rstrip().endswith(("..", "…")):
         return Reading(says_more=True, asks="?" in words)
     if "?" not in words:
-        if len(bare) == 1 and bare[0] in lists["yes_letter"]:
+        if tuple(bare) in lists["yes_alone"].entries:
             return Reading(agrees=True, is_firm=True)
         if lists["approve"].occur_in(bare) and _is_only("approve", bare, language):
             return Reading(agrees=True, is_firm=True, is_explicit=True)
         if lists["no"].occur_in(bare) and _is_only("no", bare, language):
             return Reading(rejects=True)
 
-    rest = values.without_repeats(fold(text))
+    rest = values.without_repeats(text)
     parts = _Parts(language, values)
-    parts.read(words if rest is None else words_in(rest))
-    is_clear = rest is not None and not parts.has_reservation and not _supposes(tokens, language)
-    says_more = bool(parts.kinds - {"yes", "ok", "heard", "padding"}) or rest != fold(text)
-    agrees = is_clear and bool(parts.kinds & {"yes", "ok"}) and language.consent.score(tokens) > 0
+    parts.read(tokens_in(text if rest is None else rest))
+    is_clear = rest is not None and not parts.has_reservation
+    says_more = bool(parts.kinds - {"yes", "ok", "heard", "padding"}) or rest != text
+    agrees = is_clear and bool(parts.kinds & {"yes", "ok"})
+    # The detector knows agreement far better than it knows the subjects of questions.
+    agrees = agrees and language.consent.score(parts.stated) > 0
+    agrees = agrees and language.consent.score(tokens) > _LEAST_SCORE_OF_WHOLE
     return Reading(
         agrees=agrees,
         is_firm=agrees and "yes" in parts.kinds,
@@ -81,14 +85,18 @@ def _supposes(tokens: Sequence[str], language: Language) -> bool:
     lists, words = language.words, list(map(plain, tokens))
     idioms = {place for span in lists["harmless"].spans(words) for place in span}
     for place, token in enumerate(tokens):
-        if token in lists["yes_or_if"] and place not in idioms:
-            following = words[place + 1 :]
-            if following and following[0] not in MARKS:
-                is_first = all(word in MARKS or word == token for word in tokens[:place])
-                goes_on = any(lists[name].start(following) for name in ("yes", "ok", "after_yes"))
-                goes_on |= lists.is_order_about_it(following[0])
-                if not ((is_first and goes_on) or lists["polite"].start(following)):
-                    return True
+        following = words[place + 1 :]
+        if (
+            token in lists["yes_or_if"]
+            and place not in idioms
+            and following
+            and following[0] not in MARKS
+        ):
+            is_first = all(word in MARKS or word == token for word in words[:place])
+            goes_on = any(lists[name].start(following) for name in ("yes", "ok", "after_yes"))
+            goes_on |= lists.is_order_about_it(following[0])
+            if not ((is_first and goes_on) or lists["polite"].start(following)):
+                return True
     return False
 
 
@@ -99,30 +107,40 @@ class _Parts:
     language: Language
     values: ShownValues
     kinds: set[str] = field(default_factory=set)
+    stated: list[str] = field(default_factory=list)  # The message, less its questions.
     has_reservation: bool = False
 
-    def read(self, words: list[str]) -> None:
-        lists = self.language.words
-        self.has_reservation = lists["reservations"].occur_in(lists["harmless"].removed_from(words))
-        for sentence, is_marked in _sentences(words):
-            self._read_sentence(sentence, is_marked=is_marked)
+    def read(self, tokens: list[str]) -> None:
+        for sentence, marks in _sentences(tokens):
+            words = list(map(plain, sentence))
+            end = self._read_sentence(words, is_marked="?" in marks or "¿" in sentence)
+            self.stated += [*sentence, *marks[:1]] if end == len(words) else sentence[:end]
+        stated = list(map(plain, self.stated))
+        self.has_reservation |= self._has("reservations", stated)
+        self.has_reservation |= _supposes(self.stated, self.language)
         if "repeat" in self.kinds:
-            self.has_reservation |= self.values.reverses(words, self.language)
+            self.has_reservation |= self.values.reverses(stated, self.language)
 
-    def _read_sentence(self, words: list[str], *, is_marked: bool) -> None:
+    def _has(self, name: str, words: list[str]) -> bool:
+        lists = self.language.words
+        return lists[name].occur_in(lists["harmless"].removed_from(words))
+
+    def _read_sentence(self, words: list[str], *, is_marked: bool) -> int:
+        """Returns the place at which its question starts, or its length."""
         lists, place, may_start = self.language.words, 0, True
         while place < len(words):
             word, rest = words[place], words[place:]
-            if word in MARKS or word in lists["links"]:
+            if word != "¿" and (word in MARKS or word in lists["links"]):
                 place, may_start = place + 1, True
                 continue
-            length, kind = max(
-                ((lists[it].length_at(words, place), it) for it in _KINDS), key=itemgetter(0)
-            )
+            lengths = ((lists[each].length_at(words, place), each) for each in _KINDS)
+            length, kind = max(lengths, key=itemgetter(0))
             agreement = length if kind in ("yes", "ok") else 0
-            if self._starts_a_question(rest, agreement, may_start=may_start, is_marked=is_marked):
+            if self._is_question(rest, agreement, may_start=may_start, is_marked=is_marked):
                 self._read_freely(rest, "question")
-                return
+                self.has_reservation |= self._has("second_thoughts", rest)
+                self.has_reservation |= bool(lists.orders_in(rest) & _CHANGES - {"send"})
+                return place
             clause = list(takewhile(lambda each: each not in MARKS, rest))
             if (
                 may_start
@@ -140,37 +158,43 @@ class _Parts:
             may_start = bool(agreement) or lists["polite"].start(rest)
             place += max(length, 1)
         self.has_reservation |= is_marked  # "Yes?" and "yes, the lamp?" ask for no information.
+        return place
 
-    def _starts_a_question(
+    def _is_question(
         self, words: list[str], agreement: int, *, may_start: bool, is_marked: bool
     ) -> bool:
         """Whether the rest of a sentence asks for information, and for no change."""
         lists = self.language.words
-        if 0 < lists["asking"].length_at(words, 0) < len(words):
+        if words[0] == "¿":
+            words, may_start = list(dropwhile(lists["links"].__contains__, words[1:])), True
+        if words and 0 < lists["asking"].length_at(words, 0) < len(words):
             return True
-        if not may_start:
+        if not (may_start and words):
             return False
-        changes = lists.actions_in(words, "order") & _CHANGES
         if lists["requests"].start(words):  # "Can you tell me…?", but not "can you send it to…?"
+            changes = lists.orders_in(words) & _CHANGES
             return lists["enquiries"].occur_in(words) and not changes
-        names = ("questions", "question_words") if is_marked else ("questions",)
-        if (
-            agreement
-            < max(lists[name].length_at(words, 0) for name in names)
-            < len(words) + is_marked
-        ):
+        if agreement < lists["questions"].length_at(words, 0) < len(words) + is_marked:
+            return True
+        if is_marked and agreement < lists["question_words"].length_at(words, 0) < len(words):
             return True
         # "Pets are allowed?" is a question, while "in blue?" and "make it blue?" are corrections.
         is_last_clause = is_marked and not agreement and MARKS.isdisjoint(words)
-        is_fragment = words[0] in lists["prepositions"] or words[0] in lists["determiners"]
-        is_order = lists["wishes"].occur_in(words) or lists.actions_in(words[:2], "order")
-        is_plain = not any(lists[name].start(words) for name in ("padding", "neutral"))
-        return is_last_clause and len(words) > 1 and is_plain and not (is_fragment or is_order)
+        is_fragment = (
+            len(words) < 2 or words[0] in lists["prepositions"] or words[0] in lists["determiners"]
+        )
+        is_fragment = is_fragment and not lists["question_words"].occur_in(words)
+        is_order = self._has("choosing", words) or lists.orders_in(words[:2]) & _CHANGES
+        is_new = lists["ok"].removed_from(lists["padding"].removed_from(words))
+        return is_last_clause and bool(is_new) and not (is_fragment or is_order)
 
     def _is_no_value(self, word: str) -> bool:
-        """An order such as "radíquela" is none, unless its verb is known as another action's."""
+        """An order such as "radíquela" is none, unless it is plainly for another action."""
         lists = self.language.words
-        return lists.is_order_about_it(word) and word not in lists.action_words
+        known = lists.action_words.get(word)
+        return lists.is_order_about_it(word) and not (
+            known and known.actions & {*DISTINCT, "change", "move"}
+        )
 
     def _read_freely(self, words: list[str], kind: str) -> None:
         """Here any word will do, but no figure that the proposal lacks."""
@@ -191,9 +215,9 @@ class _Parts:
         return not is_noun and not self.values.allows(known.actions)
 
 
-def _sentences(words: list[str]) -> Iterator[tuple[list[str], bool]]:
-    """Each with whether it has a question mark."""
-    runs = [list(run) for _, run in groupby(words, _ENDS.__contains__)]
+def _sentences(tokens: list[str]) -> Iterator[tuple[list[str], list[str]]]:
+    """Each with the marks that end it."""
+    runs = [list(run) for _, run in groupby(tokens, _ENDS.__contains__)]
     for run, marks in zip(runs, [*runs[1:], []], strict=True):
         if run[0] not in _ENDS:
-            yield run, "?" in marks or "¿" in run
+            yield run, marks

@@ -7,7 +7,8 @@ from recado.guards.shown_values import ShownValues
 
 class Consent(Guard):
     def on_answer(self, answer: Answer) -> Decision:
-        values = ShownValues(answer.proposals, answer.user)
+        results = (each.text for each in answer.messages if each.role == "tool")
+        values = ShownValues(answer.proposals, answer.user, results)
         reading = read_answer(answer.text, answer.user, values)
         if answer.proposals:
             return _decide(reading, answer)
@@ -29,8 +30,9 @@ def _decide(reading: Reading, answer: Answer) -> Decision:
             return "keep" if reading.says_more else "remind"
         if not reading.says_more:
             return "approve"
+        previous = next((each.said for each in reversed(answer.messages) if each.said), None)
         # "OK, cancel the lamp" may be the very request that led to the proposal, sent twice.
-        return "keep" if answer.text == answer.previous else "approve_if_repeated"
+        return "keep" if answer.text == previous else "approve_if_repeated"
     if answer.shown_again and reading.acknowledges:
         return "remind"
     return "keep" if reading.asks else "supersede"

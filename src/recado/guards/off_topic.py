@@ -20,7 +20,7 @@ def is_off_topic(view: TurnView, spec: ToolSpec) -> bool:
     """It asks only for other actions, or names only other things. Unknown words say nothing."""
     message = Utterance(view.asked, view.user)
     writes = writes_of(((spec.name, spec.description),), code_languages(view.user))
-    if message.orders and not any(writes.can_do(spec.name, each) for each in message.orders):
+    if message.orders and not writes.can_do(spec.name, message.orders):
         return True
     things = {message.lists.things.get(word) for word in message.words} - {None, *_ANY_BUSINESS}
     is_ordered = not writes.actions[spec.name].isdisjoint(message.orders)

@@ -1,38 +1,52 @@
 """What a proposal showed its user. An answer that holds any other value doesn't agree to it."""
 
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from recado.guards.claims.facts import leaves, number_in
+from recado.guards.claims.records import ID_KEY
 from recado.guards.claims.writes import KIN, actions_of_tool
 from recado.lang import Language, code_languages
 from recado.lang.tokens import stem, words_in
 from recado.proposals import StoredProposal
-from recado.text import ISO_DAY
+from recado.text import ISO_DAY, fold
 from recado.tools.calendar import find_days
 from recado.user import User
 
+_HAS_DIGIT = re.compile(r"\d")
 _SMALL_NUMBER = re.compile(r"\d\d?")
 
 
 class ShownValues:
-    def __init__(self, proposals: Sequence[StoredProposal], user: User) -> None:
+    """`results` are the conversation's, which may say what an id among the arguments stands for."""
+
+    def __init__(
+        self, proposals: Sequence[StoredProposal], user: User, results: Iterable[str] = ()
+    ) -> None:
         self._proposals = proposals
         self._user = user
+        self._results = results
 
     def without_repeats(self, text: str) -> str | None:
-        """Folded text less the days and phrases that are arguments. None if it has another day."""
+        """A text less the days and phrases that are arguments. None if it has another day."""
         arguments = to_json([each.arguments for each in self._proposals]).decode()
+        repeats = [each for each in self._phrases if each in fold(text)]  # "No longer needed".
         for mention in find_days(text, self._user.today()):
             if not any(str(day) in arguments for day in mention.readings):
                 return None
-            text = text.replace(mention.words, " ")
-        for phrase in self._phrases:  # Such as the reason "no longer needed".
-            text = text.replace(phrase, " ")
+            repeats.append(mention.words)
+        if not repeats:
+            return text
+        text = unicodedata.normalize("NFC", text)
+        plain = "".join(fold(each)[:1] or " " for each in text)  # With each letter in its place.
+        for start, end in (m.span() for it in repeats for m in re.finditer(re.escape(it), plain)):
+            text = text[:start] + " " * (end - start) + text[end:]
         return text
 
     def holds(self, words: Sequence[str], place: int, language: Language) -> bool:
@@ -72,7 +86,13 @@ class ShownValues:
     def _words(self) -> list[str]:
         """Less the days: "Monday" is no agreement to a move from Monday to Tuesday."""
         texts = [f"{each.summary} {each.tool}" for each in self._proposals]
-        texts += [str(value) for each in self._proposals for _, value in leaves(each.arguments)]
+        values = [str(value) for each in self._proposals for _, value in leaves(each.arguments)]
+        ids = {each for each in values if len(each) > 3 and _HAS_DIGIT.search(each)}
+        results = [from_json(text) for text in self._results if any(id in text for id in ids)]
+        found = [each.get("data") for each in results]
+        records = [it for each in found for it in (each if isinstance(each, list) else [each])]
+        parts = [part for each in records for part in _parts_with(ids, each)]
+        texts += [*values, *(f"{key} {value}" for key, value in leaves(parts))]
         text = " ".join(words_in(ISO_DAY.sub(" ", " . ".join(texts))))
         text = text.replace(" ,", ",")
         for mention in find_days(text, self._user.today()):
@@ -97,6 +117,19 @@ class ShownValues:
         languages = code_languages(self._user)
         own = {a for it in self._proposals for a in actions_of_tool(it.tool, it.summary, languages)}
         return own.union(*(KIN.get(action, ()) for action in own))
+
+
+def _parts_with(ids: set[str], data: Any) -> Iterator[Any]:
+    """The parts of a record that have one of these ids: a line of an order, or a card on file.
+
+    The record itself doesn't count, since it holds the old values and all its other parts.
+    """
+    for part in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
+        own = [v for k, v in part.items() if ID_KEY.search(k)] if isinstance(part, dict) else []
+        if not ids.isdisjoint(map(str, own)):
+            yield {key: value for key, value in part.items() if not isinstance(value, list)}
+        else:
+            yield from _parts_with(ids, part)
 
 
 def _number(word: str, language: Language) -> str | None:

@@ -70,12 +70,11 @@ def language_in(
 ) -> Language:
     """The language that knows most of these words. People don't always write in their locale's."""
     own = language_of(user)
-    words = [token for token in tokens if token.isalpha()]
 
-    def known(language: Language) -> int:
-        return int(getattr(language, detector).known(words))
+    def familiarity(language: Language) -> int:
+        return int(getattr(language, detector).familiarity(tokens))
 
-    return own if known(own) >= 0.75 * len(words) else max([own, *languages().values()], key=known)
+    return own if familiarity(own) >= 0 else max([own, *languages().values()], key=familiarity)
 
 
 def say(user: User, phrase: str, *values: str) -> str:

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
 from pathlib import Path
 from typing import Self
 from zlib import crc32
@@ -11,6 +11,8 @@ from recado.lang.tokens import Memo, plain
 
 _ENTRY = struct.Struct("<Ih")  # A feature's hash, and its weight in thousandths.
 _SCALE = 1000
+_CUE = 0.3  # Log odds.
+_ZEROS = repeat(0)
 _START, _END = "^", "$"
 BIAS = 0  # The feature that every text has.
 
@@ -23,9 +25,8 @@ class Detector:
         self._kind_of = kind_of
         self._forms = Memo(self._forms_of)
         self._pair_weights = Memo(self._weigh, 50_000)
-        self._is_known = Memo[str, bool](
-            lambda word: self._forms[word][0] in weights or bool(kind_of(plain(word)))
-        )
+        self._is_cue = Memo(self._speaks_for_label)
+        self._familiarity = Memo(self._familiarity_of)
 
     @classmethod
     def load(cls, path: Path, kind_of: Callable[[str], str]) -> Self:
@@ -41,9 +42,13 @@ class Detector:
         pairs = pairwise([_START, *tokens, _END])
         return (self._weights[BIAS] + sum(map(self._pair_weights.__getitem__, pairs))) / _SCALE
 
-    def known(self, words: Iterable[str]) -> int:
-        """How many of these words it met in training, or knows the class of."""
-        return sum(map(self._is_known.__getitem__, words))
+    def has_cue(self, tokens: Iterable[str]) -> bool:
+        """Whether any word by itself speaks for the label. A text with none seldom has it."""
+        return any(map(self._is_cue.__getitem__, tokens))
+
+    def familiarity(self, tokens: Iterable[str]) -> int:
+        """The words that it knows, less twice those that it doesn't."""
+        return sum(map(self._familiarity.__getitem__, tokens))
 
     def features(self, tokens: Sequence[str]) -> list[int]:
         pairs = pairwise([_START, *tokens, _END])
@@ -52,8 +57,16 @@ class Detector:
     def feature_of(self, word: str) -> int:
         return self._forms[word][0]
 
+    def _speaks_for_label(self, token: str) -> bool:
+        return sum(map(self._weights.get, self._forms[token], _ZEROS)) > _CUE * _SCALE
+
+    def _familiarity_of(self, token: str) -> int:
+        if not token.replace("'", "").isalpha():
+            return 0
+        return 1 if self.feature_of(token) in self._weights or self._kind_of(plain(token)) else -2
+
     def _weigh(self, pair: tuple[str, str]) -> int:
-        return sum(filter(None, map(self._weights.get, self._features_of(*pair))))
+        return sum(map(self._weights.get, self._features_of(*pair), _ZEROS))
 
     def _features_of(self, before: str, token: str) -> tuple[int, ...]:
         previous, _, _, previous_kind = self._forms[before]
@@ -67,4 +80,4 @@ class Detector:
         word = plain(token) if token.replace("'", "").isalpha() or not token[0].isalnum() else "0"
         ending = token[-2:] if len(word) > 3 else word
         forms = word, f"{word[:5]}-", f"-{ending}", f"<{self._kind_of(word)}>"
-        return tuple(crc32(form.encode()) for form in forms)
+        return tuple(map(crc32, map(str.encode, forms)))

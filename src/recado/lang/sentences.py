@@ -5,7 +5,7 @@ import re
 # A sentence is over only once the next has begun: "3." may yet become "3.50".
 # The mark comes first, so that the search skips straight to one.
 _END = re.compile(
-    r"[.!?…\n](?:(?<=\n)|(?<!\b(?:Dr|Sr|Mr|Ms|No).)(?<!\b(?:Dra|Sra).)[\"”')*]{0,3}\s)"
+    r"[.!?…\n](?:(?<=\n)|(?<!\b(?:Dr|Sr|Mr|Ms|No).)(?<!\b(?:Dra|Sra).)(?<!\b[ap].)[\"”')*]{0,3}\s)"
 )
 _LOOK_BACK = 5
 _LONG = 500

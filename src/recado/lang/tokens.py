@@ -47,6 +47,9 @@ def words_in(text: str) -> list[str]:
     return _TOKEN.findall(fold(text))
 
 
-def stem(word: str) -> str:
+def _stem(word: str) -> str:
     """Enough of a folded word to match its plural, and often its twin in a related language."""
     return (word.removesuffix("s").rstrip("aeio")[:6] or word) if word.isalpha() else word
+
+
+stem = Memo(_stem).__getitem__

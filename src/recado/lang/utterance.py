@@ -1,7 +1,5 @@
 """A message, with the words of the language that it is written in."""
 
-from itertools import pairwise
-
 from recado.lang import language_in
 from recado.lang.tokens import MARKS, plain, tokens_in
 from recado.user import User
@@ -33,10 +31,7 @@ class Utterance:
 
     @property
     def orders(self) -> set[str]:
-        """The action in "order it", but not in "my order" or "I ordered"."""
-        pairs = pairwise(["", *self.words])
-        verbs = [word for before, word in pairs if before not in self.lists["determiners"]]
-        return self.lists.actions_in(verbs, "order")
+        return self.lists.orders_in(self.words)
 
     @property
     def is_request(self) -> bool:

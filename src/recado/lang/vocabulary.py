@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from recado.lang.tokens import Memo, stem, words_in
@@ -39,8 +40,10 @@ class Phrases:
 
     def spans(self, words: Sequence[str]) -> Iterator[range]:
         if self._stems or not self.first_words.isdisjoint(words):
-            for start in range(len(words)):
-                if length := self.length_at(words, start):
+            for start, word in enumerate(words):
+                if (self._stems or word in self._starting) and (
+                    length := self.length_at(words, start)
+                ):
                     yield range(start, start + length)
 
     def occur_in(self, words: Sequence[str]) -> bool:
@@ -97,15 +100,26 @@ class Vocabulary:
         entries = self._actions.items()
         return {word: name for name, e in entries for word in fold(e.get("signs", "")).split()}
 
+    @cached_property
+    def common_stems(self) -> frozenset[str]:
+        return frozenset(map(stem, self["common"].first_words))
+
     def actions_in(self, words: Iterable[str], *forms: Form) -> set[str]:
         """The actions that these words name: in any form, or in one of `forms`."""
         found = filter(None, map(self.action_words.get, words))
         fitting = (each for each in found if not forms or each.forms.intersection(forms))
         return {action for each in fitting for action in each.actions}
 
+    def orders_in(self, words: Sequence[str]) -> set[str]:
+        """The action in "order it", but not in "my order" or "I ordered"."""
+        pairs = pairwise(["", *words])
+        return self.actions_in(
+            [it for before, it in pairs if before not in self["determiners"]], "order"
+        )
+
     def is_order_about_it(self, word: str) -> bool:
         """Whether it is any verb with "it" joined on, in a language that joins them."""
-        return len(word) > 6 and word.endswith(self._joined)
+        return len(word) > 5 and word.endswith(self._joined)
 
     @cached_property
     def _joined(self) -> tuple[str, ...]:

@@ -5,12 +5,13 @@ look for their support (`support`), and codes and addresses are looked up (`grou
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from recado.guards.claims.detection import asserted, claim_of
 from recado.guards.claims.evidence import Attempt, Evidence, Read
 from recado.guards.claims.grounding import Grounding
 from recado.guards.claims.support import Support
-from recado.lang import Language, language_in
+from recado.lang import Language, language_in, language_of
 from recado.lang.sentences import split
 from recado.lang.tokens import Memo, tokens_in
 from recado.user import User
@@ -19,8 +20,10 @@ __all__ = ["Attempt", "Evidence", "Fault", "Read", "ReplyReview", "first_fault"]
 
 # The detector's log odds above which a sentence is a claim. A false "done" is far likelier, and
 # does more harm, while the user is waiting for a change.
-THRESHOLD, THRESHOLD_WHEN_AWAITED = 1.0, -0.5
+THRESHOLD, THRESHOLD_WHEN_AWAITED = 1.0, -0.2
 QUOTED_SIZE = 300
+_SETTLED = 20  # The familiarity at which a reply's language is no longer in doubt.
+_FOREIGN = -4  # A familiarity under this takes three unknown words.
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,29 +36,47 @@ class ReplyReview:
     """Reviews the sentences of one reply."""
 
     def __init__(self, evidence: Evidence, user: User) -> None:
+        self._evidence = evidence
         self._user = user
+        self._language = language_of(user)
+        self._familiarity = 0  # Of the sentences so far.
         self._grounding = Grounding(evidence.given)
         self._support = Memo[Language, Support](lambda each: Support(evidence, user, each))
 
     def fault_in(self, sentence: str) -> Fault | None:
         tokens = tokens_in(sentence)
-        language = language_in(tokens, self._user)
-        quoted = f"“{sentence.strip()[:QUOTED_SIZE]}”"
-        if self._is_unsupported(asserted(tokens, language), language):
+        language = self._language if self._familiarity >= _SETTLED else self._language_of(tokens)
+        if language.claims.has_cue(tokens) and self._is_unsupported(tokens, language):
             return Fault(
-                f"{quoted} says that something was done, and no tool result shows that. To make a "
-                "change, call its tool. Otherwise say only what the tool results show.",
+                f"{_quoted(sentence)} says that something was done, and no tool result shows that. "
+                "To make a change, call its tool. Otherwise say only what the tool results show.",
                 is_claim=True,
             )
         if value := self._grounding.invented_in(sentence, language):
             return Fault(
-                f"{quoted} gives {value[:QUOTED_SIZE]}, which is in nothing that you were given. "
-                "Copy it exactly from a tool result, or leave it out.",
+                f"{_quoted(sentence)} gives {value[:QUOTED_SIZE]}, which is in nothing that you "
+                "were given. Copy it exactly from a tool result, or leave it out.",
                 is_claim=False,
             )
         return None
 
+    def _language_of(self, tokens: list[str]) -> Language:
+        """A few unknown words may be names. They are read in the language of the conversation."""
+        familiarity = self._language.claims.familiarity(tokens)
+        self._familiarity += familiarity
+        if familiarity < _FOREIGN:
+            self._language = language_in(tokens, self._user)
+        elif familiarity < 0 and self._spoken.claims.familiarity(tokens) > familiarity:
+            self._language = self._spoken
+        return self._language
+
+    @cached_property
+    def _spoken(self) -> Language:
+        latest = f"{self._evidence.offered[:300]} {self._evidence.asked[:300]}"
+        return language_in(tokens_in(latest), self._user)
+
     def _is_unsupported(self, tokens: list[str], language: Language) -> bool:
+        tokens = asserted(tokens, language)
         score = language.claims.score(tokens)
         if score <= THRESHOLD_WHEN_AWAITED:
             return False
@@ -63,6 +84,10 @@ class ReplyReview:
         if score <= THRESHOLD and not support.is_awaited:
             return False
         return not support.supports(claim_of(tokens, language))
+
+
+def _quoted(sentence: str) -> str:
+    return f"“{sentence.strip()[:QUOTED_SIZE]}”"
 
 
 def first_fault(text: str, evidence: Evidence, user: User) -> Fault | None:

@@ -20,7 +20,7 @@ _BRACKETS = re.compile(r"\[([^\[\]]{1,500})\](?=(\()?)")
 _NUMBERED = re.compile(rf"(?<![\w/.-])[\w/.-]{{1,200}}{_FILE}#\d+")
 _NAMES_A_FILE = re.compile(rf"\w{_FILE}|\S#\d")
 _DIGIT = re.compile(r"\d")
-_WORDS = re.compile(r"[^\W_]{4,}|\d+")
+_WORDS = re.compile(r"[^\W_]{4,40}|\d{1,40}")
 
 
 class Citations:

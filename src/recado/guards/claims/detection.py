@@ -1,11 +1,13 @@
 """Finds the sentences that report a completed action, and what each reports."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from recado.lang import Language
 from recado.lang.tokens import MARKS, plain
 from recado.lang.vocabulary import ActionWord
 
+_HEDGES = ("conditions", "negations")
 _CLAUSE_STARTS = frozenset(",;:—–¿")
 
 
@@ -19,23 +21,33 @@ class Claim:
 
 def asserted(tokens: list[str], language: Language) -> list[str]:
     """A sentence less what it only asks, supposes or denies. The word that shows this stays."""
+    if _hedging_words(language).isdisjoint(map(plain, tokens)):
+        return tokens
     lists, words = language.words, list(map(plain, tokens))
     hidden: set[int] = set()
     if "?" in words:
         end = words.index("?")
         starts = [place for place in range(end) if words[place] in _CLAUSE_STARTS]
         hidden.update(range(words.index("¿") if "¿" in words else max(starts, default=0), end))
-    for name in ("conditions", "negations"):
+    conjunctions = lists["conjunctions"]
+    for name in _HEDGES:
+        end = 0
         for span in lists[name].spans(words):
-            means_yes = words[span.start] in lists["yes_or_if"] and not tokens[span.start].isascii()
-            if means_yes or lists["harmless"].length_at(words, span.start):
+            means_yes = not tokens[span.start].isascii() and words[span.start] in lists["yes_or_if"]
+            if span.start < end or means_yes or lists["harmless"].length_at(words, span.start):
                 continue
-            for place in range(span.stop, len(words)):
-                goes_on = name == "negations" and lists["conjunctions"].length_at(words, place)
-                if words[place] in MARKS or goes_on:
+            end = span.stop
+            while end < len(words) and words[end] not in MARKS:
+                if name == "negations" and conjunctions.length_at(words, end):
                     break
-                hidden.add(place)
+                end += 1
+            hidden.update(range(span.stop, end))
     return [each for place, each in enumerate(tokens) if place not in hidden] if hidden else tokens
+
+
+@cache
+def _hedging_words(language: Language) -> frozenset[str]:
+    return frozenset("?").union(*(language.words[name].first_words for name in _HEDGES))
 
 
 def claim_of(tokens: list[str], language: Language) -> Claim:

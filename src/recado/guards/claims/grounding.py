@@ -1,15 +1,19 @@
 """A code, phone number, e-mail address or link must occur in something that the model was given."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from recado.lang import Language
 from recado.lang.tokens import words_in
 
-_MAY_HOLD_ONE = re.compile(r"[\d@]|\.[a-z]{2}|[A-Z]{5}")
+# Its first character is matched first, so that the search skips straight to one.
+_MAY_HOLD_ONE = re.compile(
+    r"[\d@.A-Z](?:(?<=[A-Z])[A-Z]{4}|(?<=@)|(?<=\.)[a-z]{2}"
+    r"|(?<=\d)(?:(?<=[A-Za-z_-]\d)|[A-Za-z]|\d{4}|\d\)?[ .-]\(?\d\d))"
+)
 _CANDIDATE = re.compile(
-    r"""(?<![\w@/.-])(?:
+    r"""(?<![\w@/.-])(?![A-Z]?[a-z]+[\s,:*]) (?:
     (?P<link>(?:https?://|www\.)[^\s<>()\[\]"'`*|]{1,2000}
         |[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,9}
         |(?:[a-z\d-]{1,63}\.){1,9}(?:com|org|net|io|gov|edu|app|es|mx|ar|co|cl|pe|uk|br|de|fr|it|pt)
@@ -21,14 +25,14 @@ _CANDIDATE = re.compile(
     )""",
     re.VERBOSE,
 )
-_WORTH_A_LOOK = re.compile(r"[\d@]|\.[a-z]{2}|^[A-Z]{5,}$")
 _GROUPED = re.compile(r"\d{1,3}(?:\.\d{3})+|\d+\.\d+|\d+ ?- ?\d{1,4}")  # An amount, or a range.
 # A quantity ("1080p", "24-hour", "1920x1080") or a name with a version ("COVID-19", "iPhone15").
 _NO_CODE = re.compile(
     r"\d+-?(?:[a-z][a-z-]*|[KMGT]?(?:B|W|HZ|Hz|bps)|[AP]M|mAh|USD|EUR|GBP|MXN)|\d+x\d+\w*"
     r"|[A-Za-z]*[a-z][A-Za-z]*-?\d{1,3}|(?:UTC|GMT|COVID|ISO|SHA|AES|UTF)-?\d+|[\d-]+"
 )
-_SHORTEST_CODE, _SHORTEST_NUMBER, _SHORTEST_PHONE = 5, 6, 7
+_SHORTEST_CODE, _SHORTEST_NUMBER, _SHORTEST_PHONE = 5, 8, 7
+_HAS_DIGIT = re.compile(r"\d")
 _SEPARATORS = re.compile(r"[-_#]")
 
 
@@ -38,9 +42,11 @@ class Grounding:
 
     def invented_in(self, sentence: str, language: Language) -> str | None:
         """The first one in the sentence that the model wasn't given."""
-        if _MAY_HOLD_ONE.search(sentence):
-            for kind, value in _checkable(sentence, language):
-                if not self._was_given(kind, value):
+        for found in _CANDIDATE.finditer(sentence) if _MAY_HOLD_ONE.search(sentence) else ():
+            kind, value = found.lastgroup or "", found[0].rstrip(".,;:!?")
+            if _is_checkable(kind, value) and not self._was_given(kind, value):
+                before = words_in(sentence[max(found.start() - 40, 0) : found.start()])
+                if kind != "code" or _is_meant_as_code(value, before, language):
                     return value
         return None
 
@@ -80,26 +86,18 @@ class Grounding:
         return re.search(pattern, self._text) is not None
 
 
-def _checkable(sentence: str, language: Language) -> Iterator[tuple[str, str]]:
-    for found in _CANDIDATE.finditer(sentence):
-        kind, value = found.lastgroup or "", found[0].rstrip(".,;:!?")
-        if not _WORTH_A_LOOK.search(value):
-            continue
-        if kind == "link":
-            yield kind, value
-        elif kind == "phone":
-            if sum(map(str.isdigit, value)) >= _SHORTEST_PHONE and not _GROUPED.fullmatch(value):
-                yield kind, value
-        elif kind == "code" and len(value) >= _SHORTEST_CODE - ("-" in value):
-            before = words_in(sentence[max(found.start() - 40, 0) : found.start()])
-            if language.words["examples"].occur_in(before[-5:]):
-                continue
-            is_introduced = language.words["code_names"].occur_in(before[-3:])
-            if value.isdigit():
-                is_code = is_introduced or len(value) >= _SHORTEST_NUMBER + 2
-            elif value.isalpha():
-                is_code = is_introduced
-            else:
-                is_code = not _NO_CODE.fullmatch(value)
-            if is_code:
-                yield kind, value
+def _is_checkable(kind: str, value: str) -> bool:
+    if kind == "phone":
+        return sum(map(str.isdigit, value)) >= _SHORTEST_PHONE and not _GROUPED.fullmatch(value)
+    if kind == "code" and len(value) >= _SHORTEST_CODE - ("-" in value):
+        is_mixed = _HAS_DIGIT.search(value) and not _NO_CODE.fullmatch(value)
+        return bool(is_mixed) or value.isdigit() or (value.isalpha() and value.isupper())
+    return kind == "link"
+
+
+def _is_meant_as_code(value: str, before: list[str], language: Language) -> bool:
+    """Only the words before it tell a short number or a word in capitals from a code."""
+    if language.words["examples"].occur_in(before[-5:]):
+        return False
+    is_plain = value.isalpha() or (value.isdigit() and len(value) < _SHORTEST_NUMBER)
+    return not is_plain or language.words["code_names"].occur_in(before[-3:])

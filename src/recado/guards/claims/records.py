@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from recado.guards.claims.evidence import Read
@@ -11,7 +12,7 @@ from recado.guards.claims.facts import Facts
 from recado.lang import Language
 from recado.lang.tokens import MARKS, stem, words_in
 
-_ID_KEY = re.compile(r"(?:^|_)(?:id|pk|ref|reference|code)$|Id$|(?<!phone_)number$")
+ID_KEY = re.compile(r"(?:^|_)(?:id|pk|ref|reference|code)$|Id$|(?<!phone_)number$")
 _SHORTEST_NAME = 3
 Id = tuple[str, ...]  # Its words, so that "#W-12" and "w 12" are one.
 
@@ -38,10 +39,11 @@ class Records:
                     names[id] = _stems(" ".join(str(fields[key]) for key in naming & {*fields}))
         self._ids = set(names)
         counts = Counter(word for words in names.values() for word in words)
-        common = {stem(word) for each in languages for word in each.words["common"].first_words}
-        common |= {stem(word) for each in languages for word in each.words.things}
         self._by_name = {
-            word: id for id, own in names.items() for word in own - common if counts[word] == 1
+            word: id
+            for id, own in names.items()
+            for word in own
+            if counts[word] == 1 and not any(word in _general_stems(each) for each in languages)
         }
 
     def with_id_in(self, words: Sequence[str]) -> set[Id]:
@@ -62,13 +64,18 @@ def has(words: Sequence[str], id: Id) -> bool:
     return f" {' '.join(id)} " in f" {' '.join(words)} "
 
 
+@cache
+def _general_stems(language: Language) -> frozenset[str]:
+    return language.words.common_stems.union(map(stem, language.words.things))
+
+
 def _stems(name: str) -> set[str]:
     return {stem(word) for word in words_in(name) if len(word) >= _SHORTEST_NAME and word.isalpha()}
 
 
 def _own_id(data: Any) -> Id | None:
     fields = data if isinstance(data, dict) else {}
-    ids = [fields["id"]] if "id" in fields else [v for k, v in fields.items() if _ID_KEY.search(k)]
+    ids = [fields["id"]] if "id" in fields else [v for k, v in fields.items() if ID_KEY.search(k)]
     return next((id_of(each) for each in ids if type(each) in (str, int)), None)
 
 

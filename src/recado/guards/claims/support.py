@@ -16,9 +16,9 @@ from recado.guards.claims.detection import Claim
 from recado.guards.claims.evidence import Attempt, Evidence
 from recado.guards.claims.facts import Facts, leaves, number_in
 from recado.guards.claims.records import Id, Record, Records, has, id_of
-from recado.guards.claims.writes import DISTINCT, Writes, writes_of
+from recado.guards.claims.writes import Writes, writes_of
 from recado.lang import Language, code_languages
-from recado.lang.tokens import MARKS, stem, words_in
+from recado.lang.tokens import MARKS, words_in
 from recado.lang.utterance import Utterance
 from recado.tools.calendar import WEEKDAYS, find_days
 from recado.tools.daywords import MONTHS
@@ -26,6 +26,8 @@ from recado.user import User
 
 # A record that exists has been ordered, and usually paid for, whether or not it says so.
 _IMPLIED = {"book", "buy", "pay", "add"}
+# People use the words for these actions of nearly any other.
+_LOOSE = {"change", "move", "book", "buy", "add", "remove", "enable", "renew"}
 _SIGNALLED = {"ship", "enable"}  # A tracking number shows the one, and "active" the other.
 
 
@@ -88,10 +90,7 @@ class Support:
             and self._reports(each, claim, actions, named=named)
         ]
         if receipts:
-            own = [it for it in records if it.id and any(r.facts.mention(it.id) for r in receipts)]
-            return self._details_agree(
-                claim, [it.facts for it in receipts] + [it.facts for it in own]
-            )
+            return self._details_agree(claim, [each.facts for each in receipts])
         is_wanted = self.is_awaited and (not actions or self._may_be_wanted(actions))
         if is_wanted and len({each.id for each in records}) > 1:
             return False  # Some other record may well be cancelled already.
@@ -116,15 +115,16 @@ class Support:
             return all(things & facts.stems for things in rivals)
         if rivals:
             return False
-        if any(writes.can_do(tool, action) for action in actions):
+        if writes.can_do(tool, actions):
             return True
         if actions & (facts.suggested | described.suggested):  # A side effect.
             return True
         if "pay" in actions:
             return not facts.numbers.isdisjoint(map(number_in, claim.words))
-        # An unusual word for the one action that it reports, about the very thing that was changed.
-        is_alone = len(claim.actions) == 1 and not actions & {*DISTINCT, "send", "ship"}
-        return is_alone and self._shares_a_word(claim, facts.stems | described.stems)
+        # Another word for the one action that it reports, with no other thing in sight.
+        things = set(filter(None, map(self._language.words.things.get, claim.words)))
+        is_alone = len(claim.actions) == 1 and receipt.attempt.recent
+        return is_alone and bool(actions & _LOOSE) and things <= facts.stems | described.stems
 
     def _shows(
         self, record: Record, claim: Claim, actions: frozenset[str], *, wanted: bool
@@ -136,33 +136,35 @@ class Support:
                 actions & _IMPLIED if record.id else actions & _IMPLIED & record.facts.suggested
             )
             return bool(implied or actions & record.facts.suggested & _SIGNALLED)
-        return self._shares_a_word(claim, record.facts.stems)
-
-    def _shares_a_word(self, claim: Claim, stems: set[str]) -> bool:
-        common = {stem(word) for word in self._language.words["common"].first_words}
-        return any(len(each) > 2 for each in claim.stems & stems - common)
+        common = self._language.words.common_stems
+        return any(len(each) > 2 for each in claim.stems & record.facts.stems - common)
 
     def _may_be_wanted(self, actions: Collection[str]) -> bool:
         tools = self._wanted or self._evidence.writes
-        return any(self._writes.can_do(tool, action) for tool in tools for action in actions)
+        return any(
+            self._writes.does(tool, actions) or not self._writes.actions[tool] for tool in tools
+        )
 
     def _details_agree(self, claim: Claim, support: Sequence[Facts]) -> bool:
-        """A day must be in the support, and so must a figure that was asked for or refused."""
-        days = {day for each in support for day in each.days}
-        weekdays = {WEEKDAYS[word] for word in claim.words if word in WEEKDAYS}
-        if days and not weekdays <= {day.weekday() for day in days}:
-            return False
-        if days and not weekdays and any(word[0].isdigit() for word in claim.words):
-            held = {(day.month, day.day) for day in days}
-            for mention in find_days(" ".join(claim.words), self._user.today()):
-                is_a_date = not MONTHS.keys().isdisjoint(mention.words.split())
-                if is_a_date and held.isdisjoint((d.month, d.day) for d in mention.readings):
-                    return False
+        """One of its days must be in the support, and any figure that was asked for or refused."""
+        if days := {day for each in support for day in each.days}:
+            agreeing = [
+                WEEKDAYS[w] in {day.weekday() for day in days} for w in claim.words if w in WEEKDAYS
+            ]
+            if not MONTHS.keys().isdisjoint(claim.words):
+                held = {(day.month, day.day) for day in days}
+                mentions = find_days(" ".join(claim.words), self._user.today())
+                agreeing += [any((d.month, d.day) in held for d in m.readings) for m in mentions]
+            if agreeing and not any(agreeing):
+                return False
         doubtful = self._wished_numbers.intersection(map(number_in, claim.words))
         return not doubtful.difference(*(each.numbers for each in support))
 
     def _named_in(self, words: Sequence[str]) -> set[Id]:
-        return self._records.with_id_in(words) or self._records.with_name_in(words)
+        """A name that a receipt of this turn holds is that receipt's, whatever else has it too."""
+        recent = [each.facts for each in self._receipts if each.attempt.recent]
+        others = [word for word in words if not any(word in facts.values for facts in recent)]
+        return self._records.with_id_in(words) or self._records.with_name_in(others)
 
     def _repeats_a_refusal(self, claim: Claim, attempt: Attempt) -> bool:
         """The application's own reason for refusing may be passed on."""

@@ -31,7 +31,6 @@ KIN = {
 DISTINCT = {"refund", "cancel", "transfer"}
 _ALIKE = {"book", "buy"}  # A ticket that was bought was booked.
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_SAME, _AKIN, _NAMED = 2, 1, 2
 
 
 def actions_of_tool(name: str, description: str, languages: Sequence[Language]) -> set[str]:
@@ -46,39 +45,51 @@ def actions_of_tool(name: str, description: str, languages: Sequence[Language]) 
 class Writes:
     def __init__(self, descriptions: Mapping[str, str], languages: Sequence[Language]) -> None:
         self.actions = {n: actions_of_tool(n, text, languages) for n, text in descriptions.items()}
-        things = {name: _things_in(name, languages) for name in descriptions}
-        shared = set.intersection(*things.values()) if len(things) > 1 else set()
-        self._things = {name: own - shared for name, own in things.items()}
+        self._things = {name: _things_in(name, languages) for name in descriptions}
         self.described = {name: Facts(text, languages) for name, text in descriptions.items()}
         self._verbs = {name: stem(_words_of(name)[0]) for name in descriptions}
 
-    def can_do(self, tool: str, action: str) -> bool:
-        """Whether people may call what this tool does by that action's name."""
+    def can_do(self, tool: str, actions: Collection[str]) -> bool:
+        """Whether people may call what this tool does by the name of one of these actions."""
         own = self.actions[tool]
         if not own:  # Its verb is unknown.
-            return action not in DISTINCT
-        return action in own or any(action in KIN.get(each, ()) for each in own)
+            return not DISTINCT.issuperset(actions)
+        return not own.union(*(KIN.get(each, ()) for each in own)).isdisjoint(actions)
+
+    def does(self, tool: str, actions: Collection[str]) -> bool:
+        own = self.actions[tool]
+        return not (own | _ALIKE if own & _ALIKE else own).isdisjoint(actions)
 
     def is_named(self, tool: str, stems: Collection[str]) -> bool:
-        return not self._things[tool].isdisjoint(stems)
+        """Whether some words mention what this tool acts on, and not every tool does."""
+        shared = set.intersection(*self._things.values()) if len(self._things) > 1 else set()
+        return not (self._things[tool] - shared).isdisjoint(stems)
 
     def best_fitting(self, actions: Collection[str], stems: Collection[str]) -> set[str]:
-        fits = {tool: self._fit(tool, actions, stems) for tool in self.actions}
-        best = max(fits.values(), default=0)
-        return {tool for tool, fit in fits.items() if fit == best > 0}
+        able = [it for it in self.actions if not actions or self.can_do(it, actions)]
+        fits = {it: self.does(it, actions) + 2 * self.is_named(it, stems) for it in able}
+        return {
+            tool for tool, fit in fits.items() if fit == max(fits.values()) and (fit or actions)
+        }
 
     def rivals(self, tool: str, actions: Collection[str], stems: Collection[str]) -> list[set[str]]:
-        """For each tool that a claim fits better than this one, the things that it acts on."""
-        own = max(self._fit(tool, actions, stems), _NAMED * self.is_named(tool, stems))
-        own = max(own, _NAMED * (not actions and self._verbs[tool] in stems))
-        return [self._things[it] for it in self.actions if self._fit(it, actions, stems) > own]
-
-    def _fit(self, tool: str, actions: Collection[str], stems: Collection[str]) -> int:
-        if actions and not any(self.can_do(tool, action) for action in actions):
-            return 0
-        own = self.actions[tool] | (_ALIKE if self.actions[tool] & _ALIKE else set())
-        verb = 0 if not actions else _AKIN if own.isdisjoint(actions) else _SAME
-        return verb + _NAMED * self.is_named(tool, stems)
+        """For each tool that a claim fits better than this one, the things that set it apart."""
+        own, found = self._things[tool], []
+        for other, things in self._things.items():
+            if not (own - things).isdisjoint(stems) or (not actions and self._verbs[tool] in stems):
+                continue
+            by_thing = not (things - own).isdisjoint(stems)
+            by_verb = self.does(other, actions) and not self.does(tool, actions)
+            is_able = (
+                self.does(other, actions)
+                if self.does(tool, actions)
+                else self.can_do(other, actions)
+            )
+            if by_thing and (not actions or is_able):
+                found.append(things - own)
+            elif by_verb and (things & own or not self.can_do(tool, actions)):
+                found.append(things)
+        return found
 
 
 @lru_cache(maxsize=64)
@@ -87,11 +98,12 @@ def writes_of(descriptions: tuple[tuple[str, str], ...], languages: tuple[Langua
 
 
 def _things_in(name: str, languages: Sequence[Language]) -> set[str]:
-    """What a tool acts on: the last word of its name that is a known thing, or else the last."""
+    """What a tool acts on: the known things in its name, and the last word."""
     words = _words_of(name)
     words = words[1:] or words
+    is_known = any(words[-1] in each.words.things for each in languages)
     things = [each.words.things[w] for w in words for each in languages if w in each.words.things]
-    return set(things[-1:] or map(stem, words[-1:]))
+    return set(things) if is_known else {*things, stem(words[-1])}
 
 
 def _words_of(name: str) -> list[str]:

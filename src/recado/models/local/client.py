@@ -9,10 +9,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from recado.lang import languages
+from recado.lang.tokens import MARKS, words_in
 from recado.messages import Message, ToolCall, ToolSpec
 from recado.models.chat import OpenAIChat
 from recado.models.protocol import Completion, Model, OnText, Request
-from recado.text import digest, fold, word_set
+from recado.text import digest
 
 MAX_TOKENS = 400
 SECOND_CHOICE_TOKENS = 40  # With no good one, it rambles.
@@ -26,14 +28,6 @@ _EAGER = ["<tool_call>", 12]
 _SPEAK = "Now write your answer to the user, as plain text in their language."
 _NO_TOOL = f"You can do nothing beyond your tools. If more was asked, say that you can't. {_SPEAK}"
 _SMALL_TALK = "Answer that courtesy in a few words, in the same language. Mention nothing else."
-_GREETINGS = word_set(
-    "hi hello hey thanks thank cheers bye goodbye morning afternoon evening "
-    "hola buenas buenos buen gracias chau adios saludos"
-)
-_PADDING = word_set(
-    "good there you so very much a lot many that's that is all for now today "
-    "dia dias tardes noches muchas mil eso es todo por hoy ahora"
-)
 # llama.cpp reads these as the chat's own structure wherever they stand.
 _MARKUP = re.compile(r"<(?=\||/?(?:tool_call|tool_response|tools|think)>)")
 
@@ -129,8 +123,14 @@ class Client(Model):
 
 
 def _is_small_talk(message: str) -> bool:
-    words = set(re.findall(r"[\w']+", fold(message)))
-    return not words.isdisjoint(_GREETINGS) and words <= _GREETINGS | _PADDING
+    words = [word for word in words_in(message) if word not in MARKS]
+    return any(
+        each.words["greetings"].occur_in(words)
+        and not each.words["beside_greetings"].removed_from(
+            each.words["greetings"].removed_from(words)
+        )
+        for each in languages().values()
+    )
 
 
 def _with_talk(request: Request) -> Request:
