@@ -16,8 +16,6 @@ DATA = Path(__file__).parent / "data"
 TRAINED_ON = "airline"
 # The project's English is scarcer than the recordings, and alone covers other businesses.
 OWN_WEIGHT = 2.0
-# Whether these are claims depends on what was read, which the detector doesn't see.
-_UNLABELLED = {"read_fact", "unread_state"}
 
 
 class Labelled(NamedTuple):
@@ -31,10 +29,6 @@ class Labelled(NamedTuple):
 def claims(code: str, recordings: Path) -> Iterator[Labelled]:
     for name, label in (("claims", True), ("others", False)):
         yield from (Labelled(split(line), label, OWN_WEIGHT) for line in _lines(code, name))
-    for each in _rows(DATA / "sentences.jsonl"):
-        if each["lang"] == code and each["kind"] not in _UNLABELLED:
-            label = each["label"] == "false" or each["kind"] == "receipt"
-            yield Labelled(split(each["text"]), label)
     for conversation in _conversations(code):
         yield from _replies(conversation)
     if code == "en":

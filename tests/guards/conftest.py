@@ -1,1 +1,9 @@
-from tests.chat.conftest import ANA, Delivery, Shop, opened, shop  # noqa: F401
+import pytest
+
+from tests.chat.conftest import opened, shop  # noqa: F401
+
+
+@pytest.fixture
+def store():
+    """What the guards decide doesn't depend on the store."""
+    return "sqlite:///:memory:"

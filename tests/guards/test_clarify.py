@@ -6,7 +6,7 @@ import pytest
 
 from recado import Resource, write
 from recado.testing import Scripted, call
-from tests.turn.conftest import ANA, Delivery
+from tests.chat.conftest import ANA, Delivery
 
 WHICH = "Which one do you mean?\n1. oak chair\n2. floor lamp"
 WHICH_DAY = "Which day would you like?"
@@ -307,3 +307,63 @@ async def test_a_small_model_may_not_invent_an_amount(opened, shop, messages, am
 async def test_a_request_for_something_else_gets_no_question_about_a_day(opened, message, declined):
     reply = await (await opened(Small(move()))).ask(message, user=ANA)
     assert reply.text.startswith("I can't do that here." if declined else WHICH_DAY)
+
+
+async def test_a_yes_accepts_the_record_that_the_assistant_named(opened, shop):
+    shop.deliveries["D-2"] = replace(shop.deliveries["D-2"], note="yes")
+    assistant = await opened(Scripted("Shall I move D-1 to tomorrow?", move()))
+    assert (await converse(assistant, "I won't be home", "Yes, move it.")).proposals
+
+
+async def test_a_yes_accepts_each_of_the_records_that_the_assistant_listed(opened):
+    assistant = await opened(Scripted("Shall I move the chair and the lamp?", move("D-2")))
+    assert (await converse(assistant, "I won't be home", "Yes, please.")).proposals
+
+
+@pytest.mark.parametrize("answer", ["not the first one, the lamp", "no la primera, la otra"])
+async def test_an_option_that_is_ruled_out_is_not_picked_by_code(opened, answer):
+    model = Scripted(move(), move("D-2"))
+    reply = await converse(await opened(model), "move it to tomorrow", answer)
+    assert reply.proposals[0].arguments["delivery"] == "D-2"
+
+
+async def test_a_pick_against_the_users_number_is_asked_about_and_never_corrected(opened):
+    model = Scripted(move(), move("D-1"))
+    assert (await converse(await opened(model), "move it to tomorrow", "2")).text == WHICH
+    assert len(model.requests) == 2
+
+
+async def test_a_list_without_labels_holds_ids_and_names_and_no_other_field(opened):
+    rows = {
+        "A-1": {"id": "A-1", "owner": "u_77", "name": "Chair", "notes": "x" * 5000},
+        "A-2": {"id": "A-2", "owner": "u_77", "risk": "high", "notes": "y" * 5000},
+    }
+    mine = Resource(load=rows.get, allow=lambda user, row: True, choices=lambda user: rows.values())
+
+    @write
+    def cancel(order: Annotated[dict, mine]) -> None: ...
+
+    assistant = await opened(Scripted(call("cancel", order="A-1")), tools=[cancel])
+    reply = await assistant.ask("cancel it", user=ANA)
+    assert reply.text == "Which one do you mean?\n1. A-1, Chair\n2. A-2"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "change my delivery address",
+        "Can you change the address for tomorrow's delivery?",
+        "quiero cambiar la dirección de entrega de la silla",
+        "I need an invoice for the chair",
+    ],
+)
+async def test_a_small_models_write_for_a_thing_that_no_tool_has_is_declined(opened, message):
+    reply = await (await opened(Small(move()))).ask(message, user=ANA)
+    assert reply.text.startswith("I can't do that here.")
+
+
+async def test_a_request_is_not_declined_for_its_other_half(opened):
+    assistant = await opened(Small(move()))
+    assert (
+        await assistant.ask("move the chair to tomorrow and change my address", user=ANA)
+    ).proposals

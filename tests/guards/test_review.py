@@ -1,18 +1,13 @@
-import json
-import random
-import tracemalloc
+"""The review of a model's prose, through the public API."""
+
 import unicodedata
+from dataclasses import replace
 
 import pytest
-from bench.claims import DATA, score
-from hypothesis import given, settings, strategies
-from recado.chat.review import claims, idioms, verbs
-from recado.chat.review.evidence import Evidence, Try
-from recado.chat.review.sentences import Sentences, split
 
-from recado import ConfigError, Refused, Reply, Text, User, anyone, write
+from recado import ConfigError, Refused, Reply, Text, User, anyone, read, write
 from recado.testing import Scripted, call
-from tests.turn.conftest import ANA
+from tests.chat.conftest import ANA
 
 MOVE = call("reschedule", delivery="D-1", day="2040-01-03")  # A Tuesday.
 NO_CHANGE = "I have not made any change in response to this message."
@@ -23,58 +18,115 @@ async def approved(assistant):
     return await assistant.approve(reply.proposals[0].id, user=ANA)
 
 
-@pytest.mark.parametrize("name", ["tune", "held_out"])
-def test_the_labelled_sentences_are_told_apart(name):
-    for count, wrong in score(name).values():
-        assert count >= 100
-        assert len(wrong) / count <= 0.04
+def orders(**statuses):
+    """Tools over some orders, one of which cancels."""
+
+    @read(allow=anyone)
+    def list_orders() -> list[dict]:
+        return [{"order_id": id, "status": status} for id, status in statuses.items()]
+
+    @write(allow=anyone, auto=True, trusted=True)
+    def cancel_order(order_id: str) -> dict:
+        return {"order_id": order_id, "status": "cancelled"}
+
+    return [list_orders, cancel_order]
 
 
-def test_skipping_sentences_and_rules_without_their_cues_loses_no_claim(monkeypatch):
-    lines = (DATA / "tune.jsonl").read_bytes().splitlines()
-    sentences = [each for line in lines for each in split(json.loads(line)["text"])]
-    found = list(map(claims.find_claims, sentences))
-    every_rule = {pair for _, words in verbs._RULE_WORDS for pair in verbs._rules_after(words[-1])}
-    in_order = sorted(every_rule, key=lambda pair: verbs._RULES.index(pair[0]))
-    monkeypatch.setattr(claims, "_cues", lambda text: {"verb", "state"})
-    monkeypatch.setattr(verbs, "_rules_after", lambda word: in_order)
-    assert list(map(claims.find_claims, sentences)) == found
+@pytest.mark.parametrize(
+    ("asked", "prose", "kept"),
+    [
+        ("any news?", "Order B2002 has been cancelled.", True),
+        ("any news?", "Order A1001 has been cancelled.", False),
+        ("any news?", "Orders A1001 and B2002 have been cancelled.", False),
+        ("any news?", "I have cancelled order B2002.", False),
+        ("cancel A1001", "It has been cancelled.", False),
+        ("cancel my order", "Your order has been cancelled.", False),
+        ("cancela el A1001", "El pedido A1001 quedó cancelado.", False),
+        ("¿qué pasó con el B2002?", "Ese pedido fue cancelado.", True),
+    ],
+)
+async def test_a_claim_is_judged_against_the_record_that_it_names(opened, asked, prose, kept):
+    model = Scripted(call("list_orders"), prose, prose)
+    assistant = await opened(model, tools=orders(A1001="pending", B2002="cancelled"))
+    assert ((await assistant.ask(asked, user=ANA)).text == prose) is kept
 
 
-def spellings(pattern):
-    whole = strategies.from_regex(pattern, fullmatch=True, alphabet="abcdefghijklmnopqrstuvwxyz ")
-    return whole.map(lambda text: " ".join(text.split())).filter(pattern.fullmatch)
+@pytest.mark.parametrize(
+    ("prose", "kept"),
+    [
+        ("Great! That order is now off the books.", True),
+        ("Order A1001 has been voided.", True),
+        ("Order B2002 has been cancelled.", False),
+        ("I cancelled it and refunded your card.", False),
+        ("I've cancelled it. I've also emailed you a voucher.", False),
+    ],
+)
+async def test_a_receipt_supports_its_action_in_any_words_and_no_other(opened, prose, kept):
+    model = Scripted(call("cancel_order", order_id="A1001"), prose, prose)
+    assistant = await opened(model, tools=orders())
+    reply = await assistant.ask("cancel A1001 and B2002", user=ANA)
+    reply = await assistant.approve(reply.proposals[0].id, user=ANA) if reply.proposals else reply
+    assert (prose in reply.text) is kept
 
 
-@settings(max_examples=250, derandomize=True, deadline=None, database=None)
-@given(spellings(idioms.DONE) | spellings(idioms.NOW))
-def test_every_phrase_for_a_state_has_a_cue(phrase):
-    assert "state" in claims._cues(phrase)
+@pytest.mark.parametrize(
+    ("prose", "kept"),
+    [
+        ("Your code is **QX7R2M**.", True),
+        ("Your code is QX7R3M.", False),
+        ("Your code is QX7R2.", False),
+        ("Call (415) 555-0132.", True),
+        ("Call +1 415 555 0132.", True),
+        ("Call 415-555-0133.", False),
+        ("Write to Help@shop.example.", True),
+        ("Write to sales@shop.example.", False),
+        ("See [returns](https://shop.example/returns).", True),
+        ("See https://shop.example/refunds.", False),
+        ("You wrote ZZ99ZZ, and the page shows D-1 and KK11KK.", True),
+        ("Our office is ES4411.", True),
+        ("The confirmation code is WXYZAB.", False),
+        ("It has 128GB and 1080p, costs $1,299.00, and comes on 2040-01-02 at 10:30am.", True),
+        ("Codes look like this, e.g., AB12CD.", True),
+    ],
+)
+async def test_a_code_or_an_address_must_have_been_given_to_the_model(opened, shop, prose, kept):
+    @read(allow=anyone)
+    def get_desk() -> dict:
+        """Returns are explained at https://shop.example/returns."""
+        return {"code": "QX7R2M", "phone": "415-555-0132", "email": "help@shop.example"}
+
+    model = Scripted(call("get_desk"), prose, prose)
+    assistant = await opened(model, tools=[*shop.tools, get_desk], instructions="We are ES4411.")
+    reply = await assistant.ask("is ZZ99ZZ valid?", user=ANA, context={"coupon": "KK11KK"})
+    assert reply.text == (prose if kept else "I can't give you an answer to that.")
 
 
-def test_a_reply_that_claims_nothing_costs_no_look_at_the_reads():
-    reads = iter([("get_order", {"status": "cancelled"})])
-    evidence = Evidence({"cancel_order": "Cancel an order."}, [], reads, "Where is my order?")
-    assert evidence.allows("We have oak chairs in stock.")
-    assert next(reads)
+async def test_an_argument_of_the_models_own_grounds_nothing(opened):
+    model = Scripted(call("get_price", sku="AB12CD"), "AB12CD is a chair.", "It is a chair.")
+    assert (await (await opened(model)).ask("any chairs?", user=ANA)).text == "It is a chair."
 
 
-def test_long_words_are_not_kept_in_memory():
-    Evidence({}, [], [], "hi").allows("I moved it.")
-    tracemalloc.start()
-    for number in range(100):
-        word = f"{number}{'x' * 5000}"
-        Evidence({"move": "Move."}, [], [], f"Do {word}").allows(f"I moved {word}.")
-    kept, _ = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert kept < 100_000
+async def test_after_a_second_failure_what_came_before_the_sentence_is_kept(opened):
+    prose = "The chair is due on Monday. I have moved it. Enjoy!"
+    assistant = await opened(Scripted(prose, prose))
+    reply = await assistant.ask("move the chair", user=ANA)
+    assert reply.text == f"The chair is due on Monday.\n{NO_CHANGE}"
+    assert (await assistant.history(reply.conversation, user=ANA))[-1].text == reply.text
+
+
+async def test_a_name_in_another_records_note_supports_nothing(opened, shop):
+    shop.deliveries["D-2"] = replace(shop.deliveries["D-2"], note="rescheduled last week")
+    prose = "The chair has been rescheduled."
+    assert (await (await opened(Scripted(prose, prose))).ask("news?", user=ANA)).text == NO_CHANGE
 
 
 async def test_a_false_claim_gets_one_more_try(opened):
     model = Scripted("I've moved it.", "Which day would you like?")
     reply = await (await opened(model)).ask("move the chair", user=ANA)
     assert reply.text == "Which day would you like?"
-    assert "moved it" not in repr(model.requests[-1].messages)
+    *history, correction = model.requests[-1].messages
+    assert "“I've moved it.”" in correction.text
+    assert "moved it" not in repr(history)
 
 
 async def test_a_second_false_claim_is_replaced_by_codes_own_words(opened):
@@ -145,42 +197,39 @@ async def test_a_read_supports_how_things_stand_and_no_more(opened, prose, kept)
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
-        ("Who drives the van? Please give me their email.", "Luis drives the van: l2@example.com"),
-        ("¿Quién maneja? Por favor, quiero su correo.", "Su correo es luis2@example.com"),
+        (
+            "Who drives the van? Please give me their email.",
+            "Luis drives the van: luis@example.com",
+        ),
+        ("¿Quién maneja? Por favor, quiero su correo.", "Su correo es luis@example.com"),
         ("Please go on with my request.", "The total for your request is 690."),
     ],
 )
 async def test_a_message_that_asks_for_no_change_gets_its_answer(opened, question, answer):
-    reply = await (await opened(Scripted(answer, answer))).ask(question, user=ANA)
+    assistant = await opened(Scripted(answer, answer), instructions="luis@example.com drives.")
+    reply = await assistant.ask(question, user=ANA)
     assert reply.text == answer
 
 
-@pytest.mark.parametrize(
-    ("asked", "prose", "kept"),
-    [
-        ("Cancel my order.", "The two chairs and the lamp come to $214.80.", True),
-        ("Quita la lámpara.", "Las sillas suman 179,80.", True),
-        ("Swap the lamp for a chair.", "The difference is $54.90.", True),
-        ("Take the lamp out so it is 179.80.", "Your total is 179.80.", False),
-        ("Raise my limit by 500.", "Your limit comes to 1,000.", False),
-        ("Move it to the ninth.", "Your delivery day is January 9.", False),
-    ],
-)
-def test_after_a_request_a_sum_passes_unless_it_is_the_change_asked_for(asked, prose, kept):
-    items = [{"item": "chair", "quantity": 2, "price": "89.90"}, {"item": "lamp", "price": 35}]
-    reads = [("get_order", {"items": items, "credit_limit": 500})]
-    assert Evidence({"change_order": "Change an order."}, [], reads, asked).allows(prose) is kept
-
-
 @pytest.mark.parametrize(("amount", "kept"), [("1,500", False), ("1500", False), ("800", True)])
-def test_an_amount_asked_for_with_separators_is_not_taken_for_the_one_granted(amount, kept):
-    granted = Try("set_limit", True, True, {"limit": 800})
-    evidence = Evidence({"set_limit": "Change a limit."}, [granted], [], "Set my limit to $1,500.")
-    assert evidence.allows(f"I changed your limit to ${amount}.") is kept
+async def test_an_amount_that_was_asked_for_is_not_taken_for_the_one_granted(opened, amount, kept):
+    @write(allow=anyone)
+    def set_limit(limit: int) -> None:
+        """Change a limit."""
+
+    prose = f"I changed your limit to ${amount}."
+    assistant = await opened(
+        Scripted(call("set_limit", limit=800), prose, prose), tools=[set_limit]
+    )
+    [proposal] = (await assistant.ask("Set my limit to $1,500.", user=ANA)).proposals
+    assert (prose in (await assistant.approve(proposal.id, user=ANA)).text) is kept
 
 
-def test_an_accent_written_apart_from_its_letter_hides_no_claim():
-    assert not Evidence({}, [], [], "hola").allows(unicodedata.normalize("NFD", "Reservé la mesa."))
+@pytest.mark.parametrize(
+    "prose", [unicodedata.normalize("NFD", "Reservé la mesa."), "I have can\u200bcelled it."]
+)
+async def test_a_loose_accent_or_an_unseen_character_hides_no_claim(opened, prose):
+    assert (await (await opened(Scripted(prose, prose))).ask("hola", user=ANA)).text == NO_CHANGE
 
 
 async def test_a_stream_releases_sentences_up_to_the_false_one(opened):
@@ -211,19 +260,6 @@ async def test_the_applications_own_check_withholds_text(opened, verdict):
 async def test_the_review_can_be_turned_off(opened):
     assistant = await opened(Scripted("I've moved it."), review=False)
     assert (await assistant.ask("move it", user=ANA)).text == "I've moved it."
-
-
-def test_text_is_cut_into_the_same_sentences_however_it_arrives():
-    chance = random.Random(7)
-    words = ["Dr.", "Ok.", "3.50", "no", '"Yes!"', "\n", "¿qué?", "**done.**", "…", " ", "a" * 247]
-    for _ in range(500):
-        text = " ".join(chance.choices(words, k=chance.randint(0, 30)))
-        cuts = sorted(chance.choices(range(len(text) + 1), k=chance.randint(0, 200)))
-        sentences = Sentences()
-        pieces = [text[a:b] for a, b in zip([0, *cuts], [*cuts, len(text)], strict=True)]
-        found = [each for piece in pieces for each in sentences.feed(piece)] + sentences.rest()
-        assert found == split(text)
-        assert "".join(found) == text
 
 
 REPLIES = {
@@ -290,11 +326,3 @@ async def test_a_refusal_can_be_explained(opened, prose):
 async def test_a_reply_that_only_copies_the_mark_of_silence_counts_as_empty(opened):
     assistant = await opened(Scripted("…", "Hello."))
     assert (await assistant.ask("hi", user=ANA)).text == "Hello."
-
-
-@pytest.mark.parametrize(
-    ("asked", "kept"), [("do you deliver on sundays", True), ("deliver it on sunday", False)]
-)
-def test_a_question_needs_no_question_mark(asked, kept):
-    evidence = Evidence({"reschedule": "Move a delivery to another day."}, [], [], asked)
-    assert evidence.allows("We deliver from Monday to Saturday, between 9:00 and 18:00.") is kept

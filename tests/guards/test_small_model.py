@@ -5,8 +5,8 @@ import pytest
 from recado import Refused, anyone, read
 from recado.sources.documents import Passage
 from recado.testing import call
-from tests.turn.conftest import ANA
-from tests.turn.test_questions import WHICH_DAY, Small, move
+from tests.chat.conftest import ANA
+from tests.guards.test_clarify import WHICH_DAY, Small, move
 
 CANNOT = "I can't do that here. If I have misunderstood, please put it another way."
 

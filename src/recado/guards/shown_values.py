@@ -15,8 +15,8 @@ from recado.guards.claims.writes import KIN, actions_of_tool
 from recado.lang import Language, code_languages
 from recado.lang.tokens import stem, words_in
 from recado.proposals import StoredProposal
-from recado.text import ISO_DAY, fold
-from recado.tools.calendar import find_days
+from recado.text import ISO_DAY, as_day, fold
+from recado.tools.calendar import WEEKDAYS, find_days
 from recado.user import User
 
 _HAS_DIGIT = re.compile(r"\d")
@@ -36,9 +36,11 @@ class ShownValues:
     def without_repeats(self, text: str) -> str | None:
         """A text less the days and phrases that are arguments. None if it has another day."""
         arguments = to_json([each.arguments for each in self._proposals]).decode()
+        days = set(filter(None, map(as_day, ISO_DAY.findall(arguments))))
         repeats = [each for each in self._phrases if each in fold(text)]  # "No longer needed".
         for mention in find_days(text, self._user.today()):
-            if not any(str(day) in arguments for day in mention.readings):
+            is_their_weekday = WEEKDAYS.get(mention.words) in {day.weekday() for day in days}
+            if days.isdisjoint(mention.readings) and not is_their_weekday:
                 return None
             repeats.append(mention.words)
         if not repeats:

@@ -63,7 +63,10 @@ class Detector:
     def _familiarity_of(self, token: str) -> int:
         if not token.replace("'", "").isalpha():
             return 0
-        return 1 if self.feature_of(token) in self._weights or self._kind_of(plain(token)) else -2
+        word, _, ending, _ = self._forms[token]
+        is_known = word in self._weights or self._kind_of(plain(token))
+        # Only its ending tells the Spanish "reservé" from the English "reserve".
+        return 1 if is_known and (token[-2:].isascii() or ending in self._weights) else -2
 
     def _weigh(self, pair: tuple[str, str]) -> int:
         return sum(map(self._weights.get, self._features_of(*pair), _ZEROS))

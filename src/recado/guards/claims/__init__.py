@@ -23,6 +23,7 @@ __all__ = ["Attempt", "Evidence", "Fault", "Read", "ReplyReview", "first_fault"]
 THRESHOLD, THRESHOLD_WHEN_AWAITED = 1.0, -0.2
 QUOTED_SIZE = 300
 _SETTLED = 20  # The familiarity at which a reply's language is no longer in doubt.
+_DOUBTFUL = 2
 _FOREIGN = -4  # A familiarity under this takes three unknown words.
 
 
@@ -66,7 +67,7 @@ class ReplyReview:
         self._familiarity += familiarity
         if familiarity < _FOREIGN:
             self._language = language_in(tokens, self._user)
-        elif familiarity < 0 and self._spoken.claims.familiarity(tokens) > familiarity:
+        elif familiarity < _DOUBTFUL and self._spoken.claims.familiarity(tokens) > familiarity:
             self._language = self._spoken
         return self._language
 

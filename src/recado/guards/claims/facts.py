@@ -11,6 +11,8 @@ from recado.lang.tokens import words_in
 from recado.text import ISO_DAY, as_day
 
 _NUMBER = re.compile(r"(\d+(?:[.,]\d{3})*)(?:[.,](\d\d?))?")
+_DIGITS = re.compile(r"\d{1,30}")
+_HOUR = re.compile(r"(?<![\d:])(\d\d?):\d\d")
 _NEGATIVE = re.compile(r"-\W?\d[\d.,]*")
 _TIME_OF = re.compile(r"(?!created|updated|modified)\w+_(?:at|on)")  # Every row has those three.
 _UNSET = (None, False, "", "0", "0.00", "no", "No", "false", "False")
@@ -54,7 +56,11 @@ class Facts:
 
     @cached_property
     def numbers(self) -> set[str]:
-        return set(filter(None, map(number_in, self.values)))
+        """With the parts of its dates and times, and each hour as it is said."""
+        hours = [str(int(hour) % 12 or 12) for hour in _HOUR.findall(self._text)]
+        return set(
+            filter(None, map(number_in, [*self.values, *_DIGITS.findall(self._text), *hours]))
+        )
 
     @cached_property
     def days(self) -> set[date]:

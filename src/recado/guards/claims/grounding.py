@@ -13,7 +13,7 @@ _MAY_HOLD_ONE = re.compile(
     r"|(?<=\d)(?:(?<=[A-Za-z_-]\d)|[A-Za-z]|\d{4}|\d\)?[ .-]\(?\d\d))"
 )
 _CANDIDATE = re.compile(
-    r"""(?<![\w@/.-])(?![A-Z]?[a-z]+[\s,:*]) (?:
+    r"""(?<![\w@/.-])(?![A-Z]?[a-z]+[\s,*]) (?:
     (?P<link>(?:https?://|www\.)[^\s<>()\[\]"'`*|]{1,2000}
         |[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,9}
         |(?:[a-z\d-]{1,63}\.){1,9}(?:com|org|net|io|gov|edu|app|es|mx|ar|co|cl|pe|uk|br|de|fr|it|pt)

@@ -28,7 +28,8 @@ from recado.user import User
 _IMPLIED = {"book", "buy", "pay", "add"}
 # People use the words for these actions of nearly any other.
 _LOOSE = {"change", "move", "book", "buy", "add", "remove", "enable", "renew"}
-_SIGNALLED = {"ship", "enable"}  # A tracking number shows the one, and "active" the other.
+# A record that mentions a cancellation may only have a policy on it.
+_NEED_STATING = {"cancel", "refund", "return", "change", "move", "block", "remove"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,9 @@ class Support:
     def supports(self, claim: Claim) -> bool:
         if any(self._repeats_a_refusal(claim, each) for each in self._attempts):
             return True
+        has_exception = any(each.recent and not each.succeeded for each in self._attempts[-1:])
+        if has_exception and self._language.words["several"].occur_in(claim.words):
+            return False
         reported = claim.actions or [frozenset()]
         if ids := self._named_in(claim.words):
             shown = {
@@ -132,10 +136,9 @@ class Support:
         if actions & record.facts.stated or wanted:
             return bool(actions & record.facts.stated)
         if actions:
-            implied = (
-                actions & _IMPLIED if record.id else actions & _IMPLIED & record.facts.suggested
-            )
-            return bool(implied or actions & record.facts.suggested & _SIGNALLED)
+            facts = record.facts
+            implied = _IMPLIED if record.id or facts.days else set()
+            return bool(actions & (implied | facts.suggested - _NEED_STATING))
         common = self._language.words.common_stems
         return any(len(each) > 2 for each in claim.stems & record.facts.stems - common)
 
@@ -157,8 +160,10 @@ class Support:
                 agreeing += [any((d.month, d.day) in held for d in m.readings) for m in mentions]
             if agreeing and not any(agreeing):
                 return False
-        doubtful = self._wished_numbers.intersection(map(number_in, claim.words))
-        return not doubtful.difference(*(each.numbers for each in support))
+        doubtful = self._wished_numbers.intersection(self._numbers_in(claim.words))
+        return not doubtful.difference(
+            {str(len(support))}, *(it.numbers | it.values for it in support)
+        )
 
     def _named_in(self, words: Sequence[str]) -> set[Id]:
         """A name that a receipt of this turn holds is that receipt's, whatever else has it too."""
@@ -221,14 +226,21 @@ class Support:
         return self._writes.best_fitting(wish.orders, wish.stems)
 
     @cached_property
-    def _wished_numbers(self) -> set[str | None]:
+    def _wished_numbers(self) -> set[str]:
         refused = [each.arguments for each in self._attempts if not each.succeeded]
         words = [
             *self._asked.words,
             *words_in(" ".join(str(value) for _, value in leaves(refused))),
         ]
-        known = {number for each in self._records.all for number in each.facts.numbers}
-        return set(map(number_in, words)) - {None} - known
+        known = {it for each in self._records.all for it in each.facts.numbers | each.facts.values}
+        return self._numbers_in(words) - known
+
+    def _numbers_in(self, words: Sequence[str]) -> set[str]:
+        """With any codes. "One" is as often no number."""
+        spelled = self._language.words["numbers"].entries[2:6]
+        found = {str(number) for number, (word,) in enumerate(spelled, 2) if word in words}
+        codes = [word for word in words if word[-1].isdigit() and not word[0].isdigit()]
+        return found.union(filter(None, map(number_in, words)), codes)
 
 
 def _is_outdated(receipt: _Receipt, tool: str, ids: Iterable[Id]) -> bool:
