@@ -25,7 +25,8 @@ from recado.tools.daywords import MONTHS
 from recado.user import User
 
 # A record that exists has been ordered, and usually paid for, whether or not it says so.
-_IMPLIED = {"book", "buy", "pay", "add"}
+_ORIGINS = {"book", "buy", "pay"}
+_IMPLIED = {*_ORIGINS, "add"}
 # People use the words for these actions of nearly any other.
 _LOOSE = {"change", "move", "book", "buy", "add", "remove", "enable", "renew"}
 # A record that mentions a cancellation may only have a policy on it.
@@ -95,7 +96,7 @@ class Support:
         ]
         if receipts:
             return self._details_agree(claim, [each.facts for each in receipts])
-        is_wanted = self.is_awaited and (not actions or self._may_be_wanted(actions))
+        is_wanted = self.is_awaited and (not actions or self._may_be_wanted(actions, named=named))
         if is_wanted and len({each.id for each in records}) > 1:
             return False  # Some other record may well be cancelled already.
         showing = [it.facts for it in records if self._shows(it, claim, actions, wanted=is_wanted)]
@@ -142,11 +143,12 @@ class Support:
         common = self._language.words.common_stems
         return any(len(each) > 2 for each in claim.stems & record.facts.stems - common)
 
-    def _may_be_wanted(self, actions: Collection[str]) -> bool:
-        tools = self._wanted or self._evidence.writes
-        return any(
-            self._writes.does(tool, actions) or not self._writes.actions[tool] for tool in tools
-        )
+    def _may_be_wanted(self, actions: Collection[str], *, named: bool) -> bool:
+        """That a named record was bought or booked is history, unless a tool does just that."""
+        writes = self._writes
+        able = [it for it in self._wanted or self._evidence.writes if writes.can_do(it, actions)]
+        is_history = named and _ORIGINS.issuperset(actions)
+        return any(not is_history or writes.does(tool, actions) for tool in able)
 
     def _details_agree(self, claim: Claim, support: Sequence[Facts]) -> bool:
         """One of its days must be in the support, and any figure that was asked for or refused."""
