@@ -261,6 +261,16 @@ def test_after_a_question_the_one_card_comes_after_the_answer(site, proposed):
     expect(proposed.locator(".hint")).to_have_count(0)
 
 
+def test_words_that_repeat_a_settled_card_do_not_bring_it_back(site, proposed):
+    button(proposed, "Reject").click()
+    expect(card(proposed, "rejected")).to_be_visible()
+    site.model.then(f"I had asked:\n{SUMMARY}")
+    say(proposed, "What was that about?")
+    expect(button(proposed, "Send")).to_be_enabled()
+    expect(proposed.locator(".assistant")).to_contain_text(SUMMARY)
+    expect(card(proposed)).to_have_count(1)
+
+
 def test_customers_see_no_calls_and_a_hand_off_is_no_error_where_they_do(site, page):
     site.shop.objection = Handoff()
     site.model.then(MOVE)

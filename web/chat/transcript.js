@@ -68,6 +68,7 @@ export class Transcript {
     const all = [...this.#proposals.values()];
     const waiting = all
       .filter((each) => time(each.created_at) < line.at)
+      .filter((each) => !(this.#lines.get(`receipt ${each.id}`)?.at < line.at))
       .sort((a, b) => (a.id < b.id ? 1 : -1));
     const last = (text) => waiting.find((it) => `\n${text}`.endsWith(`\n${it.summary}`));
     const cut = last(line.text) ? line.text.length : Math.max(0, line.text.lastIndexOf("\n"));
