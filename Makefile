@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-EXTRAS := local,server,postgres,otel,mcp,pdf,examples,dev
+EXTRAS := local,server,postgres,otel,mcp,pdf,pydantic-ai,openai-agents,langchain,examples,dev
 SUITE := -m pytest --numprocesses 4 --dist worksteal
 # Other people's test data. Only the targets that name these read them.
 RECORDINGS ?= ../shared/recordings
+CONVERSATIONS ?= ../shared/conversations
 BFCL ?= ../shared/bfcl
 
-.PHONY: demo test lint package oldest programs postgres chaos mutants fuzz conformance bench bfcl bfcl-model embedded agentdojo peers
+.PHONY: demo test lint package oldest programs postgres chaos mutants fuzz conformance replay train bench bfcl bfcl-model embedded agentdojo peers
 
 demo: .venv/demo
 	@$(BIN)/recado demo $(ARGS)
@@ -46,6 +47,12 @@ fuzz: .venv/dev
 
 conformance: .venv/dev
 	$(BIN)/python -m tests.conformance $(RECORDINGS)
+
+replay: .venv/dev
+	$(BIN)/python -m evidence.replay $(CONVERSATIONS) $(ARGS)
+
+train: .venv/dev
+	$(BIN)/python -m training $(CONVERSATIONS) $(ARGS)
 
 bench: postgres .venv-peers/ready
 	$(BIN)/python -m bench.turns --peers .venv-peers/bin/python $(ARGS)
