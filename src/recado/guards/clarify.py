@@ -1,11 +1,12 @@
-"""Asks the user when nothing in the conversation singles out the record or the day of a write.
+"""Asks the user when nothing in the conversation singles out the record, day or time of a write.
 
 Code only ever asks. It never tells the model which record to take.
 """
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
+from itertools import chain
 
 from recado.actions.choices import Choice
 from recado.actions.gate import PreparedCall
@@ -19,10 +20,11 @@ from recado.guards.mentions import (
     picks_without_naming,
 )
 from recado.guards.recent import RecentMessages
+from recado.guards.times import open_readings
 from recado.lang import say
+from recado.lang.days import Mention, find_days, leaves_open
 from recado.lang.utterance import Utterance
 from recado.text import visible
-from recado.tools.calendar import Mention, find_days, leaves_open
 from recado.tools.formats import readable
 from recado.user import User
 
@@ -33,22 +35,37 @@ MAX_OPTIONS = 10
 class Clarify(Guard):
     def before_write(self, view: TurnView, call: PreparedCall) -> Question | None:
         # The day comes first: a "2" answers only the question just before it, and a day stays said.
-        questions = (_which_day(view, day) for day in call.loading.days)
+        questions = chain(
+            (_which_day(view, day) for day in call.loading.days),
+            (_which_moment(view, moment) for moment in call.loading.moments),
+        )
         return next(filter(None, questions), None) or which_record(view, call)
 
 
 def _which_day(view: TurnView, day: date) -> Question | None:
     """The model is doubted only where the user plainly left the day open."""
     asked, user = view.asked, view.user
-    if mentions := find_days(asked, user.today()):
+    if mentions := find_days(asked, user):
         return which_reading(mentions, day, user)
     has_read = any(call.status == "success" for call in view.calls)
-    if leaves_open(asked) and not has_read and not Utterance(asked, user).has("any_day"):
+    if leaves_open(asked, user) and not has_read and not Utterance(asked, user).has("any_day"):
         return Question(say(user, "which_day"))
     return None
 
 
-def which_reading(mentions: Sequence[Mention], day: date, user: User) -> Question | None:
+def _which_moment(view: TurnView, moment: datetime) -> Question | None:
+    user = view.user
+    match [readable(each, user, {}) for each in open_readings(view, moment)]:
+        case []:
+            return _which_day(view, moment.date())
+        case [first, second]:
+            return Question(say(user, "which_reading", first, second))
+        case several:
+            lines = (f"{number}. {text}" for number, text in enumerate(several, 1))
+            return Question("\n".join([say(user, "which"), *lines]))
+
+
+def which_reading(mentions: Sequence[Mention[date]], day: date, user: User) -> Question | None:
     """A question, if the day is only one of the readings of what the user said."""
     fitting = [each.readings for each in mentions if day in each.readings]
     if not fitting or [day] in fitting:

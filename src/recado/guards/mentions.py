@@ -1,15 +1,17 @@
 """The words and days by which a message can point at one of the user's records."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
 from recado.actions.choices import Choice
-from recado.lang import code_languages
+from recado.lang import code_languages, language_in
+from recado.lang.days import find_days
+from recado.lang.tokens import tokens_in
 from recado.lang.utterance import Utterance
 from recado.text import ISO_DAY, as_day, fold
-from recado.tools.calendar import WEEKDAYS, find_days
 from recado.user import User
 
 Clue = str | date | int  # A word, a day, or a weekday.
@@ -20,7 +22,8 @@ _ORDINALS = ("first", "second", "third")
 
 def clues_in(value: Any, user: User) -> set[Clue]:
     """A delivery note that says "move this one" mustn't match the user's "move it"."""
-    found = set(_clues(value))
+    weekdays = ChainMap(*(each.days.weekdays for each in code_languages(user)))
+    found = set(_clues(value, weekdays))
     for lists in (each.words for each in code_languages(user)):
         found -= lists["common"].first_words
         found -= {
@@ -34,8 +37,12 @@ def clues_in(value: Any, user: User) -> set[Clue]:
 
 def heard_in(text: str, user: User) -> set[Clue]:
     heard = clues_in(text, user)
-    for mention in find_days(text, user.today()):
-        if mention.words not in WEEKDAYS:  # "The Tuesday one" may be any Tuesday's.
+    mentions = find_days(text, user)
+    weekdays = language_in(tokens_in(text), user).days.weekdays if mentions else {}
+    for mention in mentions:
+        heard.update(weekdays[word] for word in _WORDS.findall(mention.words) if word in weekdays)
+        # "The Tuesday one" may be any Tuesday's.
+        if mention.words.partition("-")[0] not in weekdays:
             heard.update(mention.readings)
     return heard
 
@@ -66,10 +73,10 @@ def picks_without_naming(message: Utterance) -> bool:
     return any(not lists["not_records"].start(words[span.stop :]) for span in spans)
 
 
-def _clues(value: Any) -> Iterator[Clue]:
+def _clues(value: Any, weekdays: Mapping[str, int]) -> Iterator[Clue]:
     if isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from _clues(each)
+            yield from _clues(each, weekdays)
         return
     if isinstance(value, int) and value < 10:
         return  # A count or a version, and as likely the day of the month or the user's quantity.
@@ -77,8 +84,8 @@ def _clues(value: Any) -> Iterator[Clue]:
     for day in filter(None, map(as_day, ISO_DAY.findall(text))):
         yield from (day, day.weekday())
     for word in _WORDS.findall(ISO_DAY.sub(" ", text)):
-        if word in WEEKDAYS:
-            yield WEEKDAYS[word]
+        if word in weekdays:
+            yield weekdays[word]
         elif any(map(str.isdigit, word)):
             yield from (word.replace("-", ""), *re.findall(r"\d{3,}", word))
         elif len(word) > 2:

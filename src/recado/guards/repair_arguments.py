@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 from typing import Any
 
 from recado.actions.choices import Choice, Listing
@@ -11,10 +10,10 @@ from recado.actions.gate import Denial, as_json, parse
 from recado.chat.guard import TurnView
 from recado.guards.mentions import by_position, named_by, picks_without_naming
 from recado.guards.recent import RecentMessages
+from recado.lang.days import find_days
 from recado.lang.utterance import Utterance
 from recado.messages import ToolCall
 from recado.tools.bound import BoundTool
-from recado.tools.calendar import find_days
 from recado.tools.day import Day
 from recado.user import User
 
@@ -42,7 +41,7 @@ def repair_arguments(
     elif tool.options.writes and picked is not None:
         sent |= {name: picked for name, _ in tool.resources if sent.get(name) in view.options}
     if tool.options.writes:
-        sent |= _day(tool, sent, recent, chosen, view.user.today())
+        sent |= _day(tool, sent, recent, chosen, view.user)
     return replace(call, arguments=as_json(sent))
 
 
@@ -84,10 +83,10 @@ def _day(
     sent: dict[str, Any],
     recent: RecentMessages,
     chosen: Choice | None,
-    today: date,
+    user: User,
 ) -> dict[str, str]:
     names = [name for name, kind in tool.arguments.annotations.items() if kind is Day]
-    said = next(filter(None, (find_days(text, today) for text in recent.by_user[:2])), [])
+    said = next(filter(None, (find_days(text, user) for text in recent.by_user[:2])), [])
     if len(said) > 1 and chosen:  # "It's due on Monday, and Tuesday would be better."
         due = as_json(chosen.shown)
         said = [each for each in said if not any(str(day) in due for day in each.readings)]
@@ -95,7 +94,7 @@ def _day(
         return {names[0]: said[0].words}
     guess = sent.get(names[0]) if len(names) == 1 else None
     if guess is not None and not any(
-        find_days(text, today) for text in [str(guess), recent.offer, *recent.by_user]
+        find_days(text, user) for text in [str(guess), recent.offer, *recent.by_user]
     ):
-        return {names[0]: str(today)}  # Unlike "next week", this gets as far as "Which day?".
+        return {names[0]: str(user.today())}  # Unlike "next week", this gets as far as "Which day?".
     return {}

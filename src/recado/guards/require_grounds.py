@@ -9,10 +9,10 @@ from recado.chat.guard import Question, TurnView
 from recado.guards.clarify import picks_of, which_reading, which_record
 from recado.guards.off_topic import is_off_topic
 from recado.guards.recent import RecentMessages
-from recado.lang import say
+from recado.lang import language_of, say
+from recado.lang.days import find_days, find_times, leaves_open
 from recado.lang.utterance import Utterance
 from recado.text import fold
-from recado.tools.calendar import find_days, leaves_open
 
 _FIGURE = re.compile(r"(?<![\w-])\d+(?:\.\d+)?")
 
@@ -22,7 +22,8 @@ def missing_grounds(view: TurnView, call: PreparedCall, recent: RecentMessages) 
     if _is_unwanted(view, call, recent):
         return Question(say(view.user, "left"))
     days = (_unsaid_day(view, day, recent) for day in call.loading.days)
-    denial = next(filter(None, days), None) or which_record(view, call)
+    denial = next(filter(None, days), None) or _unsaid_time(view, call, recent)
+    denial = denial or which_record(view, call)
     denial = denial or _unsaid_amount(view, call, recent)
     if isinstance(denial, Question) and _is_misplaced(view, call, recent):
         return Question(say(view.user, "cannot"))
@@ -34,7 +35,7 @@ def _is_unwanted(view: TurnView, call: PreparedCall, recent: RecentMessages) -> 
     if (call.tool.name, call.arguments) not in recent.withdrawn or recent.has_written:
         return False
     latest = Utterance(view.asked, view.user)
-    insists = "?" in latest.text or latest.orders or find_days(latest.text, view.user.today())
+    insists = "?" in latest.text or latest.orders or find_days(latest.text, view.user)
     return latest.has("no", "negations") or not (
         insists or latest.opens_with("yes") or latest.starts("ok")
     )
@@ -43,16 +44,18 @@ def _is_unwanted(view: TurnView, call: PreparedCall, recent: RecentMessages) -> 
 def _is_misplaced(view: TurnView, call: PreparedCall, recent: RecentMessages) -> bool:
     """A guess at the details may be a guess at the tool, and then no answer would help."""
     follows_up = recent.was_asked or recent.offer or recent.withdrawn
-    has_a_day = leaves_open(view.asked) or find_days(view.asked, view.user.today())
-    if follows_up or (call.loading.days and has_a_day):
+    has_a_day = leaves_open(view.asked, view.user) or find_days(view.asked, view.user)
+    if follows_up or ((call.loading.days or call.loading.moments) and has_a_day):
         return False
     return is_off_topic(view, call.tool.spec)
 
 
 def _unsaid_day(view: TurnView, day: date, recent: RecentMessages) -> Denial | None:
-    user, today = view.user, view.user.today()
+    user = view.user
+    if language_of(user).code != user.conventions.language:
+        return None  # Only the model can read it, and the confirmation shows what it read.
     for text in recent.by_user:
-        mentions = find_days(text, today)
+        mentions = find_days(text, user)
         if any(day in mention.readings for mention in mentions):
             # After the latest message, they have answered which reading they meant.
             return which_reading(mentions, day, user) if text is recent.by_user[0] else None
@@ -61,11 +64,19 @@ def _unsaid_day(view: TurnView, day: date, recent: RecentMessages) -> Denial | N
             return Denial(
                 "invalid_arguments", f"The user said {words}. Send those words as the day."
             )
-        if leaves_open(text):
+        if leaves_open(text, user):
             break
-        if any(day in mention.readings for mention in find_days(recent.offer, today)):
+        if any(day in mention.readings for mention in find_days(recent.offer, user)):
             return None
     return Question(say(user, "which_day"))
+
+
+def _unsaid_time(view: TurnView, call: PreparedCall, recent: RecentMessages) -> Question | None:
+    user = view.user
+    if not call.loading.moments or recent.was_asked:
+        return None  # An answer may be a bare "5".
+    is_said = any(find_times(text, user) for text in [*recent.by_user, recent.offer])
+    return None if is_said else Question(say(user, "which_time"))
 
 
 def _unsaid_amount(view: TurnView, call: PreparedCall, recent: RecentMessages) -> Question | None:

@@ -22,12 +22,12 @@ from recado.guards.recent import RecentMessages
 from recado.guards.repair_arguments import named_alone, repair_arguments, typed_ids
 from recado.guards.require_grounds import missing_grounds
 from recado.lang import say
+from recado.lang.days import find_days
 from recado.lang.utterance import Utterance
 from recado.messages import Message, ToolCall
 from recado.models.protocol import Completion, Request
 from recado.replies import Call
 from recado.tools.bound import BoundTool
-from recado.tools.calendar import find_days
 from recado.tools.resource import Resource
 
 TURNS = 4  # How far back a mention still counts.
@@ -184,7 +184,7 @@ class _Help:
         if call.name not in self._tools or call.name in self._searches:
             return False
         asked = Utterance(self._view.asked, self._user)
-        if asked.starts("supposing") and not find_days(asked.text, self._user.today()):
+        if asked.starts("supposing") and not find_days(asked.text, self._user):
             return True
         return call.name not in self._writes and bool(_values(call)) and not self._is_grounded(call)
 

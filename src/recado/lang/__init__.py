@@ -2,6 +2,7 @@
 
     phrases.toml             what Recado says
     words.toml               the words that it reads
+    days.toml                the words for days and times
     claims.bin, consent.bin  the weights of its two detectors, which `make train` writes
 
 A file is read when it is first needed.
@@ -11,11 +12,14 @@ import tomllib
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from recado.lang.detector import Detector
 from recado.lang.vocabulary import Vocabulary
 from recado.user import User, locale_named
+
+if TYPE_CHECKING:
+    from recado.lang.day_reader import DayReader
 
 _ROOT = Path(__file__).parent
 FALLBACK = "en"
@@ -35,6 +39,12 @@ class Language:
         return Vocabulary(**self._table("words.toml"))
 
     @cached_property
+    def days(self) -> "DayReader":
+        from recado.lang.day_reader import DayReader
+
+        return DayReader(self.code, self._table("days.toml"))
+
+    @cached_property
     def claims(self) -> Detector:
         """Scores above zero a sentence that reports a completed action."""
         return Detector.load(self.folder / "claims.bin", self.words.kind_of)
@@ -49,9 +59,12 @@ class Language:
 
 
 @cache
-def languages() -> dict[str, Language]:
-    codes = sorted(path.parent.name for path in _ROOT.glob("*/phrases.toml"))
-    return {code: Language(code) for code in codes}
+def languages(having: str = "phrases.toml") -> dict[str, Language]:
+    codes = sorted(path.parent.name for path in _ROOT.glob(f"*/{having}"))
+    return {code: _language(code) for code in codes}
+
+
+_language = cache(Language)
 
 
 def language_of(user: User) -> Language:

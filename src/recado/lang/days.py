@@ -8,22 +8,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import product
-from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
-from recado.lang import FALLBACK, Language, day_rules, language_in, time_rules
-from recado.lang.grammar import Chart, Grammar
-from recado.lang.lexicon import MAX_RUN, Lexicon, Word
+from recado.lang import FALLBACK, Language, language_in, languages
 from recado.lang.tokens import tokens_in
 from recado.lang.when import DAY, When
 from recado.text import fold
 from recado.user import User
 
-GRAMMAR = Grammar(day_rules.rule, time_rules.rule)
 T = TypeVar("T")
-MAX_TIES = 6
 _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?")
 _SAMPLE = 2000  # Characters: enough to tell a language, and the most that is cached.
 
@@ -32,15 +27,6 @@ _SAMPLE = 2000  # Characters: enough to tell a language, and the most that is ca
 class Mention(Generic[T]):
     words: str  # As `fold` writes them.
     readings: list[T]  # Empty for what doesn't exist, or what code can't work out.
-
-
-class _Piece(NamedTuple):
-    start: int
-    stop: int
-    when: When
-
-
-_Way = tuple[_Piece, ...]
 
 
 def read_day(text: str, today: date, code: str = "en") -> list[date]:
@@ -96,109 +82,32 @@ def leaves_open(text: str, user: User) -> bool:
     return any(when.is_vague for _, when in _found(text, user))
 
 
-def day_words(text: str, user: User) -> Lexicon:
-    """The words for days in the language that a message is written in."""
-    return _lexicon(language_in(tokens_in(text[:_SAMPLE]), user).code)
-
-
-@cache
-def _lexicon(code: str) -> Lexicon:
-    return Lexicon(code, Language(code)._table("days.toml"))
-
-
-@cache
-def _codes() -> list[str]:
-    return sorted(path.parent.name for path in Path(__file__).parent.glob("*/days.toml"))
-
-
-def _own(code: str) -> Lexicon:
-    return _lexicon(code if code in _codes() else FALLBACK)
-
-
 def _found(text: str, user: User, today: date | None = None) -> Sequence[tuple[str, When]]:
-    folded, today = " ".join(fold(text).split()), today or user.today()
     scan = _scan if len(text) <= _SAMPLE else _scan.__wrapped__
-    written, own = day_words(text, user), _own(user.conventions.language)
-    return scan(folded, today, written) or (() if own is written else scan(folded, today, own))
+    return scan(text, user.locale, today or user.today())
 
 
 @lru_cache(maxsize=256)  # Several guards read each message.
-def _scan(text: str, today: date, lexicon: Lexicon) -> Sequence[tuple[str, When]]:
-    found = []
-    for run in lexicon.runs(text):
-        ways = _cuts(run, today, in_prose=True)
-        way = min(ways, key=lambda way: sum(len(piece.when.days or ()) for piece in way))
-        found += [(text[run[it.start].start : run[it.stop - 1].stop], it.when) for it in way]
-    return found
+def _scan(text: str, locale: str, today: date) -> Sequence[tuple[str, When]]:
+    user = User("anyone", locale=locale)
+    folded, own = " ".join(fold(text).split()), _own(user.conventions.language)
+    written = language_in(tokens_in(text[:_SAMPLE]), user)
+    found = written.days.find(folded, today)
+    return found if found or own is written else own.days.find(folded, today)
 
 
 @lru_cache(maxsize=256)
 def _ways(text: str, today: date, code: str) -> list[list[When]]:
     """Each way to read the whole of a text."""
     text = " ".join(fold(text).split())
-
-    def read(lexicon: Lexicon) -> list[list[When]]:
-        words = lexicon.words(text)
-        if len(words) > MAX_RUN or not all(word.meanings for word in words):
-            return []
-        return [[piece.when for piece in way] for way in _cuts(words, today, in_prose=False)]
-
-    return read(_own(code)) or [way for other in _codes() for way in read(_lexicon(other))]
+    return _own(code).days.read(text, today) or [
+        way for each in languages("days.toml").values() for way in each.days.read(text, today)
+    ]
 
 
-def _cuts(words: Sequence[Word], today: date, *, in_prose: bool) -> list[_Way]:
-    """The best ways to cut words into days and times.
-
-    They leave out the fewest words, then have the fewest bare pieces, then the fewest pieces.
-    Only prose may leave out more than fillers, and it has no bare pieces.
-    """
-    chart = GRAMMAR.parse([word.meanings for word in words], today)
-    best: dict[int, tuple[tuple[int, int, int], list[_Way]]] = {len(words): ((0, 0, 0), [()])}
-    for start in reversed(range(len(words))):
-        options, is_filler = [], _is_filler(chart, start)
-        if start + 1 in best and (in_prose or is_filler):
-            (left_out, bare, pieces), ways = best[start + 1]
-            options.append(((left_out + (not is_filler), bare, pieces), ways))
-        for piece, is_bare in _pieces_at(chart, start, in_prose):
-            if piece.stop in best:
-                (left_out, bare, pieces), ways = best[piece.stop]
-                options.append(
-                    ((left_out, bare + is_bare, pieces + 1), [(piece, *it) for it in ways])
-                )
-        if options:
-            least = min(cost for cost, _ in options)
-            tied = [way for cost, ways in options if cost == least for way in ways]
-            best[start] = least, tied[:MAX_TIES]
-    # Two bare pieces, as in "25 3", could be anything.
-    return best[0][1] if 0 in best and best[0][0][1] < 2 else []
-
-
-def _is_filler(chart: Chart, place: int) -> bool:
-    """A word that makes a day of the next number can't be skipped, or that could be minutes."""
-    marks_a_day = chart[place].keys() & {"day_mark", "day_word"} and "number" in chart[place + 1]
-    return "filler" in chart[place] and not marks_a_day
-
-
-def _pieces_at(chart: Chart, start: int, in_prose: bool) -> Iterator[tuple[_Piece, bool]]:
-    """Each piece that starts at a word, and whether it is bare."""
-    for kind in ("date", "time", "vague") if in_prose else ("date", "time"):
-        plain = chart[start].get(kind, [])
-        edges = plain if in_prose else plain + chart[start].get(f"bare_{kind}", [])
-        for stop in {end for end, _ in edges}:
-            readings = [when for end, when in edges if end == stop]
-            yield _Piece(start, stop, _either(readings)), stop not in dict(plain)
-
-
-def _either(readings: Sequence[When]) -> When:
-    """The same words, read by several rules."""
-    if len(readings) == 1:
-        return readings[0]
-    first = max(readings, key=lambda when: when.from_now is not None)
-    days = {day for when in readings for day in when.days or ()}
-    clocks = {clock for when in readings for clock in when.clocks or ()}
-    return first._replace(
-        days=tuple(sorted(days)) or first.days, clocks=tuple(sorted(clocks)) or first.clocks
-    )
+def _own(code: str) -> Language:
+    known = languages("days.toml")
+    return known.get(code) or known[FALLBACK]
 
 
 def _is_only_a_day(way: Sequence[When]) -> bool:

@@ -1,0 +1,99 @@
+"""Reads one language: cuts each row of its words into days and times."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from recado.lang import day_rules, time_rules
+from recado.lang.grammar import Chart, Grammar
+from recado.lang.lexicon import MAX_RUN, Lexicon, Word
+from recado.lang.when import When
+
+GRAMMAR = Grammar(day_rules.rule, time_rules.rule)
+MAX_TIES = 6
+
+
+class _Piece(NamedTuple):
+    start: int
+    stop: int
+    when: When
+
+
+_Way = tuple[_Piece, ...]
+
+
+class DayReader(Lexicon):
+    """Its texts are folded, with single spaces."""
+
+    def read(self, text: str, today: date) -> list[list[When]]:
+        """Each way to read the whole of a text."""
+        words = self.words(text)
+        if len(words) > MAX_RUN or not all(word.meanings for word in words):
+            return []
+        return [[piece.when for piece in way] for way in _cuts(words, today, in_prose=False)]
+
+    def find(self, text: str, today: date) -> list[tuple[str, When]]:
+        """Each day and time in running text, with its words."""
+        found = []
+        for run in self.runs(text):
+            ways = _cuts(run, today, in_prose=True)
+            way = min(ways, key=lambda way: sum(len(piece.when.days or ()) for piece in way))
+            found += [(text[run[it.start].start : run[it.stop - 1].stop], it.when) for it in way]
+        return found
+
+
+def _cuts(words: Sequence[Word], today: date, *, in_prose: bool) -> list[_Way]:
+    """The best ways to cut words into days and times.
+
+    They leave out the fewest words, then have the fewest bare pieces, then the fewest pieces.
+    Only prose may leave out more than fillers, and it has no bare pieces.
+    """
+    chart = GRAMMAR.parse([word.meanings for word in words], today)
+    best: dict[int, tuple[tuple[int, int, int], list[_Way]]] = {len(words): ((0, 0, 0), [()])}
+    for start in reversed(range(len(words))):
+        options, is_filler = [], _is_filler(chart, start)
+        if start + 1 in best and (in_prose or is_filler):
+            (left_out, bare, pieces), ways = best[start + 1]
+            options.append(((left_out + (not is_filler), bare, pieces), ways))
+        for piece, is_bare in _pieces_at(chart, start, in_prose):
+            if piece.stop in best:
+                (left_out, bare, pieces), ways = best[piece.stop]
+                options.append(
+                    ((left_out, bare + is_bare, pieces + 1), [(piece, *it) for it in ways])
+                )
+        if options:
+            least = min(cost for cost, _ in options)
+            tied = [way for cost, ways in options if cost == least for way in ways]
+            best[start] = least, tied[:MAX_TIES]
+    # Two bare pieces, as in "25 3", could be anything.
+    return best[0][1] if 0 in best and best[0][0][1] < 2 else []
+
+
+def _is_filler(chart: Chart, place: int) -> bool:
+    """A word that makes a day of the next number can't be skipped, or that could be minutes."""
+    marks_a_day = chart[place].keys() & {"day_mark", "day_word"} and "number" in chart[place + 1]
+    return "filler" in chart[place] and not marks_a_day
+
+
+def _pieces_at(chart: Chart, start: int, in_prose: bool) -> Iterator[tuple[_Piece, bool]]:
+    """Each piece that starts at a word, and whether it is bare."""
+    for kind in ("date", "time", "vague") if in_prose else ("date", "time"):
+        plain = chart[start].get(kind, [])
+        edges = plain if in_prose else plain + chart[start].get(f"bare_{kind}", [])
+        for stop in {end for end, _ in edges}:
+            readings = [when for end, when in edges if end == stop]
+            yield _Piece(start, stop, _either(readings)), stop not in dict(plain)
+
+
+def _either(readings: Sequence[When]) -> When:
+    """The same words, read by several rules."""
+    if len(readings) == 1:
+        return readings[0]
+    first = max(readings, key=lambda when: when.from_now is not None)
+    days = {day for when in readings for day in when.days or ()}
+    clocks = {clock for when in readings for clock in when.clocks or ()}
+    return first._replace(
+        days=tuple(sorted(days)) or first.days, clocks=tuple(sorted(clocks)) or first.clocks
+    )
+
+
