@@ -71,6 +71,7 @@ PHRASES = {
         "01-13 01-14": "en ocho días",
         "01-20 01-21": "en quince días",
         "01-07 01-08": "mañana viernes|jueves 8 de enero|Thursday 8",
+        "01-04 02-01 02-04": "Monday the 4th",
         "01-11 01-12": "lunes, martes|del lunes al martes",
         "2026-12-28 01-04": "last Monday|el lunes pasado",
         "": "|pronto|soon|ASAP|next week|la semana que viene|el fin de semana|enero|January 2027"

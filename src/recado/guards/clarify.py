@@ -54,15 +54,8 @@ def _which_day(view: TurnView, day: date) -> Question | None:
 
 
 def _which_moment(view: TurnView, moment: datetime) -> Question | None:
-    user = view.user
-    match [readable(each, user, {}) for each in open_readings(view, moment)]:
-        case []:
-            return _which_day(view, moment.date())
-        case [first, second]:
-            return Question(say(user, "which_reading", first, second))
-        case several:
-            lines = (f"{number}. {text}" for number, text in enumerate(several, 1))
-            return Question("\n".join([say(user, "which"), *lines]))
+    readings = open_readings(view, moment)
+    return _which_of(readings, view.user) if readings else _which_day(view, moment.date())
 
 
 def which_reading(mentions: Sequence[Mention[date]], day: date, user: User) -> Question | None:
@@ -70,8 +63,15 @@ def which_reading(mentions: Sequence[Mention[date]], day: date, user: User) -> Q
     fitting = [each.readings for each in mentions if day in each.readings]
     if not fitting or [day] in fitting:
         return None
-    first, second = (readable(each, user, {}) for each in fitting[0][:2])
-    return Question(say(user, "which_reading", first, second))
+    return _which_of(fitting[0], user)
+
+
+def _which_of(readings: Sequence[date], user: User) -> Question:
+    texts = [readable(each, user, {}) for each in readings]
+    if len(texts) == 2:
+        return Question(say(user, "which_reading", *texts))
+    lines = (f"{number}. {text}" for number, text in enumerate(texts, 1))
+    return Question("\n".join([say(user, "which"), *lines]))
 
 
 def picks_of(view: TurnView, call: PreparedCall) -> list[tuple[Choice, list[Choice]]]:

@@ -205,7 +205,13 @@ def _day_of_month(
         return None
     among = months or range(_month_of(today) - 2, _month_of(today) + 3)
     days = [each for month in among for each in _valid(month // 12, month % 12 + 1, day)]
-    return _agreeing(days if len(among) == 1 else _nearest(days, today, which or after), weekday)
+    if len(among) == 1:
+        return _agreeing(days, weekday)
+    nearest, latest = _nearest(days, today, which or after), _nearest(days, today, "last")
+    # A weekday that fits only the date just gone may mean that one.
+    if [day.weekday() for day in latest] == [weekday] != [day.weekday() for day in nearest]:
+        return _on([*latest, *(_agreeing(nearest, weekday).days or ())])
+    return _agreeing(nearest, weekday)
 
 
 @rule(

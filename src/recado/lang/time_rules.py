@@ -130,14 +130,14 @@ def _part(today: date, part: Part) -> When:
 @rule(
     "time",
     f"since link? {_ANY} until link? {_ANY}",
-    f"clock until {_ANY}",
+    f"clock through {_ANY}",
     "bare_clock through clock",
     "since|at? clock_range hour_part|hour_mark",
     "since|at clock_range",
     "at minutes hour",
     "after|before|by|excluding link? clock",
 )
-@rule("bare_time", "clock_range", "after|before|by bare_clock")
+@rule("bare_time", "clock_range", "after|before|by bare_clock", f"clock until {_ANY}")
 def _window(today: date) -> When:
     """No single time, as in "from 9 to 12"."""
     return When(clocks=())
