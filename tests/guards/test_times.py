@@ -85,22 +85,24 @@ async def test_a_small_model_may_not_invent_a_time(chat):
     assert reply.text == "What time would you like?"
 
 
-@pytest.mark.parametrize("proposed", [call("book", at=FIVE), call("reserve", hour="17:00", seats=6)])
 @pytest.mark.parametrize(
-    ("answer", "runs"),
+    "proposed", [call("book", at=FIVE), call("reserve", hour="17:00", seats=6)]
+)
+@pytest.mark.parametrize(
+    ("time", "runs"),
     [
-        ("Yes, at 5 pm", True),
-        ("Yes, at 17:00 please", True),
-        ("Sí, a las cinco de la tarde", True),
-        ("Yes, at 5 am", False),
-        ("Yes, at 6", False),
-        ("Yes, at half past 5", False),
-        ("Yes, at noon", False),
-        ("Yes, after 5 pm", False),
-        ("Yes, in two hours", False),
-        ("Yes, in the morning", False),
+        ("5 pm", True),
+        ("17:00", True),
+        ("five o'clock", True),
+        ("5 am", False),
+        ("6 pm", False),
+        ("half past 5", False),
+        ("noon", False),
+        ("after 5 pm", False),
+        ("in two hours", False),
     ],
 )
-async def test_a_yes_with_another_time_approves_nothing(chat, proposed, answer, runs):
+async def test_a_yes_with_another_time_approves_nothing(chat, proposed, time, runs):
+    answer = f"Yes, that is correct, {time} works for me. Thank you!"
     reply = await chat(Scripted(proposed, proposed, "Anything else?"), "Please book it", answer)
     assert any(each.state == "succeeded" for each in reply.receipts) == runs

@@ -7,9 +7,8 @@ from datetime import date
 from typing import Any
 
 from recado.actions.choices import Choice
-from recado.lang import code_languages, language_in
+from recado.lang import code_languages
 from recado.lang.days import find_days
-from recado.lang.tokens import tokens_in
 from recado.lang.utterance import Utterance
 from recado.text import ISO_DAY, as_day, fold
 from recado.user import User
@@ -37,13 +36,9 @@ def clues_in(value: Any, user: User) -> set[Clue]:
 
 def heard_in(text: str, user: User) -> set[Clue]:
     heard = clues_in(text, user)
-    mentions = find_days(text, user)
-    weekdays = language_in(tokens_in(text), user).days.weekdays if mentions else {}
-    for mention in mentions:
-        heard.update(weekdays[word] for word in _WORDS.findall(mention.words) if word in weekdays)
+    for mention in find_days(text, user):
         # "The Tuesday one" may be any Tuesday's.
-        if mention.words.partition("-")[0] not in weekdays:
-            heard.update(mention.readings)
+        heard.update(mention.readings if mention.weekday is None else [mention.weekday])
     return heard
 
 

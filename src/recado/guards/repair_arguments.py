@@ -96,5 +96,7 @@ def _day(
     if guess is not None and not any(
         find_days(text, user) for text in [str(guess), recent.offer, *recent.by_user]
     ):
-        return {names[0]: str(user.today())}  # Unlike "next week", this gets as far as "Which day?".
+        return {
+            names[0]: str(user.today())
+        }  # Unlike "next week", this gets as far as "Which day?".
     return {}

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import time
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -12,11 +13,12 @@ from pydantic_core import from_json, to_json
 from recado.guards.claims.facts import leaves, number_in
 from recado.guards.claims.records import ID_KEY
 from recado.guards.claims.writes import KIN, actions_of_tool
+from recado.guards.times import times_in
 from recado.lang import Language, code_languages
+from recado.lang.days import find_days, find_times
 from recado.lang.tokens import stem, words_in
 from recado.proposals import StoredProposal
 from recado.text import ISO_DAY, as_day, fold
-from recado.tools.calendar import WEEKDAYS, find_days
 from recado.user import User
 
 _HAS_DIGIT = re.compile(r"\d")
@@ -34,15 +36,20 @@ class ShownValues:
         self._results = results
 
     def without_repeats(self, text: str) -> str | None:
-        """A text less the days and phrases that are arguments. None if it has another day."""
+        """A text less the days, times and phrases in the arguments. None if it has another."""
         arguments = to_json([each.arguments for each in self._proposals]).decode()
         days = set(filter(None, map(as_day, ISO_DAY.findall(arguments))))
         repeats = [each for each in self._phrases if each in fold(text)]  # "No longer needed".
-        for mention in find_days(text, self._user.today()):
-            is_their_weekday = WEEKDAYS.get(mention.words) in {day.weekday() for day in days}
+        for mention in find_days(text, self._user):
+            is_their_weekday = mention.weekday in {day.weekday() for day in days}
             if days.isdisjoint(mention.readings) and not is_their_weekday:
                 return None
             repeats.append(mention.words)
+        for said in find_times(text, self._user):
+            if not self._times.isdisjoint(said.readings):
+                repeats.append(said.words)
+            elif not self._counts_something(said.words, text):
+                return None
         if not repeats:
             return text
         text = unicodedata.normalize("NFC", text)
@@ -78,6 +85,15 @@ class ShownValues:
             or bool(known and self.allows(known.actions))
         )
 
+    def _counts_something(self, words: str, text: str) -> bool:
+        """Like "para las 3 personas", where the proposal has people in it, and no time."""
+        after = words_in(fold(text).partition(words)[2])[:1]
+        return not self._times and any(len(it) > 3 and stem(it) in self._stems for it in after)
+
+    @cached_property
+    def _times(self) -> set[time]:
+        return times_in([each.arguments for each in self._proposals], self._user)
+
     @cached_property
     def _phrases(self) -> list[str]:
         values = (value for each in self._proposals for _, value in leaves(each.arguments))
@@ -97,7 +113,7 @@ class ShownValues:
         texts += [*values, *(f"{key} {value}" for key, value in leaves(parts))]
         text = " ".join(words_in(ISO_DAY.sub(" ", " . ".join(texts))))
         text = text.replace(" ,", ",")
-        for mention in find_days(text, self._user.today()):
+        for mention in find_days(text, self._user):
             text = text.replace(mention.words, " ")
         return words_in(text)
 

@@ -95,5 +95,3 @@ def _either(readings: Sequence[When]) -> When:
     return first._replace(
         days=tuple(sorted(days)) or first.days, clocks=tuple(sorted(clocks)) or first.clocks
     )
-
-

@@ -250,9 +250,11 @@ def _weekday(today: date, weekday: int, which: str | None = None) -> When:
         return _on([day if day < today else day - WEEK])
     if which == "last":
         return _on([day - WEEK, day] if day < today else [day - WEEK])
-    if day == today:
-        return _on({None: [day, day + WEEK], "this": [day]}.get(which, [day + WEEK]))
     coming = day if day > today else day + WEEK
+    if which is None:
+        return When((today, coming) if day == today else (coming,), weekday=weekday)
+    if day == today:
+        return _on([today if which == "this" else coming])
     disputed = which == "next" and (day > today or coming - today == timedelta(1))
     return _on([coming, coming + WEEK] if disputed else [coming])
 

@@ -27,6 +27,7 @@ _SAMPLE = 2000  # Characters: enough to tell a language, and the most that is ca
 class Mention(Generic[T]):
     words: str  # As `fold` writes them.
     readings: list[T]  # Empty for what doesn't exist, or what code can't work out.
+    weekday: int | None = None  # For a weekday alone, which may be that of any week.
 
 
 def read_day(text: str, today: date, code: str = "en") -> list[date]:
@@ -56,8 +57,11 @@ def read_moment(text: str, now: datetime, code: str = "en") -> list[datetime]:
 
 def find_days(text: str, user: User, today: date | None = None) -> list[Mention[date]]:
     """Every day that a message mentions."""
-    found = _found(text, user, today)
-    return [Mention(words, list(when.days)) for words, when in found if when.days is not None]
+    return [
+        Mention(words, list(when.days), when.weekday)
+        for words, when in _found(text, user, today)
+        if when.days is not None
+    ]
 
 
 def find_times(text: str, user: User) -> list[Mention[time]]:

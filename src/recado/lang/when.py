@@ -80,3 +80,4 @@ class When(NamedTuple):
     parts: tuple[Part, ...] = ()
     from_now: timedelta | None = None
     is_vague: bool = False
+    weekday: int | None = None  # If that is all that was said of the day.

@@ -18,10 +18,9 @@ from recado.guards.claims.facts import Facts, leaves, number_in
 from recado.guards.claims.records import Id, Record, Records, has, id_of
 from recado.guards.claims.writes import Writes, writes_of
 from recado.lang import Language, code_languages
+from recado.lang.days import find_days
 from recado.lang.tokens import MARKS, words_in
 from recado.lang.utterance import Utterance
-from recado.tools.calendar import WEEKDAYS, find_days
-from recado.tools.daywords import MONTHS
 from recado.user import User
 
 # A record that exists has been ordered, and usually paid for, whether or not it says so.
@@ -153,12 +152,11 @@ class Support:
     def _details_agree(self, claim: Claim, support: Sequence[Facts]) -> bool:
         """One of its days must be in the support, and any figure that was asked for or refused."""
         if days := {day for each in support for day in each.days}:
-            agreeing = [
-                WEEKDAYS[w] in {day.weekday() for day in days} for w in claim.words if w in WEEKDAYS
-            ]
-            if not MONTHS.keys().isdisjoint(claim.words):
+            names, weekdays = self._language.days, {day.weekday() for day in days}
+            agreeing = [names.weekdays[w] in weekdays for w in claim.words if w in names.weekdays]
+            if not names.months.keys().isdisjoint(claim.words):
                 held = {(day.month, day.day) for day in days}
-                mentions = find_days(" ".join(claim.words), self._user.today())
+                mentions = find_days(" ".join(claim.words), self._user)
                 agreeing += [any((d.month, d.day) in held for d in m.readings) for m in mentions]
             if agreeing and not any(agreeing):
                 return False
