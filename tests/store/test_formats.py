@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from sqlalchemy import NullPool, create_engine, text
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from recado.store import tables
+from recado.store.migrate import migrate
 from recado.store.sql import Statement
 from tests.kit import (
     ANA,
@@ -42,29 +44,41 @@ def differences(connection):
     return compare_metadata(context, tables.metadata)
 
 
-async def test_the_migrations_make_the_tables_that_the_code_describes(world, postgres, tmp_path):
-    for url in (world.store, postgres):
-        world.store = url
-        await world.open()
-        await world.close()
-    made, described = tmp_path / "recado.db", tmp_path / "described.db"
-    with create_engine(f"sqlite:///{made}", poolclass=NullPool).connect() as connection:
-        assert differences(connection) == []
+async def test_the_migrations_make_the_tables_that_the_code_describes(world, postgres):
+    world.store = postgres
+    await world.open()
     url = postgres.replace("://", "+asyncpg://")
     async with create_async_engine(url, poolclass=NullPool).connect() as connection:
         assert await connection.run_sync(differences) == []
-    # Alembic compares neither keys nor the conditions of indexes.
-    tables.metadata.create_all(create_engine(f"sqlite:///{described}", poolclass=NullPool))
-    assert keys_and_indexes(made) == keys_and_indexes(described)
 
 
-def keys_and_indexes(file):
+async def test_a_new_sqlite_store_equals_a_migrated_one(world, tmp_path):
+    await world.open()
+    migrated = tmp_path / "migrated.db"
+    with create_engine(f"sqlite:///{migrated}", poolclass=NullPool).begin() as connection:
+        migrate(connection)
+        assert differences(connection) == []
+    assert schema_of(tmp_path / "recado.db") == schema_of(migrated)
+
+
+def schema_of(file):
     with connected(file) as database:
-        indexes = database.execute("SELECT sql FROM sqlite_master WHERE type = 'index'")
-        keys = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
-        return {sql for (sql,) in indexes if sql}, {
-            name: database.execute(keys, [name]).fetchall() for name in tables.metadata.tables
+        parts = database.execute("SELECT type, name, sql FROM sqlite_master").fetchall()
+        columns = 'SELECT name, type, "notnull", dflt_value, pk FROM pragma_table_info(?)'
+        return database.execute("SELECT * FROM recado_version").fetchall(), {
+            name: (database.execute(columns, [name]).fetchall(), "WITHOUT ROWID" in sql)
+            if kind == "table"
+            else sql
+            for kind, name, sql in parts
         }
+
+
+def test_a_new_sqlite_store_is_made_without_alembic():
+    program = (
+        "import sys, recado; recado.Actions(store='sqlite:///:memory:').sync.ping(); "
+        "sys.exit('alembic' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_the_current_format_is_kept_for_both_stores():

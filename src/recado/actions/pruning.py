@@ -5,7 +5,8 @@ from functools import partial
 
 from recado.errors import ConfigError
 from recado.store import Store, retention
-from recado.store.retention import BATCH, RECORD_DAYS
+from recado.store.retention import BATCH
+from recado.store.tables import RECORD_DAYS
 
 DAY = 86400
 

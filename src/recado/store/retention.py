@@ -10,7 +10,6 @@ from recado.store.conversations import erase
 from recado.store.sql import Statement, Tx
 
 BATCH = 500
-RECORD_DAYS = 30  # The least. The database itself refuses to delete a younger audit event.
 _CUTOFF = bindparam("cutoff", None, t.pages.c.at.type)
 _BOUND = bindparam("bound", None, t.pages.c.conversation.type)
 

@@ -25,6 +25,7 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
 from recado.errors import ConfigError, StoreError
+from recado.store import sqlite_schema
 from recado.store.sql import Row, Statement, Tx
 from recado.store.tables import REVISION
 
@@ -197,11 +198,13 @@ class SQLite:
             with contextlib.suppress(OSError):
                 Path(self._path).touch(0o600, exist_ok=False)
         connection = self._connection or self._connect()
-        has_version = "SELECT 1 FROM sqlite_master WHERE name = 'recado_version'"
-        found = connection.execute(has_version).fetchall()
-        if not found or connection.execute("SELECT * FROM recado_version").fetchall() != [
-            (REVISION,)
-        ]:
+        if _revision(connection) is None:
+            with connection:
+                connection.execute("BEGIN EXCLUSIVE")
+                if _revision(connection) is None:  # Another process may have come first.
+                    for statement in sqlite_schema.statements(_DIALECT):
+                        connection.execute(statement)
+        if _revision(connection) != REVISION:
             from recado.store.migrate import MIGRATING, migrate
 
             engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
@@ -218,6 +221,13 @@ class SQLite:
             return StoreError(f"The store {self._path} can't be opened. Is its folder writable?")
         kind = _Busy if code.startswith("SQLITE_BUSY") else StoreError
         return kind(f"The store {self._path} failed: {error}.")
+
+
+def _revision(connection: sqlite3.Connection) -> str | None:
+    """None for a file that holds no store yet."""
+    if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'recado_version'").fetchall():
+        return "".join(each for (each,) in connection.execute("SELECT * FROM recado_version"))
+    return None
 
 
 def _resolve(future: asyncio.Future[Any], result: Any, failure: Exception | None) -> None:

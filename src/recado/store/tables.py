@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Table, Text, text
 
 REVISION = "0002"
+RECORD_DAYS = 30  # The database itself refuses to delete a younger audit event.
 
 metadata = MetaData()
 _Serial = BigInteger().with_variant(Integer, "sqlite")
