@@ -1,9 +1,11 @@
-"""The user's own resources, as the model is shown them with each message."""
+"""The user's own resources, as the model is shown them."""
 
 import asyncio
 import logging
 from dataclasses import dataclass
 from typing import Any
+
+from pydantic_core import to_json
 
 from recado.actions.available import AvailableTools
 from recado.actions.gate import permits
@@ -17,6 +19,8 @@ from recado.user import User
 
 log = logging.getLogger("recado")
 MAX_CHOICES = 50
+BRIEF_SIZE = 400  # Characters. A longer record is listed without its nested parts.
+LEFT_OUT = "[…]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +28,7 @@ class Choice:
     id: Any
     label: str
     shown: Any
+    brief: Any  # What a listing gives of it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +40,7 @@ class Listing:
 
     @property
     def shown(self) -> list[Any]:
-        return [each.shown for each in self.choices] + ([] if self.complete else ["[and more]"])
+        return [each.brief for each in self.choices] + ([] if self.complete else ["[and more]"])
 
 
 async def listings(
@@ -94,15 +99,29 @@ async def _choice(
     if own_id is not None and not (isinstance(shown, dict) and own_id in shown.values()):
         shown = {"id": own_id, **(shown if isinstance(shown, dict) else {"is": shown})}
     if resource.label:
-        return Choice(own_id, str(await scope.call(resource.label, {SUBJECT: thing})), shown)
-    return Choice(own_id, _default_label(own_id, shown, scope.user), shown)
+        label = str(await scope.call(resource.label, {SUBJECT: thing}))
+    else:  # Any field but its id and its name may be meant only for the model.
+        parts = ["" if own_id is None else str(own_id), _name_of(shown, scope.user)]
+        label = ", ".join(filter(None, dict.fromkeys(parts)))
+    return Choice(own_id, label, shown, _briefly(shown, scope.user))
 
 
-def _default_label(own_id: Any, shown: Any, user: User) -> str:
-    """Its id, and its name if it has one. Any other field may be meant only for the model."""
-    fields = shown if isinstance(shown, dict) else {}
+def _briefly(shown: Any, user: User) -> Any:
+    """The lines of a long order are given by their names alone."""
+    if not isinstance(shown, dict) or len(to_json(shown)) <= BRIEF_SIZE:
+        return shown
+
+    def named(part: Any) -> Any:
+        rows = part if isinstance(part, list) else [part]
+        if not any(isinstance(row, dict) for row in rows):
+            return part
+        names = list(filter(None, (_name_of(row, user) for row in rows if isinstance(row, dict))))
+        return [*names, LEFT_OUT] if names else LEFT_OUT
+
+    return {key: named(value) for key, value in shown.items()}
+
+
+def _name_of(shown: Any, user: User) -> str:
     naming = {key for each in code_languages(user) for key in each.words["name_fields"].first_words}
-    names = [value for key, value in fields.items() if key in naming]
-    words = [each for each in names or [shown] if isinstance(each, str) and CUT not in each]
-    parts = ["" if own_id is None else str(own_id), *(each[:60] for each in words[:1])]
-    return ", ".join(filter(None, dict.fromkeys(parts)))
+    names = [v for k, v in shown.items() if k in naming] if isinstance(shown, dict) else [shown]
+    return next((each[:60] for each in names if isinstance(each, str) and CUT not in each), "")

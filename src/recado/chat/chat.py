@@ -212,10 +212,10 @@ class Chat:
         news = [each for each in turn.records.values() if each.model_saw != each.state]
         for record in news:
             turn.show_model(record)
-        lists = [(f"{each.name} choices", each.shown) for each in loop.listings.values()]
         pending = prompt.AGREED if turn.agreed else prompt.STILL_PENDING if turn.kept else None
         facts = [turn.facts, *handed_back(turn), pending]
-        turn.history.add_as_user(prompt.user_message(text, turn.user, lists, news, facts))
+        listed = loop.listings.values()
+        turn.history.open_turn(partial(prompt.user_message, text, turn.user, listed, news, facts))
         for listing in loop.listings.values():
             turn.show_model(listing)
         turn.options, turn.state.options = turn.state.options, []

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from pydantic_core import from_json, to_json
@@ -12,6 +12,7 @@ from recado.chat.prompt import PAUSE
 from recado.messages import SUCCESS, Message, ToolCall, result_text
 from recado.store.conversations import ConversationState
 
+MakeMessage = Callable[[Sequence[Message]], Message]  # Makes a message from those before it.
 _WIRE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 LEAST_RESULT = 300  # The characters that are left of a result, however short the room.
 _CUT = "This result was cut to fit. Ask for less at a time."
@@ -26,6 +27,7 @@ class History:
         self.unsaved: list[Message] = []
         self._gather()
         self._ids: set[str] | None = None
+        self._opening: MakeMessage | None = None
 
     @property
     def asked(self) -> str:
@@ -49,6 +51,11 @@ class History:
         if self.messages and self.messages[-1].role != "assistant":
             self.add(PAUSE)
         self.add(message)
+
+    def open_turn(self, opening: MakeMessage) -> None:
+        """Add the user's message. It is made again if what it builds on is trimmed."""
+        self._opening = opening
+        self.add_as_user(opening(self.messages))
 
     def turn_page(self) -> list[Message]:
         page, self.unsaved = self.unsaved, []
@@ -96,6 +103,7 @@ class History:
         """One that can be trimmed without this one's being."""
         other = History(list(self._pages), replace(self._state))
         other.unsaved = list(self.unsaved)
+        other._opening = self._opening
         other._gather()
         return other
 
@@ -132,6 +140,13 @@ class History:
             self._state.first_page += 1
         if self._state.first_page > first:
             self.forget_reasoning()
+            self._reopen()
+
+    def _reopen(self) -> None:
+        for place, message in enumerate(self.unsaved):
+            if message.said is not None and self._opening:
+                self.unsaved[place] = self._opening(self.messages[: place - len(self.unsaved)])
+                self._gather()
 
     def _cut_results(self, excess: int) -> None:
         """Only those that aren't stored yet: what is stored never changes."""

@@ -1,13 +1,14 @@
-"""What code writes to the model. Whatever changes travels with the user's message."""
+"""What code writes to the model. Whatever has changed travels with the user's message."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
-from pydantic_core import to_json
-
+from recado.actions.choices import Listing
 from recado.actions.reports import meaning
+from recado.chat.listings import LISTED, listing_lines
 from recado.lang import say
 from recado.messages import Message, result_text
 from recado.proposals import StoredProposal
@@ -29,6 +30,7 @@ AGREED = (
     "make the same call again now, and it runs. Otherwise don't."
 )
 PAUSE = Message("assistant", "…")  # Some servers refuse a user's message straight after a result.
+_OPEN, _CLOSE, _NOW = "<context>\n", "\n</context>", "Now: "
 _TAG = re.compile(r"<(?=\s*/?\s*context\b)", re.IGNORECASE)
 
 
@@ -45,17 +47,44 @@ def result_of(record: StoredProposal, message: str = "") -> str:
 def user_message(
     text: str,
     user: User,
-    listings: Iterable[tuple[str, Any]],
+    listings: Collection[Listing],
     news: Sequence[StoredProposal],
-    facts: Iterable[str | None],
+    facts: Sequence[str | None],
+    earlier: Sequence[Message],
 ) -> Message:
-    now = datetime.now(user.zone)
+    """What `earlier` messages have told the model isn't repeated."""
+    frames = [_lines_of(each) for each in reversed(earlier) if each.said is not None]
     # What changes least comes first, so that a server's cache lasts across conversations.
-    lines = [f"The user's {name}: {to_json(items).decode()}" for name, items in listings]
+    lines = _listed(listings, frames)
     lines += map(_news, news)
     lines += filter(None, facts)
-    lines += [f"Now: {now:%A %Y-%m-%d %H:%M}, {user.timezone}.", say(user, "answer_in")]
+    lines.append(f"{_NOW}{datetime.now(user.zone):%A %Y-%m-%d %H:%M}, {user.timezone}.")
+    languages = (frame[-1] for frame in frames if not frame[-1].startswith(_NOW))
+    if (language := say(user, "answer_in")) != next(languages, None):
+        lines.append(language)
     return Message("user", f"{_framed(lines)}\n{_TAG.sub('‹', text)}", said=text)
+
+
+def in_full(message: Message, user: User, listings: Collection[Listing]) -> Message:
+    """A user's message with all that was left out of it, for a model that forgets."""
+    own = [line for line in _lines_of(message) if not line.startswith(LISTED)]
+    language = [say(user, "answer_in")] if own[-1].startswith(_NOW) else []
+    text = message.text.partition(_CLOSE)[2]
+    return replace(message, text=_framed([*_listed(listings, []), *own, *language]) + text)
+
+
+def _listed(listings: Collection[Listing], frames: Sequence[list[str]]) -> list[str]:
+    sent = [line for frame in frames for line in reversed(frame)] if listings else []
+    lines, seen = [], Counter[str]()
+    for each in listings:
+        seen[each.name] += 1
+        name = each.name if seen[each.name] == 1 else f"{each.name} ({seen[each.name]})"
+        lines += listing_lines(each, name, sent)
+    return lines
+
+
+def _lines_of(message: Message) -> list[str]:
+    return message.text.partition(_CLOSE)[0].removeprefix(_OPEN).split("\n")
 
 
 def update(record: StoredProposal, user: User) -> Message:
@@ -79,4 +108,4 @@ def correction(objection: str, user: User) -> list[Message]:
 
 def _framed(lines: list[str]) -> str:
     """Neither a user nor a listing can open or close the application's own frame."""
-    return "<context>\n" + _TAG.sub("‹", "\n".join(lines)) + "\n</context>"
+    return _OPEN + _TAG.sub("‹", "\n".join(lines)) + _CLOSE

@@ -15,6 +15,7 @@ from recado.actions import wording
 from recado.actions.choices import Choice
 from recado.actions.gate import Denial, PreparedCall, as_json, parse
 from recado.chat.guard import Guard, TurnView
+from recado.chat.prompt import in_full
 from recado.guards.claims.citations import stems_in
 from recado.guards.mentions import clues_in
 from recado.guards.off_topic import asks_for_another_thing, orders_another_action
@@ -81,6 +82,7 @@ class _Help:
 
     def brief(self, request: Request) -> Request:
         """Where code has something better than its prose, it is asked only for calls."""
+        request = replace(request, messages=self._reminded(request.messages))
         *earlier, last = request.messages
         if last.said is not None:
             calls_only = bool(self._declines() or self._look_up() or self._search())
@@ -112,6 +114,15 @@ class _Help:
             reads = [each for each in calls if each.name not in self._writes]
             calls = [*reads[:1], replace(added, id=_ADDED + secrets.token_hex(3))]
         return replace(message, calls=tuple(calls))
+
+    def _reminded(self, messages: Sequence[Message]) -> list[Message]:
+        """It heeds only what is near, so the latest message has the listings and the language."""
+        listings = self._view.listings.values()
+        latest = max((n for n, each in enumerate(messages) if each.said is not None), default=-1)
+        return [
+            in_full(each, self._user, listings) if n == latest else each
+            for n, each in enumerate(messages)
+        ]
 
     def _reminder(self) -> str:
         """After a result it forgets whom it is talking to, and all that came before the result."""
