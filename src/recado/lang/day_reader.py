@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from recado.lang import day_rules, time_rules
-from recado.lang.grammar import Chart, Grammar
+from recado.lang.grammar import Chart, Grammar, Meaning
 from recado.lang.lexicon import MAX_RUN, Lexicon, Word
 from recado.lang.when import When
 
@@ -20,6 +21,7 @@ class _Piece(NamedTuple):
 
 
 _Way = tuple[_Piece, ...]
+_Meanings = tuple[tuple[Meaning, ...], ...]
 
 
 class DayReader(Lexicon):
@@ -30,25 +32,31 @@ class DayReader(Lexicon):
         words = self.words(text)
         if len(words) > MAX_RUN or not all(word.meanings for word in words):
             return []
-        return [[piece.when for piece in way] for way in _cuts(words, today, in_prose=False)]
+        ways = _cuts(_meanings(words), today, in_prose=False)
+        return [[piece.when for piece in way] for way in ways]
 
     def find(self, text: str, today: date) -> list[tuple[str, When]]:
         """Each day and time in running text, with its words."""
         found = []
         for run in self.runs(text):
-            ways = _cuts(run, today, in_prose=True)
+            ways = _cuts(_meanings(run), today, in_prose=True)
             way = min(ways, key=lambda way: sum(len(piece.when.days or ()) for piece in way))
             found += [(text[run[it.start].start : run[it.stop - 1].stop], it.when) for it in way]
         return found
 
 
-def _cuts(words: Sequence[Word], today: date, *, in_prose: bool) -> list[_Way]:
+def _meanings(words: Sequence[Word]) -> _Meanings:
+    return tuple(tuple(word.meanings) for word in words)
+
+
+@lru_cache(maxsize=512)  # Most people name one of a few days.
+def _cuts(words: _Meanings, today: date, *, in_prose: bool) -> list[_Way]:
     """The best ways to cut words into days and times.
 
     They leave out the fewest words, then have the fewest bare pieces, then the fewest pieces.
     Only prose may leave out more than fillers, and it has no bare pieces.
     """
-    chart = GRAMMAR.parse([word.meanings for word in words], today)
+    chart = GRAMMAR.parse(words, today)
     best: dict[int, tuple[tuple[int, int, int], list[_Way]]] = {len(words): ((0, 0, 0), [()])}
     for start in reversed(range(len(words))):
         options, is_filler = [], _is_filler(chart, start)
