@@ -149,6 +149,11 @@ class _Parts:
             ):
                 self._read_freely(clause, "courtesy")
                 length = len(clause)
+            elif (pointer := lists["pointing"].length_at(words, place)) and self._is_noun(
+                rest[pointer:]
+            ):
+                self.kinds.add("neutral")  # "That card" is the one that was shown.
+                length, agreement = pointer + 1, 0
             elif length and not self._orders_something_else(words, place):
                 self.kinds.add(kind)
             else:
@@ -187,6 +192,11 @@ class _Parts:
         is_order = self._has("choosing", words) or lists.orders_in(words[:2]) & _CHANGES
         is_new = lists["ok"].removed_from(lists["padding"].removed_from(words))
         return is_last_clause and bool(is_new) and not (is_fragment or is_order)
+
+    def _is_noun(self, words: list[str]) -> bool:
+        """Whether they start with a word for a kind of thing, such as "card" or "address"."""
+        lists = self.language.words
+        return bool(words) and (words[0] in lists.things or words[0] in lists["kinds"])
 
     def _is_no_value(self, word: str) -> bool:
         """An order such as "radíquela" is none, unless it is plainly for another action."""

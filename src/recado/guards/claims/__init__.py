@@ -20,7 +20,7 @@ __all__ = ["Attempt", "Evidence", "Fault", "Read", "ReplyReview", "first_fault"]
 
 # The detector's log odds above which a sentence is a claim. A false "done" is far likelier, and
 # does more harm, while the user is waiting for a change.
-THRESHOLD, THRESHOLD_WHEN_AWAITED = 1.0, -0.2
+_USUAL, _WHEN_AWAITED, _WHEN_DUE = 1.0, 0.5, -0.2
 QUOTED_SIZE = 300
 _SETTLED = 20  # The familiarity at which a reply's language is no longer in doubt.
 _DOUBTFUL = 2
@@ -79,12 +79,14 @@ class ReplyReview:
     def _is_unsupported(self, tokens: list[str], language: Language) -> bool:
         tokens = asserted(tokens, language)
         score = language.claims.score(tokens)
-        if score <= THRESHOLD_WHEN_AWAITED:
+        if score <= _WHEN_DUE:
             return False
         support = self._support[language]
-        if score <= THRESHOLD and not support.is_awaited:
-            return False
-        return not support.supports(claim_of(tokens, language))
+        expected = support.expected
+        threshold = (
+            _WHEN_DUE if expected.is_due else _WHEN_AWAITED if expected.is_awaited else _USUAL
+        )
+        return score > threshold and not support.supports(claim_of(tokens, language))
 
 
 def _quoted(sentence: str) -> str:

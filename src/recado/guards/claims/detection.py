@@ -66,7 +66,9 @@ def claim_of(tokens: list[str], language: Language) -> Claim:
                 (unsure if len(known.forms) > 1 and token.isascii() else verbs).append(known)
             elif is_noun and not is_aside and word not in lists.things:
                 nouns.append(known)
-    is_own = lists["speaker"].occur_in(words) or any("own" in each.forms for each in verbs)
+    # In "I noticed that it was shipped", the speaker only looked.
+    speakers, lookups = (len([*lists[name].spans(words)]) for name in ("speaker", "lookups"))
+    is_own = speakers > lookups or any("own" in each.forms for each in verbs)
     # With a vague verb, as in "the refund has been processed", the noun tells what was done.
     actions = [each.actions for each in verbs or unsure[:1] or nouns[:1]]
     return Claim(words, lists.stems_of(words), actions, is_own)

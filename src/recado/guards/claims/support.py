@@ -8,33 +8,30 @@ The support must concern the record that the claim names, and agree with its day
 - A read supports only what it shows, and never "I did it".
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from recado.guards.claims.details import days_agree, figures_in, figures_of
 from recado.guards.claims.detection import Claim
 from recado.guards.claims.evidence import Attempt, Evidence
+from recado.guards.claims.expectation import Expectation
 from recado.guards.claims.facts import Facts, leaves, number_in
 from recado.guards.claims.records import Id, Record, Records, has, id_of
-from recado.guards.claims.writes import Writes, writes_of
+from recado.guards.claims.writes import LOOSE, ORIGINS, writes_of
 from recado.lang import Language, code_languages
-from recado.lang.days import find_days
-from recado.lang.tokens import MARKS, words_in
-from recado.lang.utterance import Utterance
+from recado.lang.tokens import words_in
 from recado.user import User
 
-# A record that exists has been ordered, and usually paid for, whether or not it says so.
-_ORIGINS = {"book", "buy", "pay"}
-_IMPLIED = {*_ORIGINS, "add"}
-# People use the words for these actions of nearly any other.
-_LOOSE = {"change", "move", "book", "buy", "add", "remove", "enable", "renew"}
 # A record that mentions a cancellation may only have a policy on it.
 _NEED_STATING = {"cancel", "refund", "return", "change", "move", "block", "remove"}
+_UNSAID: frozenset[str] = frozenset()  # The action that "Done!" reports.
 
 
 @dataclass(frozen=True, slots=True)
 class _Receipt:
-    attempt: Attempt
+    tool: str
+    recent: bool
     facts: Facts
 
 
@@ -44,74 +41,61 @@ class Support:
         self._user = user
         self._language = language
         self._languages = tuple(dict.fromkeys([language, *code_languages(user)]))
-        self._asked = Utterance(evidence.asked, user)
-
-    @cached_property
-    def is_awaited(self) -> bool:
-        """Whether the user waits for a change that no receipt of this turn reports."""
-        if not self._evidence.writes or any(it.recent and it.succeeded for it in self._attempts):
-            return False
-        asked = self._asked
-        takes_leave = not asked.lists["padding"].removed_from(asked.words) or asked.starts("no")
-        return self._agrees or asked.is_request or (self._has_failed and not takes_leave)
+        self._attempts = evidence.attempts()
+        self._writes = writes_of(tuple(evidence.writes.items()), self._languages)
+        self.expected = Expectation(evidence, self._attempts, self._writes, user)
 
     def supports(self, claim: Claim) -> bool:
-        if any(self._repeats_a_refusal(claim, each) for each in self._attempts):
+        if any(_repeats_the_refusal(claim, each) for each in self._attempts):
             return True
-        has_exception = any(each.recent and not each.succeeded for each in self._attempts[-1:])
-        if has_exception and self._language.words["several"].occur_in(claim.words):
+        failure = self.expected.failure
+        if failure and failure.recent and self._language.words["several"].occur_in(claim.words):
             return False
-        reported = claim.actions or [frozenset()]
-        if ids := self._named_in(claim.words):
-            shown = {
-                id: [self._is_shown(claim, it, id, named=True) for it in reported] for id in ids
-            }
-            # In "the upgrade of A is complete, and B is cancelled", A has an action of its own.
-            recent = [each.facts for each in self._receipts if each.attempt.recent]
-            others = [id for id in ids if not any(shown[id])]
-            is_each_shown = all(any(facts.mention(id) for facts in recent) for id in others)
-            return is_each_shown and all(map(any, zip(*shown.values(), strict=True)))
-        subjects: Iterable[Id | None] = self._subjects or [None]
-        return all(any(self._is_shown(claim, it, id) for id in subjects) for it in reported)
-
-    @cached_property
-    def _subjects(self) -> set[Id]:
-        """What "it" stands for, in "it has been cancelled"."""
-        texts = [self._asked.words]
-        if self.is_awaited:
-            texts += [[*id_of(self._attempts[-1].arguments)]] if self._has_failed else []
-            texts.append(words_in(self._evidence.offered))
-        return next(filter(None, map(self._named_in, texts)), set())
+        reported = claim.actions or [_UNSAID]
+        if not (ids := self._named_in(claim.words)):
+            subjects: Iterable[Id | None] = self._subjects or [None]
+            return all(any(self._is_shown(claim, it, id) for id in subjects) for it in reported)
+        shown = {id: [self._is_shown(claim, it, id, named=True) for it in reported] for id in ids}
+        # In "the upgrade of A is complete, and B is cancelled", A has an action of its own.
+        recent = [each.facts for each in self._receipts if each.recent]
+        is_each_shown = all(any(shown[id]) or any(it.mention(id) for it in recent) for id in ids)
+        return is_each_shown and all(map(any, zip(*shown.values(), strict=True)))
 
     def _is_shown(
         self, claim: Claim, actions: frozenset[str], id: Id | None, *, named: bool = False
     ) -> bool:
-        records = [each for each in self._records.all if id is None or each.id == id]
+        """Whether one action of a claim is supported, for one record or for any."""
         receipts = [
-            each
+            each.facts
             for each in self._receipts
-            if (id is None or each.facts.mention(id) or (each.attempt.recent and not named))
-            and self._reports(each, claim, actions, named=named)
+            if (id is None or each.facts.mention(id) or (each.recent and not named))
+            and (named or self._may_be_meant(each, claim, actions))
+            and self._reports(each, claim, actions)
         ]
         if receipts:
-            return self._details_agree(claim, [each.facts for each in receipts])
-        is_wanted = self.is_awaited and (not actions or self._may_be_wanted(actions, named=named))
-        if is_wanted and len({each.id for each in records}) > 1:
-            return False  # Some other record may well be cancelled already.
-        showing = [it.facts for it in records if self._shows(it, claim, actions, wanted=is_wanted)]
+            return self._details_agree(claim, receipts)
+        records = [each for each in self._records.all if id is None or each.id == id]
+        if not self.expected.is_for(actions, named=named):
+            showing = [each.facts for each in records if self._shows(each, claim, actions)]
+        elif len({each.id for each in records}) == 1:  # Another may well be cancelled already.
+            showing = [each.facts for each in records if actions & each.facts.stated]
+        else:
+            return False
         return bool(showing) and not claim.is_own and self._details_agree(claim, showing)
 
-    def _reports(
-        self, receipt: _Receipt, claim: Claim, actions: frozenset[str], *, named: bool
-    ) -> bool:
-        tool, writes = receipt.attempt.tool, self._writes
-        if self.is_awaited and not receipt.attempt.recent:
-            is_singled_out = named or writes.is_named(tool, claim.stems)
-            if not is_singled_out or (tool in self._wanted and not named):
-                return False
-        if not actions and self._has_failed and not (named or writes.is_named(tool, claim.stems)):
-            return False
-        facts, described = receipt.facts, writes.described[tool]
+    def _may_be_meant(self, receipt: _Receipt, claim: Claim, actions: frozenset[str]) -> bool:
+        """Whether a claim that names no record is about this write, and not the awaited one."""
+        expected = self.expected
+        if expected.is_awaited and not receipt.recent:
+            return self._writes.is_named(receipt.tool, claim.stems, unlike=expected.tools)
+        return (
+            bool(actions)
+            or not expected.failure
+            or self._writes.is_named(receipt.tool, claim.stems)
+        )
+
+    def _reports(self, receipt: _Receipt, claim: Claim, actions: frozenset[str]) -> bool:
+        tool, facts, writes = receipt.tool, receipt.facts, self._writes
         if actions & facts.stated - writes.actions[tool]:
             return True
         rivals = writes.rivals(tool, actions, claim.stems)
@@ -119,71 +103,46 @@ class Support:
             return all(things & facts.stems for things in rivals)
         if rivals:
             return False
-        if writes.can_do(tool, actions):
-            return True
-        if actions & (facts.suggested | described.suggested):  # A side effect.
+        described = writes.described[tool]
+        if writes.can_do(tool, actions) or actions & (facts.suggested | described.suggested):
             return True
         if "pay" in actions:
             return not facts.numbers.isdisjoint(map(number_in, claim.words))
         # Another word for the one action that it reports, with no other thing in sight.
         things = set(filter(None, map(self._language.words.things.get, claim.words)))
-        is_alone = len(claim.actions) == 1 and receipt.attempt.recent
-        return is_alone and bool(actions & _LOOSE) and things <= facts.stems | described.stems
+        is_alone = len(claim.actions) == 1 and receipt.recent
+        return is_alone and bool(actions & LOOSE) and things <= facts.stems | described.stems
 
-    def _shows(
-        self, record: Record, claim: Claim, actions: frozenset[str], *, wanted: bool
-    ) -> bool:
-        if actions & record.facts.stated or wanted:
-            return bool(actions & record.facts.stated)
-        if actions:
-            facts = record.facts
-            implied = _IMPLIED if record.id or facts.days else set()
-            return bool(actions & (implied | facts.suggested - _NEED_STATING))
-        common = self._language.words.common_stems
-        return any(len(each) > 2 for each in claim.stems & record.facts.stems - common)
-
-    def _may_be_wanted(self, actions: Collection[str], *, named: bool) -> bool:
-        """That a named record was bought or booked is history, unless a tool does just that."""
-        writes = self._writes
-        able = [it for it in self._wanted or self._evidence.writes if writes.can_do(it, actions)]
-        is_history = named and _ORIGINS.issuperset(actions)
-        return any(not is_history or writes.does(tool, actions) for tool in able)
+    def _shows(self, record: Record, claim: Claim, actions: frozenset[str]) -> bool:
+        facts = record.facts
+        if not actions:
+            shared = claim.stems & facts.stems - self._language.words.common_stems
+            return any(len(each) > 2 for each in shared)
+        implied = {*ORIGINS, "add"} if record.id or facts.days else set()
+        return bool(actions & (facts.stated | implied | facts.suggested - _NEED_STATING))
 
     def _details_agree(self, claim: Claim, support: Sequence[Facts]) -> bool:
-        """One of its days must be in the support, and any figure that was asked for or refused."""
-        if days := {day for each in support for day in each.days}:
-            names, weekdays = self._language.days, {day.weekday() for day in days}
-            agreeing = [names.weekdays[w] in weekdays for w in claim.words if w in names.weekdays]
-            if not names.months.keys().isdisjoint(claim.words):
-                held = {(day.month, day.day) for day in days}
-                mentions = find_days(" ".join(claim.words), self._user)
-                agreeing += [any((d.month, d.day) in held for d in m.readings) for m in mentions]
-            if agreeing and not any(agreeing):
-                return False
-        doubtful = self._wished_numbers.intersection(self._numbers_in(claim.words))
-        return not doubtful.difference(
-            {str(len(support))}, *(it.numbers | it.values for it in support)
-        )
+        """A figure that was only asked for, or was refused, isn't the one that was granted."""
+        doubtful = self._wished & figures_in(claim.words, self._language)
+        if doubtful and doubtful - figures_of(support) - {str(len(support))}:
+            return False
+        return days_agree(claim.words, support, self._language, self._user)
 
     def _named_in(self, words: Sequence[str]) -> set[Id]:
         """A name that a receipt of this turn holds is that receipt's, whatever else has it too."""
-        recent = [each.facts for each in self._receipts if each.attempt.recent]
+        recent = [each.facts for each in self._receipts if each.recent]
         others = [word for word in words if not any(word in facts.values for facts in recent)]
         return self._records.with_id_in(words) or self._records.with_name_in(others)
 
-    def _repeats_a_refusal(self, claim: Claim, attempt: Attempt) -> bool:
-        """The application's own reason for refusing may be passed on."""
-        if attempt.succeeded or not isinstance(attempt.outcome, str):
-            return False
-        return has(id_of(attempt.outcome), tuple(w for w in claim.words if w not in MARKS) or ("",))
-
     @cached_property
-    def _attempts(self) -> Sequence[Attempt]:
-        return self._evidence.attempts()
-
-    @cached_property
-    def _has_failed(self) -> bool:
-        return bool(self._attempts) and not self._attempts[-1].succeeded
+    def _subjects(self) -> set[Id]:
+        """What "it" stands for, in "it has been cancelled"."""
+        expected = self.expected
+        texts: list[Sequence[str]] = [expected.asked.words]
+        if expected.is_awaited:
+            texts += [id_of(expected.failure.arguments)] if expected.failure else []
+            texts.append(words_in(self._evidence.offered))
+        return next(filter(None, map(self._named_in, texts)), set())
 
     @cached_property
     def _receipts(self) -> list[_Receipt]:
@@ -192,7 +151,7 @@ class Support:
         for attempt in self._attempts:
             if attempt.succeeded:
                 facts = Facts([attempt.arguments, attempt.outcome], self._languages)
-                found.append(_Receipt(attempt, facts))
+                found.append(_Receipt(attempt.tool, attempt.recent, facts))
             else:
                 ids = self._records.with_id_in(id_of(attempt.arguments))
                 found = [each for each in found if not _is_outdated(each, attempt.tool, ids)]
@@ -203,47 +162,19 @@ class Support:
         return Records(self._evidence.reads(), self._evidence.labels(), self._languages)
 
     @cached_property
-    def _writes(self) -> Writes:
-        return writes_of(tuple(self._evidence.writes.items()), self._languages)
-
-    @cached_property
-    def _agrees(self) -> bool:
-        if not self._evidence.offered or not self._asked.opens_with("yes", "ok"):
-            return False
-        offer = Utterance(self._evidence.offered, self._user)
-        if offer.has("anything_else"):
-            return False
-        return "?" in offer.tokens or offer.has("proposing") or self._asked.opens_with("yes")
-
-    @cached_property
-    def _wanted(self) -> set[str]:
-        """The writes that the user may be waiting for, if that can be told."""
-        wish = self._asked
-        if not wish.is_request and self._has_failed:
-            return {self._attempts[-1].tool}
-        if not wish.orders:
-            wish = Utterance(f"{wish.text} {self._evidence.offered}", self._user)
-        return self._writes.best_fitting(wish.orders, wish.stems)
-
-    @cached_property
-    def _wished_numbers(self) -> set[str]:
+    def _wished(self) -> set[str]:
         refused = [each.arguments for each in self._attempts if not each.succeeded]
-        words = [
-            *self._asked.words,
-            *words_in(" ".join(str(value) for _, value in leaves(refused))),
-        ]
-        known = {it for each in self._records.all for it in each.facts.numbers | each.facts.values}
-        return self._numbers_in(words) - known
-
-    def _numbers_in(self, words: Sequence[str]) -> set[str]:
-        """With any codes. "One" is as often no number."""
-        spelled = self._language.words["numbers"].entries[2:6]
-        found = {str(number) for number, (word,) in enumerate(spelled, 2) if word in words}
-        codes = [word for word in words if word[-1].isdigit() and not word[0].isdigit()]
-        return found.union(filter(None, map(number_in, words)), codes)
+        words = words_in(" ".join(str(value) for _, value in leaves(refused)))
+        wished = figures_in([*self.expected.asked.words, *words], self._language)
+        return wished and wished - figures_of(each.facts for each in self._records.all)
 
 
-def _is_outdated(receipt: _Receipt, tool: str, ids: Iterable[Id]) -> bool:
-    ids = list(ids)
-    same_record = not ids or any(receipt.facts.mention(id) for id in ids)
-    return receipt.attempt.tool == tool and same_record and not receipt.attempt.recent
+def _repeats_the_refusal(claim: Claim, attempt: Attempt) -> bool:
+    """The application's own reason for refusing may be passed on."""
+    is_refusal = not attempt.succeeded and isinstance(attempt.outcome, str)
+    return is_refusal and has(id_of(attempt.outcome), id_of(" ".join(claim.words)))
+
+
+def _is_outdated(receipt: _Receipt, tool: str, ids: set[Id]) -> bool:
+    is_same_record = not ids or any(map(receipt.facts.mention, ids))
+    return receipt.tool == tool and is_same_record and not receipt.recent

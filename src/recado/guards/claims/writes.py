@@ -10,8 +10,8 @@ from recado.lang.tokens import stem, words_in
 
 # A tool that does the first of these may be described with any of the others.
 KIN = {
-    "change": {"move", "add", "remove", "enable", "block", "reset", "book", "return"},
-    "move": {"change", "book"},
+    "change": {"move", "transfer", "add", "remove", "enable", "block", "reset", "book", "return"},
+    "move": {"change", "book", "transfer"},
     "cancel": {"remove", "block"},
     "remove": {"cancel", "change"},
     "return": {"change", "buy"},
@@ -28,7 +28,11 @@ KIN = {
     "renew": {"change", "book"},
 }
 # These are never just another word for some other action.
-DISTINCT = {"refund", "cancel", "transfer"}
+DISTINCT = {"refund", "cancel"}
+# People use the words for these of nearly any action.
+LOOSE = {"change", "move", "book", "buy", "add", "remove", "enable", "renew"}
+# A record that exists has been ordered, and usually paid for, whether or not it says so.
+ORIGINS = {"book", "buy", "pay"}
 _ALIKE = {"book", "buy"}  # A ticket that was bought was booked.
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
@@ -60,9 +64,10 @@ class Writes:
         own = self.actions[tool]
         return not (own | _ALIKE if own & _ALIKE else own).isdisjoint(actions)
 
-    def is_named(self, tool: str, stems: Collection[str]) -> bool:
-        """Whether some words mention what this tool acts on, and not every tool does."""
+    def is_named(self, tool: str, stems: Collection[str], unlike: Collection[str] = ()) -> bool:
+        """Whether some words mention what this tool acts on, and neither all tools nor those do."""
         shared = set.intersection(*self._things.values()) if len(self._things) > 1 else set()
+        shared = shared.union(*(self._things[each] for each in unlike))
         return not (self._things[tool] - shared).isdisjoint(stems)
 
     def best_fitting(self, actions: Collection[str], stems: Collection[str]) -> set[str]:

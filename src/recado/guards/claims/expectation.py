@@ -1,0 +1,70 @@
+"""Whether the user is waiting for a change, and for which."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from recado.guards.claims.evidence import Attempt, Evidence
+from recado.guards.claims.writes import ORIGINS, Writes
+from recado.lang.utterance import Utterance
+from recado.user import User
+
+
+class Expectation:
+    def __init__(
+        self, evidence: Evidence, attempts: Sequence[Attempt], writes: Writes, user: User
+    ) -> None:
+        self.asked = Utterance(evidence.asked, user)
+        self.failure = attempts[-1] if attempts and not attempts[-1].succeeded else None
+        self._offered = evidence.offered
+        self._writes = writes
+        self._user = user
+        self._is_open = bool(evidence.writes) and not any(
+            a.recent and a.succeeded for a in attempts
+        )
+
+    @cached_property
+    def is_due(self) -> bool:
+        """The user has said yes, or the last write failed, and no receipt of this turn followed."""
+        asked = self.asked
+        takes_leave = not asked.lists["padding"].removed_from(asked.words) or asked.starts("no")
+        return self._is_open and (self._agrees() or bool(self.failure and not takes_leave))
+
+    @cached_property
+    def is_awaited(self) -> bool:
+        """That, or they have just asked for a change."""
+        return self.is_due or (self._is_open and self.asked.is_request)
+
+    @cached_property
+    def tools(self) -> set[str]:
+        """The writes that they may be waiting for, if that can be told."""
+        wish = self.asked
+        if self.failure and not wish.is_request:
+            return {self.failure.tool}
+        if not wish.orders:
+            wish = Utterance(f"{wish.text} {self._offered}", self._user)
+        return self._writes.best_fitting(wish.orders, wish.stems)
+
+    def is_for(self, actions: Collection[str], *, named: bool) -> bool:
+        """That a named record was bought or booked is history, unless a tool does just that."""
+        if not (self.is_awaited and actions):
+            return self.is_awaited
+        writes = self._writes
+        able = [tool for tool in self.tools or writes.actions if writes.can_do(tool, actions)]
+        is_history = named and ORIGINS.issuperset(actions)
+        return any(not is_history or writes.does(tool, actions) for tool in able)
+
+    def _agrees(self) -> bool:
+        asked = self.asked
+        if not self._offered or asked.starts("no"):
+            return False
+        offer = Utterance(self._offered, self._user)
+        if offer.has("anything_else"):
+            return False
+        is_proposal = "?" in offer.tokens or offer.has("proposing")
+        if asked.opens_with("yes") or (
+            is_proposal and asked.opens_with("ok", "yes_alone", "heard")
+        ):
+            return True
+        # Whatever its words, a short answer to "shall I cancel it?" is seldom anything but a yes.
+        is_short = len(asked.words) < 4 and "?" not in asked.tokens
+        return is_proposal and is_short and bool(offer.orders)
