@@ -60,7 +60,8 @@ def claim_of(tokens: list[str], language: Language) -> Claim:
         # In "a voucher for the cancellation has been issued", nothing was cancelled.
         is_aside = word in lists["prepositions"] or (is_aside and word not in MARKS)
         if known := lists.action_words.get(word):
-            is_described = before in lists["determiners"]
+            is_a_thing = word in lists.things and before not in lists["speaker"]  # "Pedido listo."
+            is_described = is_a_thing or before in lists["determiners"]
             is_noun = "noun" in known.forms or (is_described and "order" in known.forms)
             if known.forms & {"done", "own"} and not is_described:
                 (unsure if len(known.forms) > 1 and token.isascii() else verbs).append(known)

@@ -61,9 +61,7 @@ class Expectation:
         if offer.has("anything_else"):
             return False
         is_proposal = "?" in offer.tokens or offer.has("proposing")
-        if asked.opens_with("yes") or (
-            is_proposal and asked.opens_with("ok", "yes_alone", "heard")
-        ):
+        if asked.opens_with("yes") or (is_proposal and asked.opens_with("ok", "yes_alone")):
             return True
         # Whatever its words, a short answer to "shall I cancel it?" is seldom anything but a yes.
         is_short = len(asked.words) < 4 and "?" not in asked.tokens

@@ -33,6 +33,7 @@ class _Receipt:
     tool: str
     recent: bool
     facts: Facts
+    sets_a_day: bool
 
 
 class Support:
@@ -66,14 +67,15 @@ class Support:
     ) -> bool:
         """Whether one action of a claim is supported, for one record or for any."""
         receipts = [
-            each.facts
+            each
             for each in self._receipts
             if (id is None or each.facts.mention(id) or (each.recent and not named))
             and (named or self._may_be_meant(each, claim, actions))
             and self._reports(each, claim, actions)
         ]
         if receipts:
-            return self._details_agree(claim, receipts)
+            dated = [each.facts for each in receipts if each.sets_a_day]
+            return self._details_agree(claim, [each.facts for each in receipts], dated)
         records = [each for each in self._records.all if id is None or each.id == id]
         if not self.expected.is_for(actions, named=named):
             showing = [each.facts for each in records if self._shows(each, claim, actions)]
@@ -81,13 +83,16 @@ class Support:
             showing = [each.facts for each in records if actions & each.facts.stated]
         else:
             return False
-        return bool(showing) and not claim.is_own and self._details_agree(claim, showing)
+        return bool(showing) and not claim.is_own and self._details_agree(claim, showing, showing)
 
     def _may_be_meant(self, receipt: _Receipt, claim: Claim, actions: frozenset[str]) -> bool:
         """Whether a claim that names no record is about this write, and not the awaited one."""
         expected = self.expected
         if expected.is_awaited and not receipt.recent:
-            return self._writes.is_named(receipt.tool, claim.stems, unlike=expected.tools)
+            tools, writes = expected.tools, self._writes
+            is_past = writes.does(receipt.tool, actions) and not expected.is_due
+            is_past = is_past and not expected.is_for(actions, named=False)
+            return is_past or writes.is_named(receipt.tool, claim.stems, unlike=tools)
         return (
             bool(actions)
             or not expected.failure
@@ -121,12 +126,14 @@ class Support:
         implied = {*ORIGINS, "add"} if record.id or facts.days else set()
         return bool(actions & (facts.stated | implied | facts.suggested - _NEED_STATING))
 
-    def _details_agree(self, claim: Claim, support: Sequence[Facts]) -> bool:
+    def _details_agree(
+        self, claim: Claim, support: Sequence[Facts], dated: Sequence[Facts]
+    ) -> bool:
         """A figure that was only asked for, or was refused, isn't the one that was granted."""
         doubtful = self._wished & figures_in(claim.words, self._language)
         if doubtful and doubtful - figures_of(support) - {str(len(support))}:
             return False
-        return days_agree(claim.words, support, self._language, self._user)
+        return days_agree(claim.words, dated, self._language, self._user)
 
     def _named_in(self, words: Sequence[str]) -> set[Id]:
         """A name that a receipt of this turn holds is that receipt's, whatever else has it too."""
@@ -151,7 +158,8 @@ class Support:
         for attempt in self._attempts:
             if attempt.succeeded:
                 facts = Facts([attempt.arguments, attempt.outcome], self._languages)
-                found.append(_Receipt(attempt.tool, attempt.recent, facts))
+                sets_a_day = bool(Facts(attempt.arguments, self._languages).days)
+                found.append(_Receipt(attempt.tool, attempt.recent, facts, sets_a_day))
             else:
                 ids = self._records.with_id_in(id_of(attempt.arguments))
                 found = [each for each in found if not _is_outdated(each, attempt.tool, ids)]
