@@ -86,6 +86,7 @@ async def test_a_receipt_supports_its_action_in_any_words_and_no_other(opened, p
         ("Our office is ES4411.", True),
         ("The confirmation code is WXYZAB.", False),
         ("It has 128GB and 1080p, costs $1,299.00, and comes on 2040-01-02 at 10:30am.", True),
+        ("It comes at 13h10, or in the 9h-18h shift.", True),
         ("Codes look like this, e.g., AB12CD.", True),
     ],
 )

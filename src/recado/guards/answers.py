@@ -136,7 +136,12 @@ class _Parts:
             lengths = ((lists[each].length_at(words, place), each) for each in _KINDS)
             length, kind = max(lengths, key=itemgetter(0))
             agreement = length if kind in ("yes", "ok") else 0
-            if self._is_question(rest, agreement, may_start=may_start, is_marked=is_marked):
+            is_last_clause = is_marked and (
+                not place or "¿" in rest[:1] or words[place - 1] in MARKS
+            )
+            if self._is_question(rest, agreement, may_start=may_start, is_marked=is_marked) or (
+                is_last_clause and not agreement and self._is_plain_question(rest)
+            ):
                 self._read_freely(rest, "question")
                 self.has_reservation |= self._has("second_thoughts", rest)
                 self.has_reservation |= bool(lists.orders_in(rest) & _CHANGES - {"send"})
@@ -160,7 +165,8 @@ class _Parts:
                 self.kinds.add("repeat")
                 is_held = self.values.holds(words, place, self.language)
                 self.has_reservation |= not (is_held or self._is_no_value(word))
-            may_start = bool(agreement) or lists["polite"].start(rest)
+            is_request = lists["requests"].start(rest)  # As the Portuguese "pode" may be.
+            may_start = (bool(agreement) and not is_request) or lists["polite"].start(rest)
             place += max(length, 1)
         self.has_reservation |= is_marked  # "Yes?" and "yes, the lamp?" ask for no information.
         return place
@@ -181,17 +187,19 @@ class _Parts:
             return lists["enquiries"].occur_in(words) and not changes
         if agreement < lists["questions"].length_at(words, 0) < len(words) + is_marked:
             return True
-        if is_marked and agreement < lists["question_words"].length_at(words, 0) < len(words):
-            return True
-        # "Pets are allowed?" is a question, while "in blue?" and "make it blue?" are corrections.
-        is_last_clause = is_marked and not agreement and MARKS.isdisjoint(words)
-        is_fragment = (
-            len(words) < 2 or words[0] in lists["prepositions"] or words[0] in lists["determiners"]
-        )
+        return is_marked and agreement < lists["question_words"].length_at(words, 0) < len(words)
+
+    def _is_plain_question(self, words: list[str]) -> bool:
+        """So "pets are allowed?" is one, while "in blue?" and "make it blue?" are corrections."""
+        lists = self.language.words
+        words = list(dropwhile(lambda each: each == "¿" or each in lists["links"], words))
+        if len(words) < 2 or not MARKS.isdisjoint(words) or lists["requests"].start(words):
+            return False
+        is_fragment = words[0] in lists["prepositions"] or words[0] in lists["determiners"]
         is_fragment = is_fragment and not lists["question_words"].occur_in(words)
         is_order = self._has("choosing", words) or lists.orders_in(words[:2]) & _CHANGES
         is_new = lists["ok"].removed_from(lists["padding"].removed_from(words))
-        return is_last_clause and bool(is_new) and not (is_fragment or is_order)
+        return bool(is_new) and not (is_fragment or is_order)
 
     def _is_noun(self, words: list[str]) -> bool:
         """Whether they start with a word for a kind of thing, such as "card" or "address"."""

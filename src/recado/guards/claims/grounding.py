@@ -26,10 +26,11 @@ _CANDIDATE = re.compile(
     re.VERBOSE,
 )
 _GROUPED = re.compile(r"\d{1,3}(?:\.\d{3})+|\d+\.\d+|\d+ ?- ?\d{1,4}")  # An amount, or a range.
-# A quantity ("1080p", "24-hour", "1920x1080") or a name with a version ("COVID-19", "iPhone15").
+# A quantity ("1080p", "24-hour", "9h30") or a name with a version ("COVID-19", "iPhone15").
 _NO_CODE = re.compile(
     r"\d+-?(?:[a-z][a-z-]*|[KMGT]?(?:B|W|HZ|Hz|bps)|[AP]M|mAh|USD|EUR|GBP|MXN)|\d+x\d+\w*"
     r"|[A-Za-z]*[a-z][A-Za-z]*-?\d{1,3}|(?:UTC|GMT|COVID|ISO|SHA|AES|UTF)-?\d+|[\d-]+"
+    r"|(?:\d\d?h(?:\d\d(?:min|m)?)?-?){1,2}"
 )
 _SHORTEST_CODE, _SHORTEST_NUMBER, _SHORTEST_PHONE = 5, 8, 7
 _HAS_DIGIT = re.compile(r"\d")
