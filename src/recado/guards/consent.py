@@ -1,8 +1,7 @@
 """Decides what a message does to a pending proposal. The model is never evidence of consent."""
 
 from recado.chat.guard import Answer, Decision, Guard
-from recado.guards.answers import Reading, read_answer
-from recado.guards.shown_values import ShownValues
+from recado.guards.answers import Reading, ShownValues, read_answer
 
 
 class Consent(Guard):
