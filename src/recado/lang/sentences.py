@@ -2,10 +2,12 @@
 
 import re
 
-# A sentence is over only once the next has begun: "3." may yet become "3.50".
+# A sentence is over only once the next has begun: "3." may yet become "3.50". A dot after an
+# abbreviation or a day's number, as in "am 14. März", ends none.
 # The mark comes first, so that the search skips straight to one.
 _END = re.compile(
-    r"[.!?…\n](?:(?<=\n)|(?<!\b(?:Dr|Sr|Mr|Ms|No).)(?<!\b(?:Dra|Sra).)(?<!\b[ap].)[\"”')*]{0,3}\s)"
+    r"[.!?…\n](?:(?<=\n)|(?<!\b[A-Z][rs]\.)(?<!\b[A-Z]r[as]\.)(?<!\b[ap]\.)(?<! \d\.)(?<! \d\d\.)"
+    r"[\"”')*]{0,3}\s)"
 )
 _LOOK_BACK = 5
 _LONG = 500

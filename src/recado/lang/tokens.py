@@ -11,9 +11,9 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 LONGEST_WORD = 40
 MARKS = frozenset(".,;:!?¿¡…()—–\n")
-# A word, with any apostrophe or figure in it; a mark that parts clauses; an emoji.
+# A word or a figure; a mark that parts clauses; an emoji. "We've" is one word, "l'adresse" two.
 _TOKEN = re.compile(
-    rf"[^\W_]{{1,{LONGEST_WORD}}}(?:'[^\W\d_]{{1,9}}|(?<=\d)(?:[.,:]\d{{1,9}}){{1,4}})?"
+    rf"[^\W_]{{1,{LONGEST_WORD}}}(?:'[^\W\d_]{{1,2}}\b|(?<=\d)(?:[.,:]\d{{1,9}}){{1,4}})?"
     r"|[.,;:!?¿¡…()—–\n\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
 )
 _INVISIBLE = dict.fromkeys([0xAD, *range(0x200B, 0x2010), 0x2060, 0xFEFF])

@@ -7,8 +7,8 @@ from recado.lang import Language
 from recado.lang.tokens import MARKS, plain
 from recado.lang.vocabulary import ActionWord
 
-_HEDGES = ("conditions", "negations")
-_CLAUSE_STARTS = frozenset(",;:—–¿")
+_HEDGES = ("conditions", "accented_conditions", "negations")
+_CLAUSE_STARTS = frozenset(",;:.—–¿")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +33,11 @@ def asserted(tokens: list[str], language: Language) -> list[str]:
     for name in _HEDGES:
         end = 0
         for span in lists[name].spans(words):
-            means_yes = not tokens[span.start].isascii() and words[span.start] in lists["yes_or_if"]
-            if span.start < end or means_yes or lists["harmless"].length_at(words, span.start):
+            # An accent tells "sí" from "si", and "würde" from "wurde".
+            is_plain = tokens[span.start].isascii()
+            means_yes = not is_plain and words[span.start] in lists["yes_or_if"]
+            is_other_word = means_yes or (is_plain and name == "accented_conditions")
+            if span.start < end or is_other_word or lists["harmless"].length_at(words, span.start):
                 continue
             end = span.stop
             while end < len(words) and words[end] not in MARKS:
