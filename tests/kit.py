@@ -189,8 +189,8 @@ class Conditions:
         self.transactions = 0
         self.before_commit = None  # Called inside each writing transaction, with its result.
 
-    def store_for(self, url):
-        return _Subjected(store_for(url), self)
+    def store_for(self, *where):
+        return _Subjected(store_for(*where), self)
 
 
 class _Subjected:

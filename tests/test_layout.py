@@ -19,7 +19,7 @@ LAYERS = [
     "api guest",
     "guards",
     "chat",
-    "actions",
+    "actions ownership",
     "models store",
     "tools",
     "lang",

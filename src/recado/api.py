@@ -4,8 +4,11 @@ import contextlib
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, Literal, Self
+from weakref import WeakSet
 
+from recado import ownership
 from recado.actions import decisions, direct, pruning, queries, repeats, wording
 from recado.actions.background import repeating
 from recado.actions.gate import as_call
@@ -20,7 +23,8 @@ from recado.lifetime import Lifetime
 from recado.limits import Limits
 from recado.proposals import Proposal, Receipt, State
 from recado.replies import AuditEvent, Change, DayOfUse, Reply
-from recado.store import proposals, store_for, usage
+from recado.store import Store, proposals, store_for, usage
+from recado.store.pins import StoredPins
 from recado.sync import Blocking, LoopThread, blocking, iterating
 from recado.tally import Tally
 from recado.text import clean
@@ -33,6 +37,7 @@ from recado.user import User, require_user
 
 MAX_DAYS = 10_000
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+_ON_DEFAULT: WeakSet["Actions"] = WeakSet()
 
 
 class Actions:
@@ -43,7 +48,7 @@ class Actions:
         *,
         tools: Iterable[Tool[..., Any] | Source] = (),
         name: str | None = None,
-        store: str = "sqlite:///recado.db",
+        store: str | None = None,
         limits: Limits = Limits(),  # noqa: B008  (frozen)
         provide: Mapping[Any, Function] | None = None,
         refuses: Refusals | None = None,
@@ -59,8 +64,11 @@ class Actions:
                 "dashes and underscores, and begins with a letter or a digit, as in 'shop'."
             )
         self.toolbox = Toolbox(tools, provide or {}, refuses or {}, refreshes=bool(refresh_user))
-        self.name, self.store, self.limits = name, store, limits
-        store_for(store)
+        self._program = ownership.Program.calling()
+        self._default = self._program.default_store() if store is None else None
+        self.store = f"sqlite:///{self._default}" if store is None else store
+        self.name, self.limits = name, limits
+        store_for(self.store)
 
         checks = () if isinstance(review, bool) else [review] if callable(review) else review
         self.reviews_claims = review is not False
@@ -93,23 +101,22 @@ class Actions:
         await self._lifetime.exit()
 
     @contextlib.asynccontextmanager
-    async def opened(self, *, recovery: bool) -> AsyncIterator[Self]:
+    async def opened(self, *, recovery: bool, create: bool = True) -> AsyncIterator[Self]:
         """Like `async with`. An operator's script can leave recovery and notices to the service."""
-        await self._lifetime.enter(partial(self._open, recovery=recovery))
+        await self._lifetime.enter(partial(self._open, recovery=recovery, create=create))
         try:
             yield self
         finally:
             await self._lifetime.exit()
 
     @contextlib.asynccontextmanager
-    async def _open(self, *, recovery: bool) -> AsyncIterator[Runtime]:
+    async def _open(self, *, recovery: bool, create: bool = True) -> AsyncIterator[Runtime]:
         """On leaving, effects that were claimed finish and are recorded before the store closes."""
         async with contextlib.AsyncExitStack() as stack:
-            tools = await stack.enter_async_context(self.toolbox.opened())
-            runner, store = Runner(self.toolbox.factories), store_for(self.store)
+            store = await self._open_store(stack, create=create)
+            tools = await stack.enter_async_context(self.toolbox.opened(StoredPins(store)))
+            runner = Runner(self.toolbox.factories)
             stack.callback(runner.close)
-            await store.open()
-            stack.push_async_callback(store.close)
             runtime = Runtime(
                 self.name, store, tools, runner, self.limits, self._hooks, self.listener
             )
@@ -118,6 +125,36 @@ class Actions:
             chores = [Recovery(runtime).sweep, runtime.outbox.flush] if recovery else []
             async with repeating(*chores, runtime.changes.poll):
                 yield runtime
+
+    async def _open_store(self, stack: contextlib.AsyncExitStack, *, create: bool) -> Store:
+        tools, default = self.toolbox.tools, self._default_in_use
+        if default:
+            ownership.prepare_default(default, create=create)
+            if self.name is None:
+                ownership.require_alone(tools, [each.toolbox.tools for each in self._neighbours()])
+                _ON_DEFAULT.add(self)
+        store = store_for(self.store, self.name or "")
+        await store.open(create=create)
+        stack.push_async_callback(store.close)
+        await ownership.enter(store, self._program, tools, is_default=bool(default), create=create)
+        return store
+
+    @property
+    def _default_in_use(self) -> Path | None:
+        return self._default if self.store == f"sqlite:///{self._default}" else None
+
+    def _neighbours(self) -> list["Actions"]:
+        """Unnamed ones on this store that are open, or that this one's module holds."""
+        held = [
+            vars(each).get("actions", each)
+            for each in list(self._program.names.values())
+            if self._program.file and type(each).__module__ in (__name__, "recado.assistant")
+        ]
+        return [
+            each
+            for each in (*held, *(each for each in _ON_DEFAULT if each.is_open))
+            if isinstance(each, Actions) and each.name is None and each.store == self.store
+        ]
 
     @cached_property
     def sync(self) -> "SyncActions":

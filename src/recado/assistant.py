@@ -62,7 +62,7 @@ class Assistant:
         instructions: str | Function = "",
         tools: Iterable[Tool[..., Any] | Source] = (),
         name: str | None = None,
-        store: str = "sqlite:///recado.db",
+        store: str | None = None,
         limits: Limits = Limits(),  # noqa: B008  (frozen)
         provide: Mapping[Any, Function] | None = None,
         refuses: Refusals | None = None,
@@ -210,7 +210,9 @@ class Assistant:
         turn. A repeat of `key` returns the first reply. `listen` is called with each event.
         """
         chat, size = self._chat_for(user), self.limits.message_size
-        if not isinstance(text, str) or not text.strip():
+        if not isinstance(text, str):
+            raise BadInput(f"The message must be a str, not {type(text).__name__}.")
+        if not text.strip():
             raise BadInput("The message is empty. Send some text.")
         facts = context if context is None or isinstance(context, str) else as_json(context)
         for name, value in (("message", text), ("context", facts or "")):

@@ -6,11 +6,12 @@ at most once for it. From there on the business service may have acted: the prop
 locks until the outcome is known.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
 from recado.ids import is_chat
+from recado.text import digest
 from recado.user import User
 
 State = Literal[
@@ -96,6 +97,7 @@ class Outcome:
     reference: Any = None
     cause: str = ""  # For the audit trail. Code writes it, so it holds no secret.
     handoff: str | None = None
+    still_runs: bool = False  # The tool's time is up, and its thread can't be stopped.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,7 +110,7 @@ class StoredProposal:
     signature: str  # Of the tool's schema, to notice a deploy that changed it.
     arguments: dict[str, Any]
     versions: list[list[Any]]  # Each resource's key and version.
-    locks: list[str]
+    locks: list[str]  # Held until it is settled. A read has none.
     quote: Any
     summary: str
     confirmable: bool  # Whether the requester may approve it.
@@ -119,6 +121,11 @@ class StoredProposal:
     expires_at: float
     quoted: str | None = None  # See `wording.quoted`.
     trace: str | None = None  # The `traceparent` of the call that proposed it.
+    shared: list[str] = field(default_factory=list)  # Locks that are held only while it runs.
+    snapshots: list[dict[str, str | None]] | None = None  # Of each resource. See `snapshots`.
+    wording: str | None = None  # A digest of the template that made the summary.
+    changes: str = ""  # The end of the summary, which says how this differs from a stale one.
+    definition: str | None = None  # A digest of the pin, if another system defines the tool.
 
     state: State = "pending"
     revision: int = 0
@@ -129,6 +136,7 @@ class StoredProposal:
     checks: int = 0
     unknown_since: float | None = None
     escalated: bool = False
+    needs_person: bool = False  # It is uncertain, and nothing but an operator can settle it.
     corrected: bool = False
     handoff: str | None = None
     words: str = ""
@@ -140,6 +148,20 @@ class StoredProposal:
     @property
     def awaits_requester(self) -> bool:
         return self.state == "pending" and self.confirmable
+
+    @property
+    def request(self) -> str:
+        """The summary of the call itself."""
+        return self.summary.removesuffix(self.changes)
+
+    @property
+    def turn_lock(self) -> str:
+        """It makes one user's writes run one at a time."""
+        return f"user:{digest(self.requester.id)}"
+
+    @property
+    def leased_locks(self) -> list[str]:
+        return [*self.shared, self.turn_lock] if self.locks else []
 
     @property
     def pauses_turn(self) -> bool:

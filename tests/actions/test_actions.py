@@ -38,15 +38,16 @@ async def test_a_write_is_proposed_approved_and_run_once_with_no_conversation(wo
     assert await actions.runtime.store.read(lambda tx: tx.rows(rows)) == []
 
 
-async def test_a_read_takes_one_transaction_a_proposal_two_and_its_approval_three(world):
+async def test_a_read_takes_two_transactions_a_proposal_three_and_its_approval_three(world):
     actions = Actions(tools=world.courier.tools(), store=world.store)
     async with actions.opened(recovery=False):
+        world.conditions.transactions = 0
         await actions.call("get_delivery", {"delivery": "D1"}, user=ANA)
-        assert world.conditions.transactions == 1
+        assert world.conditions.transactions == 2
         [proposal] = (await actions.call("reschedule", MOVE, user=ANA)).proposals
-        assert world.conditions.transactions == 1 + 2
+        assert world.conditions.transactions == 2 + 3
         await actions.approve(proposal.id, user=ANA)
-        assert world.conditions.transactions == 1 + 2 + 3
+        assert world.conditions.transactions == 2 + 3 + 3
 
 
 async def test_reads_and_denials_are_audited_and_counted(world):

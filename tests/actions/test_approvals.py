@@ -159,7 +159,8 @@ async def test_a_resource_that_changed_is_left_alone(world, courier, change, sta
     courier.deliveries["D1"] = change and replace(courier.deliveries["D1"], **change)
     reply = await world.approve(proposal)
     assert (states(reply), courier.sent) == ([state], [])
-    assert reply.text == reply.receipts[0].text != ""
+    assert reply.text.startswith(reply.receipts[0].text)
+    assert len(reply.proposals) == (change == {"version": 2})
 
 
 async def test_without_a_version_a_changed_summary_is_stale(world, courier):
@@ -230,7 +231,7 @@ async def test_a_deploy_makes_a_pending_proposal_stale(world, courier, deploy):
     proposal = await world.propose()
 
     @write(confirm="Move {delivery.item} to {day}?")
-    async def reschedule(delivery: courier.resource(), day: date, effect: Effect):
+    async def reschedule(delivery: courier.resource(), day: date, hour: int, effect: Effect):
         return courier.apply(effect)
 
     await world.open([reschedule] if deploy == "changed" else [])
@@ -251,14 +252,15 @@ async def test_a_second_proposal_on_a_resource_waits_and_is_then_stale(world, co
     approval = asyncio.create_task(world.approve(first))
     await sending.reached()
     courier.after = None
-    try:
-        waiting = await asyncio.wait_for(world.approve(second), 20)
-    finally:
-        courier.deliveries["D1"].version += 1
-        sending.release()
-    assert (waiting.status, "has to wait" in waiting.text) == ("needs_approval", True)
-    assert states(await approval) == ["succeeded"]
-    assert states(await world.approve(second)) == ["stale"]
+    waiting = asyncio.create_task(world.approve(second))
+    done, _ = await asyncio.wait([waiting], timeout=0.1)
+    courier.deliveries["D1"].version += 1
+    sending.release()
+    assert (done, states(await approval), states(await waiting)) == (
+        set(),
+        ["succeeded"],
+        ["stale"],
+    )
     assert len(courier.effects) == 1
 
 

@@ -171,7 +171,7 @@ async def test_an_exceptions_text_goes_to_the_log_only(world, courier, caplog, w
     world.model.then(call("report") if where == "read" else move(), "Sorry.")
     *events, reply = [each async for each in assistant.stream("move it", user=ANA)]
     await world.ask("Sorry.", text="and?", after=reply)
-    assert statuses(reply) == ["uncertain" if where == "after" else "error"]
+    assert statuses(reply) == [{"after": "uncertain", "loading": "not_found"}.get(where, "error")]
     history = await assistant.history(reply.conversation, user=ANA)
     seen = [events, reply, world.model.requests, history, await assistant.audit(user=OPERATOR)]
     assert SECRET not in repr(seen)

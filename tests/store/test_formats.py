@@ -81,9 +81,9 @@ def test_a_new_sqlite_store_is_made_without_alembic():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-def test_the_current_format_is_kept_for_both_stores():
-    names = {each.name for each in STORED}
-    assert {f"{tables.REVISION}.sqlite3", f"{tables.REVISION}.postgresql.sql"} <= names
+def test_the_format_before_this_one_is_kept_for_both_stores():
+    former = f"{int(tables.REVISION) - 1:04}"
+    assert {f"{former}.sqlite3", f"{former}.postgresql.sql"} <= {each.name for each in STORED}
 
 
 @pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)

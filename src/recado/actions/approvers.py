@@ -1,12 +1,14 @@
 """Who may decide a proposal, and with whose rights it then runs."""
 
 import logging
+from dataclasses import fields
+from typing import Any
 
 from recado.actions import wording
 from recado.actions.gate import Denial, permits
 from recado.actions.runtime import Runtime
 from recado.errors import StoreError
-from recado.proposals import StoredProposal
+from recado.proposals import Proposal, StoredProposal
 from recado.tools.bound import BoundTool
 from recado.tools.hooks import QUOTE, SUBJECT, Hook
 from recado.tools.scope import Scope
@@ -67,6 +69,26 @@ async def _accepted(
         timeout=tool.options.timeout,
         owner=rule,
     )
+
+
+async def refuses_all(runtime: Runtime, user: User, sample: StoredProposal) -> bool:
+    """A rule that says no without looking at the proposal would say so to every other."""
+    tool, looked = runtime.tools[sample.tool], []
+
+    class Watched(Proposal):
+        def __getattribute__(self, name: str) -> Any:
+            looked.append(name)
+            return super().__getattribute__(name)
+
+    if (rule := tool.approver) is None or QUOTE in rule.sources:
+        return False
+    shown = wording.proposal(sample, runtime.tools)
+    watched = Watched(*(getattr(shown, each.name) for each in fields(shown)))
+    try:
+        said = await runtime.runner.call(rule, user, {SUBJECT: watched}, tool.options.timeout)
+    except Exception:
+        return False  # Asking about each proposal reports it.
+    return not said and not looked
 
 
 async def with_approver(runtime: Runtime, draft: StoredProposal) -> StoredProposal:

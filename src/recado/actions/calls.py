@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from recado import spans
-from recado.actions import approvers, drafts, reports
+from recado.actions import approvers, drafts, locking, reports
 from recado.actions.execute import execute
 from recado.actions.gate import UNAVAILABLE, Denial, PreparedCall, parse, permits, through
 from recado.actions.results import CallResult, Data, Denied, Executed, Origin, Proposed, Repeated
@@ -14,9 +14,9 @@ from recado.actions.runtime import Runtime
 from recado.actions.taint import is_proposed
 from recado.messages import ToolCall
 from recado.proposals import Outcome, StoredProposal
-from recado.store import proposals
 from recado.text import digest
 from recado.tools.bound import BoundTool
+from recado.user import User
 
 log = logging.getLogger("recado")
 # A caller's own test of an authorized write and its locks. It may run in the tool's thread.
@@ -79,9 +79,9 @@ async def propose(
     async def work(call: PreparedCall) -> Proposed | Repeated:
         if record := same_call(earlier, tool.name, call.arguments):
             return Repeated(record)
-        locks = await call.locks()
-        await call.scope.wait(_require_free(runtime, origin.user.tenant, locks))
-        if screen and (denial := screen(call, locks)):
+        locks = await locking.needed_by(call)
+        await call.scope.wait(_require_free(runtime, origin.user, tool, locks))
+        if screen and (denial := screen(call, locks.lasting)):
             raise denial
         await call.check()
         draft = await drafts.draft(call, origin, locks)
@@ -138,8 +138,12 @@ def traced(runtime: Runtime, call: ToolCall) -> Iterator[Callable[[CallResult], 
         yield record
 
 
-async def _require_free(runtime: Runtime, tenant: str, locks: list[str]) -> None:
-    holder, _ = await runtime.store.read(lambda tx: proposals.read_locks(tx, tenant, locks))
+async def _require_free(
+    runtime: Runtime, user: User, tool: BoundTool, locks: locking.Needed
+) -> None:
+    holder = await runtime.store.read(
+        lambda tx: runtime.locking.blocker(tx, user, tool.name, locks)
+    )
     if holder:
         raise Denial("blocked", _UNSETTLED, f"blocked: {holder.id}", holder=holder)
 

@@ -20,6 +20,7 @@ from recado.user import User
 
 NEAR_SECONDS, FAR_SECONDS = 1.0, 25.0
 FAR_EVERY = 20  # Ticks.
+AT_ONCE = 10  # Proposals, which may be large, between pauses for the event loop's other work.
 
 
 @dataclass(eq=False, slots=True)
@@ -83,9 +84,12 @@ class Changes:
             for tenant, user_id, id, state in rows
             if any(each.lacks(id, state) for each in self._followers.get((tenant, user_id), ()))
         ]
-        for record in await store.read(partial(_load, fresh)) if fresh else ():
-            for follower in self._followers.get((record.requester.tenant, record.requester.id), ()):
-                self._tell(follower, record, now)
+        for start in range(0, len(fresh), AT_ONCE):
+            for record in await store.read(partial(_load, fresh[start : start + AT_ONCE])):
+                who = record.requester.tenant, record.requester.id
+                for follower in self._followers.get(who, ()):
+                    self._tell(follower, record, now)
+            await asyncio.sleep(0)
         self._looked_at = now
 
     def close(self) -> None:

@@ -4,16 +4,15 @@ import asyncio
 from functools import partial
 from typing import Any
 
-from recado.actions import approvers, calls, queries, reports, wording
-from recado.actions.execute import GRACE_SECONDS, execute
+from recado.actions import approvers, calls, locking, queries, reports, wording
+from recado.actions.execute import GRACE_SECONDS, execute, still_runs
 from recado.actions.gate import Denial, as_json, parse
 from recado.actions.results import ApprovalResult, Denied, Origin
 from recado.actions.runtime import Runtime
 from recado.errors import BadInput, Conflict
 from recado.proposals import WITHDRAWN, Outcome, StoredProposal
 from recado.replies import Reply
-from recado.store import Tx, audit, proposals
-from recado.store.proposals import Locks
+from recado.store import Tx, audit, proposals, quotas
 from recado.user import OPERATE, User
 
 
@@ -21,23 +20,24 @@ async def approve(
     runtime: Runtime, user: User, id: str, *, in_chat: bool = False
 ) -> ApprovalResult:
     """With `in_chat`, the caller lets a turn that waits for this proposal go on afterwards."""
+    outer = locking.enclosing.get()
 
-    def look(tx: Tx) -> tuple[StoredProposal, Locks, float]:
+    def look(tx: Tx) -> tuple[StoredProposal, locking.Seen]:
         record = queries.find(tx, user, id)
-        return record, proposals.read_locks(tx, user.tenant, record.locks), tx.now
+        return record, runtime.locking.look(tx, record, outer)
 
-    record, locks, now = await runtime.store.read(look)
+    record, seen = await runtime.store.read(look)
     if not await approvers.may_decide(runtime, user, record):
         if user != record.requester:
             raise queries.no_proposal()
         result = ApprovalResult(record, held_by="awaiting" if record.state == "pending" else None)
     elif record.state == "pending":
         turn_follows = in_chat and record.pauses_turn
-        result = await execute(runtime, record, user, locks, turn_follows=turn_follows)
+        result = await execute(runtime, record, user, seen, turn_follows=turn_follows)
     else:
         result = ApprovalResult(record)
     if result.won:
-        runtime.tally.add_decision(now - record.created_at)
+        runtime.tally.add_decision(seen.at - record.created_at)
     if result.record.state in WITHDRAWN:
         raise _lost_to(result.record)
     if result.record.state == "executing" and not result.won:
@@ -48,7 +48,8 @@ async def approve(
 async def answer_approver(runtime: Runtime, user: User, result: ApprovalResult) -> Reply:
     """The reply to an approval. Notices that it led to are sent first."""
     reply = reports.of_approval(runtime.tools, result, user)
-    if reply.stop_reason or result.requoted or user != result.record.requester:
+    record = result.record
+    if reply.stop_reason or result.requoted or record.needs_person or user != record.requester:
         await runtime.outbox.deliver(reply.conversation)
     return reply
 
@@ -95,6 +96,7 @@ async def amend(runtime: Runtime, user: User, id: str, changes: Any, *, whole: b
             raise _lost_to(current)
         outcome = Outcome("superseded", cause="amended")
         runtime.transitions.move(tx, current, outcome, user.id, user_saw=True)
+        quotas.count_turn(tx, user, runtime.limits, asks_model=False)
         return runtime.transitions.replace(tx, old, new.record, user_saw=True)
 
     def refuse(tx: Tx) -> StoredProposal:
@@ -126,6 +128,12 @@ async def resolve(runtime: Runtime, user: User, id: str, state: str, note: str) 
         record = queries.find(tx, user, id)
         if record.state not in ("uncertain", "running"):
             raise _lost_to(record)
+        if state == "failed" and still_runs(runtime, tx, record):
+            raise Conflict(
+                "This write's tool is still running, and may yet succeed. Wait for it to end, "
+                "or stop its process.",
+                record.state,
+            )
         return runtime.transitions.move(tx, record, outcome, user.id, user_saw=False)
 
     return await runtime.store.write(settle, synced=True)

@@ -5,14 +5,14 @@ import time
 from dataclasses import dataclass
 
 from recado.actions import calls, repeats, reports
-from recado.actions.results import CallResult, Denied, Executed, Origin, Proposed, Repeated
+from recado.actions.results import CallResult, Data, Denied, Executed, Origin, Proposed, Repeated
 from recado.actions.runtime import Runtime
 from recado.errors import StoreError
 from recado.lang import say
 from recado.messages import ToolCall, Usage
 from recado.proposals import StoredProposal
 from recado.replies import Reply
-from recado.store import Tx, audit, proposals, requests, usage
+from recado.store import Tx, audit, proposals, quotas, requests, usage
 from recado.store.audit import Step
 from recado.tally import denials
 from recado.text import clean
@@ -46,8 +46,14 @@ async def run(
     *,
     by_guest: bool = False,
 ) -> CallResult:
-    """Put a call through the gate, and store what comes of it. A read takes one transaction."""
+    """Put a call through the gate, and store what comes of it."""
     began = time.monotonic()
+
+    def begin(tx: Tx) -> StoredProposal | None:
+        """A repeat is found before the gate, which what it has done may no longer pass."""
+        if (bound := key.find(tx, origin.user) if key else None) is None:
+            quotas.count_turn(tx, origin.user, runtime.limits, asks_model=False)
+        return bound
 
     def store(tx: Tx, result: Proposed) -> Proposed | Repeated:
         draft = result.record
@@ -69,9 +75,7 @@ async def run(
         return final
 
     with calls.traced(runtime, call) as trace:
-        bound = None
-        if key and key.lasting:  # Before the gate, which what it has done may no longer pass.
-            bound = await runtime.store.read(lambda tx: key.find(tx, origin.user))
+        bound = await runtime.store.write(begin)
         result = Repeated(bound) if bound else await calls.submit(runtime, origin, call)
         if isinstance(proposed := result, Proposed) and proposed.automatic:
             result = await runtime.store.write(lambda tx: store(tx, proposed))
@@ -124,7 +128,10 @@ def _account(
     where = user.id, origin.conversation, origin.turn
     steps = [(seconds, Step("guest", *where, detail="another agent made this call"))] * by_guest
     if (detail := reports.audit_detail(result)) is not None:
-        steps += [(0, Step("call", *where, call.id, None, call.name[:64], clean(detail), seconds))]
+        step = Step("call", *where, call.id, None, call.name[:64], clean(detail), seconds)
+        steps += [
+            (0, step._replace(resources=result.resources) if isinstance(result, Data) else step)
+        ]
     steps += [(0, Step("turn", *where, detail=_ending(result), seconds=seconds))]
     audit.add(tx, user.tenant, steps)
     if isinstance(result, Denied) and (summary := result.denial.handoff) is not None:

@@ -6,8 +6,9 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from recado import spans
-from recado.actions import wording
+from recado.actions import deploys, wording
 from recado.actions.gate import PreparedCall
+from recado.actions.locking import Needed
 from recado.actions.results import Origin
 from recado.errors import ConfigError
 from recado.ids import new_id
@@ -17,7 +18,7 @@ from recado.tools.hooks import ARGUMENTS
 from recado.user import plain_user
 
 
-async def draft(call: PreparedCall, origin: Origin, locks: list[str]) -> StoredProposal:
+async def draft(call: PreparedCall, origin: Origin, locks: Needed) -> StoredProposal:
     """For a call that has been prepared and checked."""
     tool, now = call.tool, time.time()
     _require_storable(call)
@@ -28,7 +29,7 @@ async def draft(call: PreparedCall, origin: Origin, locks: list[str]) -> StoredP
         signature=tool.signature,
         arguments=call.arguments,
         versions=stored(await call.versions()),
-        locks=locks,
+        locks=locks.lasting,
         quote=call.quote,
         summary=await wording.summary(call),
         confirmable=True,
@@ -39,6 +40,10 @@ async def draft(call: PreparedCall, origin: Origin, locks: list[str]) -> StoredP
         expires_at=now + tool.options.expires,
         quoted=wording.quoted(call),
         trace=spans.traceparent(),
+        shared=locks.shared,
+        snapshots=[each.snapshot for each in call.loaded],
+        wording=wording.template_of(tool),
+        definition=deploys.definition_of(tool),
     )
 
 

@@ -6,23 +6,24 @@ that nothing happened. Anything else that isn't a result leaves the proposal unc
 
 import asyncio
 import contextlib
+import itertools
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
-from pydantic_core import to_jsonable_python
-
-from recado.actions import approvers, drafts, outcomes, wording
-from recado.actions.gate import Denial, PreparedCall, denial_for, prepare
-from recado.actions.results import ApprovalResult, Origin
+from recado.actions import approvers, deploys, locking, outcomes, wording
+from recado.actions.gate import Denial, denial_for, prepare
+from recado.actions.locking import Seen
+from recado.actions.results import ApprovalResult
 from recado.actions.runtime import Runtime
-from recado.errors import Refused, StoreError
+from recado.actions.staleness import Changed, require_as_approved
+from recado.actions.transitions import THREAD_LEASE_SECONDS
+from recado.errors import StoreError
 from recado.proposals import Outcome, StoredProposal
-from recado.store import Tx, proposals
-from recado.store.proposals import Locks, Raced
+from recado.store import Tx, locks
+from recado.store.proposals import Raced
 from recado.tools.bound import BoundTool
 from recado.tools.hooks import EFFECT, QUOTE
 from recado.tools.scope import Scope
@@ -30,6 +31,7 @@ from recado.user import User, localized
 
 log = logging.getLogger("recado")
 GRACE_SECONDS = 2.0  # A lease outlasts the tool's timeout by this, to record the outcome.
+LONGEST_PAUSE = 0.1  # Between looks at a write that runs in another process.
 
 
 @dataclass(slots=True)
@@ -40,30 +42,23 @@ class Requester:
     turn_follows: bool = False  # After a success, a model goes on before they are answered.
 
 
-class _Stale(Exception):
-    """What was approved no longer holds. Raising it rolls the tool's dependencies back."""
-
-    def __init__(self, cause: str, requoted: StoredProposal | None = None) -> None:
-        self.cause = cause
-        self.requoted = requoted
-
-
 async def execute(
     runtime: Runtime,
     record: StoredProposal,
     approver: User,
-    locks: Locks | None = None,
+    seen: Seen | None = None,
     *,
     automatic: bool = False,
     turn_follows: bool = False,
 ) -> ApprovalResult:
     """Carry out an approval. If the caller leaves, a claimed effect still finishes.
 
-    `locks` are the record's, if they were read along with it.
+    It waits while another write of the user's runs. `seen` are the record's locks, if they were
+    read along with it.
     """
     requester = Requester(approver == record.requester, turn_follows)
     actor = None if automatic else approver.id
-    work = _execute(runtime, record, approver, actor, locks, requester)
+    work = _execute(runtime, record, approver, actor, seen, requester)
     try:
         return await asyncio.shield(runtime.background.spawn(work))
     finally:
@@ -75,14 +70,14 @@ async def _execute(
     record: StoredProposal,
     approver: User,
     actor: str | None,
-    locks: Locks | None,
+    seen: Seen | None,
     requester: Requester,
 ) -> ApprovalResult:
-    transitions = runtime.transitions
+    transitions, outer = runtime.transitions, locking.enclosing.get()
 
-    def reload(tx: Tx) -> tuple[StoredProposal, Locks]:
+    def reload(tx: Tx) -> tuple[StoredProposal, Seen]:
         current = transitions.current(tx, record)
-        return current, proposals.read_locks(tx, current.requester.tenant, current.locks)
+        return current, runtime.locking.look(tx, current, outer)
 
     async def end_unclaimed(outcome: Outcome, new: StoredProposal | None = None) -> ApprovalResult:
         requoted = new and await approvers.with_approver(runtime, new)
@@ -96,32 +91,38 @@ async def _execute(
 
         return await runtime.store.write(end, synced=True)
 
-    if (tool := tool_for(runtime, record)) is None:
+    if (tool := deploys.tool_for(runtime.tools, record)) is None:
         return await end_unclaimed(Outcome("stale", cause="the tool changed"))
-    while True:
-        if locks is None:
-            record, locks = await runtime.store.write(reload)
-        holder, generations = locks
-        if record.state != "pending":
-            return ApprovalResult(record)
-        if holder:
-            return ApprovalResult(record, held_by="blocked")
-        claim = partial(transitions.claim, actor=actor, generations=generations)
-        try:
-            user = await _acting_user(runtime, record, approver, tool)
-            ran = await Write(runtime, tool, record, claim, requester).run(user)
-            return ApprovalResult(ran, won=True)
-        except Raced:
-            locks = None  # Another decided it, or a write settled under its locks: look again.
-        except StoreError:
-            raise
-        except _Stale as stale:
-            return await end_unclaimed(Outcome("stale", cause=stale.cause), stale.requoted)
-        except Exception as error:
-            denial = error if isinstance(error, Denial) else denial_for(error, tool)
-            if outcome := outcomes.of_denial(denial):
-                return await end_unclaimed(outcome)
-            return ApprovalResult(record, held_by=denial.status)
+    async with contextlib.AsyncExitStack() as queued:
+        for tries in itertools.count():
+            if tries == 1 and not outer:  # An enclosing write may be at the head of the queue.
+                await queued.enter_async_context(runtime.queues.of(record.requester))
+            if tries or seen is None:
+                record, seen = await runtime.store.write(reload)
+            if record.state != "pending":
+                return ApprovalResult(record)
+            if seen.is_worth_waiting and not runtime.background.closing:
+                await asyncio.sleep(min(0.002 * tries**2, LONGEST_PAUSE))
+                continue
+            if seen.holder:
+                return ApprovalResult(record, held_by="blocked")
+            claim = partial(transitions.claim, seen=seen, actor=actor)
+            try:
+                user = await _acting_user(runtime, record, approver, tool)
+                ran = await Write(runtime, tool, record, claim, requester).run(user)
+                return ApprovalResult(ran, won=True)
+            except Raced:
+                continue  # Another decided it, or another write came first: check it afresh.
+            except StoreError:
+                raise
+            except Changed as changed:
+                return await end_unclaimed(Outcome("stale", cause=changed.cause), changed.requoted)
+            except Exception as error:
+                denial = error if isinstance(error, Denial) else denial_for(error, tool)
+                if outcome := outcomes.of_denial(denial):
+                    return await end_unclaimed(outcome)
+                return ApprovalResult(record, held_by=denial.status)
+    raise AssertionError("unreachable")
 
 
 class Write:
@@ -147,17 +148,18 @@ class Write:
         self._requester = requester
         self._is_resend = record.state != "pending"
         self._claimed = False
+        self._returned = False  # Whether the tool's own code has come to its end.
         self._timer: asyncio.Timeout | None = None  # None once `run` has stopped waiting.
 
     async def _steps(self, scope: Scope) -> Outcome:
         tool, record = self._tool, self._record
         call = await prepare(tool, scope, record.arguments)
         if self._is_resend:
-            if call.arguments != record.arguments:
+            if not deploys.same_arguments(tool, call.arguments, record):
                 raise Denial("invalid_arguments", "")
             scope.values[QUOTE], versions = tool.revive_quote(record.quote), record.versions
         else:
-            versions = await _require_as_approved(call, record)
+            versions = await require_as_approved(call, record)
 
         lease_end = await scope.wait(self._claim())
         if time.monotonic() >= lease_end:
@@ -174,7 +176,8 @@ class Write:
         """Raises only if the proposal was never claimed."""
         with outcomes.effect_span("execute_tool", self._record) as span:
             span.payload("gen_ai.tool.call.arguments", self._record.arguments)
-            record = await self._within_time(user)
+            with locking.inside(self._record):
+                record = await self._within_time(user)
             span.set({"recado.proposal.state": record.state, "recado.attempt": record.attempt})
             span.payload("gen_ai.tool.call.result", record.result)
             if record.state not in ("succeeded", "running"):
@@ -192,6 +195,9 @@ class Write:
                 if not self._claimed:
                     raise
                 outcome = outcomes.of_error(error, tool, self._record)
+            finally:
+                self._returned = True
+                runtime.running.discard(self._record.id)
             return await scope.wait(self._settle(outcome))
 
         try:
@@ -202,7 +208,11 @@ class Write:
             if not self._claimed:
                 raise
             # A thread can't be stopped. If it finishes after all, it records that itself.
-            return await self._settle(outcomes.of_error(error, tool, self._record))
+            outcome = outcomes.of_error(error, tool, self._record)
+            if tool.threaded and not self._returned:
+                runtime.running.add(self._record.id)
+                runtime.background.spawn(self._keep_turn())
+            return await self._settle(outcome)
         except asyncio.CancelledError as error:
             # Unless this task is being cancelled, something that the tool awaited was.
             task = asyncio.current_task()
@@ -240,14 +250,30 @@ class Write:
             return self._record.but(state="uncertain")
 
     async def _store(self, outcome: Outcome, *, user_saw: bool) -> StoredProposal:
-        settle = partial(
-            self._runtime.transitions.settle,
-            claimed=self._record,
-            outcome=outcome,
-            user_saw=user_saw,
-            turn_follows=self._requester.turn_follows,
-        )
+        runtime, told = self._runtime, {"turn_follows": self._requester.turn_follows}
+
+        def settle(tx: Tx) -> StoredProposal:
+            found = replace(outcome, still_runs=self._tool.threaded and not self._returned)
+            return runtime.transitions.end_attempt(
+                tx, self._record, found, user_saw=user_saw, **told
+            )
+
         return await self._runtime.store.write(settle, synced=True)
+
+    async def _keep_turn(self) -> None:
+        """While the thread runs on, no other write of the user's starts, and this can't fail."""
+        runtime, record, renewed = self._runtime, self._record, time.monotonic()
+        extend = partial(
+            locks.extend, record=record, names=record.leased_locks, seconds=THREAD_LEASE_SECONDS
+        )
+        while not (self._returned or runtime.background.closing):
+            await asyncio.sleep(LONGEST_PAUSE)
+            if time.monotonic() - renewed > THREAD_LEASE_SECONDS / 4:
+                renewed = time.monotonic()
+                with contextlib.suppress(StoreError):
+                    await runtime.store.write(extend)
+        if self._returned:  # It may have done so just before it was noted as running.
+            runtime.running.discard(record.id)
 
     async def _keep_trying(self, outcome: Outcome) -> None:
         while True:
@@ -260,33 +286,6 @@ class Write:
                     raise
 
 
-async def _require_as_approved(call: PreparedCall, record: StoredProposal) -> list[Any]:
-    """Returns each resource's key and version, as they are now."""
-    versions = await call.versions()
-    if call.arguments != record.arguments or drafts.stored(versions) != record.versions:
-        # New terms are worth offering even so.
-        if call.tool.quote and call.arguments == record.arguments:
-            with contextlib.suppress(Refused):
-                await _require_same_terms(call, record)
-        raise _Stale("a resource changed")
-    await _require_same_terms(call, record)
-    # With no version to compare, what the approver read stands in for one.
-    unversioned = any(not each.resource.version for each in call.loaded)
-    if unversioned and await wording.summary(call) != record.summary:
-        raise _Stale("the summary changed")
-    return versions
-
-
-async def _require_same_terms(call: PreparedCall, record: StoredProposal) -> None:
-    await call.check()
-    revive = call.tool.revive_quote
-    terms = revive(call.quote)
-    # A stored proposal may hold its decimals as plain text.
-    if revive(record.quote) not in (terms, to_jsonable_python(terms)):
-        requoted = await drafts.draft(call, Origin.of(record, call.scope.user), record.locks)
-        raise _Stale("the quote changed", requoted)
-
-
 async def _acting_user(
     runtime: Runtime, record: StoredProposal, approver: User, tool: BoundTool
 ) -> User:
@@ -297,10 +296,10 @@ async def _acting_user(
     return localized(now, then)
 
 
-def tool_for(runtime: Runtime, record: StoredProposal) -> BoundTool | None:
-    """The tool, if it still exists with the schema that the proposal was made for."""
-    tool = runtime.tools.get(record.tool)
-    return tool if tool and tool.signature == record.signature else None
+def still_runs(runtime: Runtime, tx: Tx, record: StoredProposal) -> bool:
+    """Whether, in any process, an attempt at an uncertain write has yet to return."""
+    turns = locks.on_subject(tx, record.requester.tenant, record.turn_lock)
+    return record.id in runtime.running or any(each.holder == record.id for each in turns)
 
 
 def lease_for(tool: BoundTool | None) -> float:

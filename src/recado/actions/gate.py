@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from pydantic_core import to_json, to_jsonable_python
 
+from recado.actions.snapshots import Snapshot, snapshot
 from recado.errors import BadInput, Handoff, Refused, Stale, StoreError, log_failure
 from recado.messages import ToolCall
 from recado.proposals import StoredProposal
@@ -63,6 +64,7 @@ class Loaded:
     id: Any  # As it was sent.
     thing: Any
     key: str  # The same for every spelling of the id, and for every tool.
+    snapshot: Snapshot  # Of its data as it was loaded, if the call may become a proposal.
 
 
 class PreparedCall:
@@ -106,19 +108,6 @@ class PreparedCall:
             for each in self.loaded
         ]
 
-    async def locks(self) -> list[str]:
-        """What no other write may touch until this one is settled."""
-        tool = self.tool
-        if not tool.options.writes:
-            return []
-        if tool.lock:
-            chosen = await self.scope.call(tool.lock)
-            several = isinstance(chosen, list | set | frozenset)
-            names = list(chosen) if several else [] if chosen is None else [chosen]
-            if names:
-                return sorted({f"lock:{_spell(name)}" for name in names})
-        return sorted({each.key for each in self.loaded}) or [own_lock(tool, self.scope.user)]
-
     async def labels(self) -> dict[int, str]:
         """What people call each resource, under its `id()`."""
         return {id(each.thing): await self._label(each) for each in self.loaded}
@@ -147,28 +136,34 @@ class PreparedCall:
         return validated
 
     async def _authorized(self, resource: BoundResource, name: str, wanted: Any) -> Any:
+        failure = None
         try:
             thing = await self.scope.call(resource.load, {SUBJECT: wanted})
         except Exception as error:
-            # No rule has run yet, so a loader's own words would tell anyone which ids exist.
+            # No rule has run yet, so a loader's own error would tell anyone which ids exist.
             if not (_means_missing(error) or refusal_in(error, self.tool)):
-                raise
+                if _is_outage(error) or isinstance(error, StoreError):
+                    raise
+                log.exception("The load= of %s failed, so nothing was found.", resource.name)
+                failure = type(error).__name__
             thing = None
         if thing is None or not await permits(self.scope, resource.allow, {SUBJECT: thing}):
             # The model can't tell the two apart, so it can't learn which ids exist.
-            cause = "not_found" if thing is None else "denied"
+            cause = f"error: {failure}" if failure else "not_found" if thing is None else "denied"
             raise Denial(
                 "not_found",
                 f"{name}: this user has none with that id. Look it up, or ask the user.",
-                f"{cause}: {resource.name} {_spell(wanted)}",
+                f"{cause}: {resource.name} {spell(wanted)}",
             )
         own_id = attribute(thing, "id", "pk")
-        key = f"{resource.name}:{_spell(wanted if own_id is None else own_id)}"
+        key = f"{resource.kind_of(thing)}:{spell(wanted if own_id is None else own_id)}"
         # An item that is loaded through its order may be numbered within that order only.
         sources = () if resource.stands_alone else resource.load.sources
         parents = [self.scope.values.get(source) for source in sources]
         above = [each.key for each in self.loaded if any(each.thing is p for p in parents)]
-        self.loaded.append(Loaded(resource, wanted, thing, "/".join([*above, key])))
+        options = self.tool.options
+        data = snapshot(thing) if options.writes or options.discloses else {}
+        self.loaded.append(Loaded(resource, wanted, thing, "/".join([*above, key]), data))
         return thing
 
     async def _label(self, loaded: Loaded) -> str:
@@ -177,7 +172,7 @@ class PreparedCall:
                 return str(await self._of(loaded.resource.label, loaded))
             except Exception:
                 log.exception("The label= of %s failed.", loaded.resource.name)
-        return loaded.id if isinstance(loaded.id, str) else _spell(loaded.id)
+        return loaded.id if isinstance(loaded.id, str) else spell(loaded.id)
 
     async def _of(self, hook: Hook, loaded: Loaded) -> Any:
         return await self.scope.call(hook, {SUBJECT: loaded.thing})
@@ -287,27 +282,41 @@ def denial_for(error: BaseException, tool: BoundTool) -> Denial:
 
 
 # Of aiohttp, httpx, and database drivers.
-_TRANSPORT_ERRORS = ("ClientError", "TransportError", "OperationalError", "InterfaceError")
+_TRANSPORT_ERRORS: tuple[str, ...] = (
+    "ClientError",
+    "TransportError",
+    "OperationalError",
+    "InterfaceError",
+)
+_TRANSPORT_ERRORS += ("TimeoutError", "ConnectionError", "APIConnectionError")  # Libraries' own.
 
 
 def _is_outage(error: BaseException) -> bool:
+    if status := _http_status(error):
+        return status >= 500 or status in (401, 408, 429)
     return isinstance(error, OSError) or shapes.named(error, *_TRANSPORT_ERRORS)
+
+
+def _http_status(error: BaseException) -> int | None:
+    """As urllib, requests, httpx, aiohttp, Starlette and most SDKs give it."""
+    for holder in (error, getattr(error, "response", None)):
+        for name in ("status_code", "status", "http_status"):
+            if isinstance(status := getattr(holder, name, None), int) and 400 <= status < 600:
+                return status
+    return None
 
 
 def _means_missing(error: Exception) -> bool:
     """How loaders say "none". A bare `next()` comes out of a coroutine as a `RuntimeError`."""
     return (
-        isinstance(error, LookupError)
+        isinstance(error, LookupError | FileNotFoundError)
+        or _http_status(error) in (403, 404, 410)
         or isinstance(error.__cause__, StopIteration)
         or shapes.named(error, "ObjectDoesNotExist", "NoResultFound", "Http404")
     )
 
 
-def own_lock(tool: BoundTool, user: User) -> str:
-    return f"tool:{tool.name}:{digest(user.id)}"
-
-
-def _spell(value: Any) -> str:
+def spell(value: Any) -> str:
     plain = to_jsonable_python(value, fallback=str)
     text = clean(plain) if isinstance(plain, str) else to_json(plain).decode()
     return text if len(text) <= 200 else digest(text)

@@ -71,7 +71,7 @@ def of_denial(denial: Denial) -> Outcome | None:
         return of_refusal(denial.refusal)
     if denial.cause.startswith("denied"):
         return Outcome("denied", cause=denial.cause)
-    if denial.status in ("not_found", "invalid_arguments"):
+    if denial.status in ("not_found", "invalid_arguments") and not denial.cause.startswith("error"):
         return Outcome("stale", cause=denial.cause)
     return None
 

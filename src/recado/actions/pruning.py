@@ -18,7 +18,7 @@ async def prune(store: Store, days: float, record_days: float | None) -> dict[st
         raise ConfigError(
             f"Records are kept for at least {RECORD_DAYS} days, and as long as conversations."
         )
-    now = await store.read(lambda tx: tx.now)
+    now = await store.write(retention.begin)
     erase = partial(store.write, synced=True)
     gone = Counter(conversations=0, keys=0, proposals=0, events=0)
 
@@ -35,11 +35,15 @@ async def prune(store: Store, days: float, record_days: float | None) -> dict[st
         count = BATCH
         while count == BATCH:
             gone[name] += (count := await erase(batch))
+    while await erase(partial(retention.leftovers, began=now)) == BATCH:
+        pass
 
     after: int | None = 0
     while record_days is not None and after is not None:
         events = partial(retention.events, cutoff=now - record_days * DAY - 1, after=after)
         count, after = await erase(events)
         gone["events"] += count
+    if gone["events"]:
+        await erase(retention.resources)
     await store.scrub()
     return dict(gone)

@@ -1,5 +1,7 @@
 """Reading proposals and the audit trail. What a user may not see doesn't exist for them."""
 
+import asyncio
+from collections.abc import Callable
 from functools import partial
 from typing import get_args
 
@@ -13,7 +15,8 @@ from recado.store import Tx, audit, proposals
 from recado.text import clean
 from recado.user import OPERATE, User
 
-PAGE = 500
+Source = Callable[..., list[StoredProposal]]
+PAGE = 100
 ALL = 2**31 - 2  # A limit that leaves nothing out, and to which a database can still add one.
 
 
@@ -61,19 +64,17 @@ async def listing(
     if state is not None and state not in get_args(State):
         raise BadInput(f"There is no state {state!r}. The states: {', '.join(get_args(State))}.")
     stored = ["expired", "pending"] if state == "expired" else [state]  # Expiry needs no sweep.
-    has_approvers = any(tool.approver for tool in runtime.tools.values())
-    sources: list[tuple[str | None, str | None]] = []
+    sources: list[Source] = []
     if own is not False:
-        sources += [(user.id, each) for each in stored]
-    if own is not True and OPERATE in user.scopes:
-        sources += [(None, each) for each in (stored if state else OPEN)]
-    elif own is not True and state in (None, "pending") and has_approvers:
-        sources.append((None, "pending"))
+        sources += [partial(proposals.page, user_id=user.id, state=each) for each in stored]
+    if own is not True and OPERATE in user.scopes and not (decidable and state == "pending"):
+        states = stored if state else OPEN
+        sources += [partial(proposals.page, user_id=None, state=each) for each in states]
+    elif own is not True and state in (None, "pending"):
+        sources += [partial(proposals.pending_for, tool=t) for t in await _in_reach(runtime, user)]
 
-    def page(
-        tx: Tx, source: tuple[str | None, str | None], before: str, size: int
-    ) -> list[StoredProposal]:
-        return [r.as_of(tx.now) for r in proposals.page(tx, user.tenant, *source, before, size)]
+    def page(tx: Tx, source: Source, before: str, size: int) -> list[StoredProposal]:
+        return [r.as_of(tx.now) for r in source(tx, user.tenant, before=before, limit=size)]
 
     found: dict[str, StoredProposal] = {}
     for source in sources:
@@ -95,8 +96,22 @@ async def listing(
             found |= {each.id: each for each in readable}
             if len(records) < size:
                 break
+            await asyncio.sleep(0)  # SQLite reads on the event loop.
             cursor, room, size = records[-1].id, room - len(readable), PAGE
     return [found[id] for id in sorted(found, reverse=True)[:limit]]
+
+
+async def _in_reach(runtime: Runtime, user: User) -> list[str]:
+    """The tools that have pending proposals, unless their rule refuses this user outright."""
+    ruled = [name for name, tool in runtime.tools.items() if tool.approver]
+
+    def newest(tx: Tx) -> list[StoredProposal]:
+        return [
+            r for name in ruled for r in proposals.pending_for(tx, user.tenant, name, LAST_ID, 1)
+        ]
+
+    samples = await runtime.store.read(newest) if ruled else []
+    return [each.tool for each in samples if not await approvers.refuses_all(runtime, user, each)]
 
 
 async def _readable(

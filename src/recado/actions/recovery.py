@@ -9,9 +9,9 @@ from collections.abc import Sized
 from functools import partial
 from typing import Any
 
-from recado.actions import approvers, outcomes, wording
+from recado.actions import approvers, deploys, outcomes, wording
 from recado.actions.background import backoff
-from recado.actions.execute import Requester, Write, lease_for, tool_for
+from recado.actions.execute import Requester, Write, lease_for, still_runs
 from recado.actions.gate import Denial, PreparedCall, prepare
 from recado.actions.runtime import Runtime
 from recado.errors import Handoff, Refused, log_failure
@@ -118,13 +118,16 @@ class Recovery:
             return None
 
     async def _resend(self, record: StoredProposal) -> StoredProposal:
-        runtime, tool = self._runtime, tool_for(self._runtime, record)
+        runtime, tool = self._runtime, deploys.tool_for(self._runtime.tools, record)
         known_to_service = record.state == "running" or record.reference is not None
         if not tool or not tool.options.idempotent or known_to_service:
             return record
         try:
+            seen = await runtime.store.read(lambda tx: runtime.locking.look(tx, record, ()))
+            if seen.holder:  # Another write of the user's has the turn.
+                return record
             user = await approvers.requester_now(runtime, record, tool.options.timeout)
-            claim = runtime.transitions.claim_resend
+            claim = partial(runtime.transitions.claim_resend, seen=seen)
             return await Write(runtime, tool, record, claim, Requester()).run(
                 localized(user, record.requester)
             )
@@ -137,6 +140,9 @@ class Recovery:
     def _note(self, seen: StoredProposal, outcome: Outcome | None, tx: Tx) -> None:
         """Record what was found, and when to look again."""
         transitions, patience = self._runtime.transitions, self._runtime.limits.escalate_after
+        if outcome and outcome.state not in ("succeeded", *UNSETTLED):
+            # That the service has nothing says little while the request may yet be sent.
+            outcome = None if still_runs(self._runtime, tx, seen) else outcome
         if (
             outcome
             and (outcome.state != "uncertain" or seen.state == "running")
@@ -146,6 +152,8 @@ class Recovery:
         record = proposals.reload(tx, seen)
         if record.state not in UNSETTLED:
             return
+        if record.state == "uncertain":  # A deploy may have taken its tool away.
+            record = transitions.call_for_person(tx, record)
         confirmed = outcome is not None and outcome.state == "running"
         since = tx.now if confirmed else record.unknown_since or tx.now
         escalated = record.escalated or tx.now >= since + patience

@@ -123,6 +123,8 @@ def call_of(result: CallResult) -> Call:
 
 def meaning(record: StoredProposal) -> str:
     """A proposal's state, in words for a model."""
+    if record.state == "uncertain" and record.needs_person:
+        return "The outcome is unknown, and a person must settle it. Do not repeat it."
     reason = "" if record.state == "succeeded" else record.words
     return f"{MEANINGS[record.state]} {reason}".strip()
 

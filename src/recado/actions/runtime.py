@@ -6,7 +6,9 @@ from recado.actions.available import ToolFilter
 from recado.actions.background import Background
 from recado.actions.changes import Changes
 from recado.actions.listener import Listener
+from recado.actions.locking import Locking
 from recado.actions.outbox import Outbox
+from recado.actions.queues import Queues
 from recado.actions.transitions import Transitions
 from recado.limits import Limits
 from recado.store import Store
@@ -39,7 +41,10 @@ class Runtime:
         self.listener = listener
         self.tally = Tally()
         self.background = Background()
-        self.transitions = Transitions(notified.keys(), limits.seconds, listener)
+        self.transitions = Transitions(notified.keys(), limits.seconds, listener, tools)
+        self.locking = Locking(tools)
+        self.queues = Queues()
+        self.running: set[str] = set()  # Proposals whose thread has outlasted its timeout.
         self.outbox = Outbox(store, tools, runner, self.background, notified, listener)
         self.changes = Changes(store, tools)
         self.available = ToolFilter(tools, runner)

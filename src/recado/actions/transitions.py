@@ -1,19 +1,22 @@
 """Recording what happens to a proposal: its state, audit event and notices, in one transaction."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from recado.actions import deploys, locking
 from recado.actions.listener import Listener
 from recado.proposals import TRANSITIONS, UNSETTLED, Outcome, StoredProposal
-from recado.store import Tx, audit, outbox, proposals, usage
+from recado.store import Tx, audit, locks, outbox, proposals, usage
 from recado.store.proposals import Raced
+from recado.tools.bound import BoundTool
 from recado.user import User, plain_user
 
 log = logging.getLogger("recado")
 FIRST_CHECK_SECONDS = 1.0
+THREAD_LEASE_SECONDS = 5.0  # Renewed while a thread runs on, so it ends if the process dies.
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +24,7 @@ class Transitions:
     hooks: Collection[str]  # Which of "notify" and "escalate" the application listens to.
     turn_seconds: float
     listener: Listener
+    tools: Mapping[str, BoundTool]
 
     def add(
         self, tx: Tx, record: StoredProposal, cause: str = "", *, automatic: bool = False
@@ -62,6 +66,8 @@ class Transitions:
         }
         record = proposals.save(tx, record, **changes | more)
         audit.add_for(tx, record, outcome.state, actor, outcome.cause)
+        if outcome.state == "uncertain":
+            record = self.call_for_person(tx, record)
         if actor and outcome.state in ("executing", "rejected"):
             usage.add_decision(tx, record.requester.tenant, tx.now - record.created_at)
         if "notify" in self.hooks and (not record.confirmable or record.attempt):
@@ -86,23 +92,26 @@ class Transitions:
         tx: Tx,
         record: StoredProposal,
         lease: float,
+        seen: locking.Seen,
         actor: str | None,
-        generations: dict[str, int],
     ) -> StoredProposal:
         """Take the right to start the tool, and its locks. Whoever comes second gets `Raced`."""
         record = proposals.reload(tx, record)
         if record.as_of(tx.now).state != "pending":
             raise Raced(f"Proposal {record.id} was decided by someone else.")
-        proposals.take_locks(tx, record, generations)
+        locking.take(tx, record, seen, lease)
         outcome = Outcome("executing", cause="approved" if actor else "auto")
         changes: dict[str, Any] = {"approver": actor, "attempt": 1, "due_at": tx.now + lease}
         return self.move(tx, record, outcome, actor, user_saw=False, **changes)
 
-    def claim_resend(self, tx: Tx, record: StoredProposal, lease: float) -> StoredProposal:
+    def claim_resend(
+        self, tx: Tx, record: StoredProposal, lease: float, seen: locking.Seen
+    ) -> StoredProposal:
         """Take the right to start the tool again, while the approval still holds."""
         if tx.now >= record.expires_at:
             raise Raced(f"Proposal {record.id} has expired.")
         record = proposals.save(tx, record, attempt=record.attempt + 1, due_at=tx.now + lease)
+        locking.take(tx, record, seen, lease)
         audit.add_for(tx, record, "resent", None, f"attempt {record.attempt}")
         return record
 
@@ -163,6 +172,27 @@ class Transitions:
         if outcome.state != record.state:
             audit.add_for(tx, record, "ignored", None, f"{outcome.state}: {outcome.cause}")
         return record
+
+    def end_attempt(
+        self, tx: Tx, claimed: StoredProposal, outcome: Outcome, **told: bool
+    ) -> StoredProposal:
+        """Settle, and pass the turn on, unless the attempt's thread still runs."""
+        record = self.settle(tx, claimed, outcome, **told)
+        if record.state in UNSETTLED and record.attempt == claimed.attempt:
+            if outcome.still_runs:
+                locks.extend(tx, record, record.leased_locks, THREAD_LEASE_SECONDS)
+            else:
+                locks.release(tx, record, record.leased_locks)
+        return record
+
+    def call_for_person(self, tx: Tx, record: StoredProposal) -> StoredProposal:
+        """If nothing else can settle an unsettled write, waiting would only delay the news."""
+        if record.needs_person or deploys.can_recover(self.tools, record):
+            return record
+        if not record.escalated:
+            log.warning("Only an operator can settle proposal %s.", record.id)
+            self.escalate(tx, record, "uncertain")
+        return proposals.save(tx, record, needs_person=True, escalated=True)
 
     def escalate(self, tx: Tx, record: StoredProposal, reason: str) -> None:
         audit.add_for(tx, record, "escalated", None, reason)

@@ -2,12 +2,16 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from recado.actions.gate import PreparedCall, as_json
+from recado.actions.snapshots import fields_of
+from recado.errors import ConfigError
 from recado.lang import say
 from recado.proposals import Proposal, Receipt, StoredProposal
 from recado.text import clean, digest, visible
@@ -23,7 +27,7 @@ Shown = set[tuple[Path, str]]  # Fields, each with the format that it is shown i
 MAX_DONE = 10_000  # Characters. A template may quote a result of any size.
 
 
-async def summary(call: PreparedCall) -> str:
+async def summary(call: PreparedCall, omit: Collection[str] = ()) -> str:
     """The tool's `confirm`, and after it whatever that left out: nothing is approved unseen."""
     tool, user, values = call.tool, call.scope.user, call.scope.values
     labels = await call.labels()
@@ -34,7 +38,9 @@ async def summary(call: PreparedCall) -> str:
     hidden = [
         f"{heading(name)}: {readable(value, user, labels)}"
         for name, value in values[ARGUMENTS].items()
-        if not (value is None and name in unset) and not _within(seen, (name,), value, labels)
+        if name not in omit
+        and not (value is None and name in unset)
+        and not _within(seen, (name,), value, labels)
     ]
     if tool.quote and values[QUOTE] is not None:
         is_row = shapes.is_orm(type(values[QUOTE]))
@@ -46,6 +52,31 @@ async def summary(call: PreparedCall) -> str:
                 hidden.append(f"{title}: {readable(value, user, labels)}")
     text = text or say(user, "ask", heading(tool.name).capitalize())
     return f"{text} ({'; '.join(hidden)})" if hidden else text
+
+
+def template_of(tool: BoundTool) -> str:
+    """A digest of the tool's `confirm`, or of the fixed text in it if it is a function."""
+    confirm = tool.options.confirm
+    constants = getattr(getattr(confirm, "__code__", None), "co_consts", [confirm])
+    return digest([each for each in constants if isinstance(each, str)])
+
+
+async def changes(call: PreparedCall, fields: list[list[str]]) -> str:
+    """What follows a new proposal's summary. It gives only values that a read would show."""
+    user, labels, lines = call.scope.user, await call.labels(), []
+    for loaded, names in zip(call.loaded, fields, strict=False):
+        try:
+            shown: Any = await call.show(loaded.thing, MAX_DONE) if names else None
+        except ConfigError:  # A row with no `show=`.
+            shown = None
+        values, shown = fields_of(loaded.thing) or {}, shown if isinstance(shown, dict) else {}
+        for name in names:
+            if name in shown and name not in ("version", "updated_at"):
+                # The field's own value has its type, but `show=` may have masked it.
+                is_whole = to_jsonable_python(values.get(name), fallback=str) == shown[name]
+                value = values.get(name) if is_whole else shown[name]
+                lines.append(f"{heading(name)}: {readable(value, user, labels):.200}")
+    return " " + (say(user, "changed_to", "; ".join(lines)) if lines else say(user, "changed"))
 
 
 async def done(call: PreparedCall, result: Any) -> str:
@@ -147,10 +178,12 @@ def _within(seen: Shown, path: Path, value: Any, labels: dict[int, str]) -> bool
 
 
 def receipt(record: StoredProposal) -> Receipt:
-    user, what = record.requester, f"“{record.summary}”"
+    user, what = record.requester, f"“{record.request}”"
     if record.state == "succeeded":
         text = record.words or say(user, "succeeded", what)
         text = say(user, "corrected", text) if record.corrected else text
+    elif record.state == "uncertain" and record.needs_person:
+        text = say(user, "needs_person", what)
     else:
         text = f"{say(user, record.state, what)} {record.words}".strip()
     return Receipt(record.id, record.state, text)

@@ -1,9 +1,11 @@
 """What a turn has spent, and whether it is still getting anywhere."""
 
+import math
 from typing import Any
 
 from recado.limits import Limits
 from recado.messages import Usage
+from recado.models.prices import Price
 from recado.models.protocol import Model
 
 REASKS = 2  # For replies that are cut, filtered or empty.
@@ -13,6 +15,20 @@ LEAST_OUTPUT = 16  # Tokens. Responses refuses a lower cap.
 
 class Spent(Exception):
     """The limit that is named leaves no room for another call to a model."""
+
+
+def worst_cost(sent: int, output: int, price: Price | None) -> float:
+    """In dollars, if none of the prompt is cached."""
+    if price is None:
+        return 0
+    return (sent * max(price.input, price.cache_write or 0) + output * price.output) / 1e6
+
+
+def affordable(dollars: float, sent: int, price: Price | None) -> float:
+    """The output tokens that this much pays for, after a prompt of `sent`."""
+    if (left := dollars - worst_cost(sent, 0, price)) <= 0:
+        return 0
+    return left * 1e6 / price.output if price and price.output else math.inf
 
 
 class Budget:
@@ -48,12 +64,10 @@ class Budget:
         room: float = limits.tokens - used.input_tokens - used.output_tokens - sent
         if room < LEAST_OUTPUT:
             raise Spent("tokens")
-        if limits.cost and (price := model.price_at(sent)):
-            prompt = sent * max(price.input, price.cache_write or 0)
-            left = (limits.cost - (used.cost or 0)) * 1e6 - prompt
-            if left < LEAST_OUTPUT * price.output:
+        if limits.cost:
+            room = min(room, affordable(limits.cost - (used.cost or 0), sent, model.price_at(sent)))
+            if room < LEAST_OUTPUT:
                 raise Spent("cost")
-            room = min(room, left / price.output) if price.output else room
         return int(min(room, 2**31))
 
     def spent(self) -> str | None:

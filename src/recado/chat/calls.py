@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from recado.actions import calls, reports
-from recado.actions.gate import Denial, PreparedCall, own_lock
+from recado.actions.gate import Denial, PreparedCall
+from recado.actions.locking import own_lock
 from recado.actions.results import CallResult, Data, Denied, Executed, Origin, Proposed, Repeated
 from recado.actions.taint import is_proposed
 from recado.chat import prompt
@@ -147,7 +148,8 @@ class Round:
         """Tell the audit trail, the user and the model what came of a call."""
         turn, made, text = self._turn, reports.call_of(result), None
         if (detail := reports.audit_detail(result)) is not None:
-            turn.audit("call", detail, call.id, call.name[:64], began=began)
+            loaded = result.resources if isinstance(result, Data) else ()
+            turn.audit("call", detail, call.id, call.name[:64], began=began, resources=loaded)
         shown = [] if isinstance(result, Proposed) else reports.records_in(result, turn.user)
         for record in shown:
             turn.report(record)

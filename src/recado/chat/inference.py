@@ -153,7 +153,7 @@ class Inference:
 
     async def _ask(self, model: Model, *, last: bool) -> Completion:
         """One request: budgeted before, and counted, audited and traced after."""
-        turn, (request, estimate) = self._turn, self._request(model)
+        turn, (request, estimate) = self._turn, await self._request(model)
         began = time.monotonic()
         with spans.span("chat", model.name, client=True) as span:
             span.set(
@@ -199,7 +199,7 @@ class Inference:
         self._turn.budget.usage += usage
         self._turn.audit("model", f"{model.name}: {finish}", began=began, usage=usage)
 
-    def _request(self, model: Model) -> tuple[Request, int]:
+    async def _request(self, model: Model) -> tuple[Request, int]:
         """With an estimate of its tokens."""
         turn, history = self._turn, self._turn.history
         if model is not self._bound:
@@ -214,7 +214,7 @@ class Inference:
                 history = history.copy()
             history.fit(model.history_size, results=True)
         estimate = (self._fixed_size + history.size) // TOKEN
-        room = turn.budget.room(estimate + self._uncounted, model)
+        room = await turn.allowance.room(estimate + self._uncounted, model)
         messages = refusals.without_refused(history.messages)
         request = Request(self._instructions, self._specs, messages, room)
         view = self._view(model)

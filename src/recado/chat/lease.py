@@ -20,7 +20,7 @@ from recado.ids import CHAT, new_id
 from recado.messages import Message
 from recado.proposals import StoredProposal
 from recado.replies import Thread
-from recado.store import Tx, conversations, proposals, requests, usage
+from recado.store import Tx, conversations, proposals, quotas, requests
 from recado.store.conversations import LEASE_SECONDS, StoredConversation
 from recado.user import User
 
@@ -37,7 +37,7 @@ class Opening:
     digest: str | None  # Of the message or call; None when a turn goes on after an approval.
     key: str | None = None
     instructions: str | None = None
-    message: str | None = None  # Only a message counts towards the daily quota.
+    message: str | None = None
 
     @property
     def thread(self) -> Thread | None:
@@ -177,8 +177,8 @@ class Leases:
             requests.retake(tx, user, key, lease.conversation)
         elif key is not None:
             requests.add(tx, user, key, digest, lease.conversation.id, lease.conversation.fence)
-        if opening.message is not None:
-            usage.count_turn(tx, user, self._runtime.limits)
+        if opening.digest is not None:
+            quotas.count_turn(tx, user, self._runtime.limits, asks_model=bool(opening.message))
         return lease
 
     def _find(

@@ -13,6 +13,7 @@ from recado.actions.results import ApprovalResult, CallResult, Denied
 from recado.actions.runtime import Runtime
 from recado.actions.taint import taints
 from recado.chat import prompt
+from recado.chat.allowance import Allowance
 from recado.chat.budget import Budget
 from recado.chat.history import History
 from recado.chat.lease import Lease, Opening
@@ -63,6 +64,7 @@ class Turn:
         self.state = lease.conversation.state
         self.history = History(lease.pages, self.state)
         self.budget = Budget(runtime.limits)
+        self.allowance = Allowance(runtime, self.user, self.budget)
 
         self.records = {record.id: record for record in lease.records}
         self.reported: dict[str, StoredProposal] = {}  # The proposals and receipts of this reply.
@@ -142,10 +144,14 @@ class Turn:
         *,
         began: float | None = None,
         usage: Usage | None = None,
+        resources: Sequence[str] = (),
     ) -> None:
         now, where = time.monotonic(), (self.conversation.id, self.id, call, None, tool)
-        spent = (usage.input_tokens, usage.output_tokens, usage.cost) if usage else ()
-        step = Step(event, self.user.id, *where, clean(detail), began and now - began, *spent)
+        spent = (
+            (usage.input_tokens, usage.output_tokens, usage.cost) if usage else (None, None, None)
+        )
+        seconds = began and now - began
+        step = Step(event, self.user.id, *where, clean(detail), seconds, *spent, resources)
         self._steps.append((now, step))
 
     async def checkpoint(self, acting_on: StoredProposal) -> StoredProposal:
@@ -241,7 +247,12 @@ class Turn:
         used, denied = self.budget.usage, len(denials(self.calls))
         self.audit("turn", ending, began=self._began, usage=used)
         self.runtime.tally.add_turn(ending, self.calls, used)
-        return lambda tx: usage.add_turn(tx, self.user, used, denials=denied)
+
+        def account(tx: Tx) -> None:
+            self.allowance.settle(tx)
+            usage.add_turn(tx, self.user, used, denials=denied)
+
+        return account
 
     def _saving(
         self, replied: str | None, shown: list[str] | None, *, keep_lease: bool

@@ -1,6 +1,7 @@
-"""Commands for operators: `proposals`, `audit` and `resolve`. They load no model."""
+"""Commands for operators. They load no model, and never create a store."""
 
 import asyncio
+import difflib
 import getpass
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from enum import StrEnum
@@ -9,9 +10,10 @@ from typing import Annotated, Any, TypeVar, cast
 import typer
 from pydantic_core import to_json
 
-from recado import Actions, User
+from recado import Actions, ConfigError, User
 from recado.cli.target import Store, Target, actions_of, load_without_keys, option, reporting_errors
 from recado.proposals import State
+from recado.store import owners, store_for
 from recado.text import visible
 from recado.user import OPERATE
 
@@ -119,6 +121,54 @@ def resolve(
     typer.echo(_as_json(reply.receipts[0]) if json else visible(f"{id} {state}: {reply.text}"))
 
 
+@commands.command()
+def adopt(target: Target, store: Store = None) -> None:
+    """Give the store's unnamed rows to this assistant's name. Stop the unnamed one first."""
+
+    async def move(actions: Actions) -> dict[str, int]:
+        if actions.name is None:
+            raise ConfigError("This assistant has no name. Give it a name= first.")
+        await (opened := store_for(actions.store, actions.name)).open(create=False)
+        try:
+            return await opened.write(owners.adopt, synced=True)
+        finally:
+            await opened.close()
+
+    with reporting_errors():
+        moved = asyncio.run(move(actions := actions_of(load_without_keys(target, store))))
+        counts = (f"{name}: {moved[name]}" for name in ("conversations", "proposals", "audit"))
+        typer.echo(f"Moved to {actions.name!r}: {', '.join(counts)}.")
+
+
+@commands.command()
+def pins(
+    target: Target,
+    accept: Annotated[
+        list[str] | None, typer.Option(help="A tool whose change you have read. May be repeated.")
+    ] = None,
+    store: Store = None,
+) -> None:
+    """Show how MCP tools differ from their pinned definitions, or accept a change."""
+    from recado.sources.mcp import MCP
+
+    async def review(actions: Actions, user: User) -> None:
+        servers = [each for each in actions.toolbox.sources if isinstance(each, MCP)]
+        changed = {tool: server for server in servers for tool in server.changed()}
+        if unknown := [tool for tool in accept or () if tool not in changed]:
+            raise ConfigError(f"No MCP tool called {unknown[0]!r} has changed.")
+        for tool in accept or changed:
+            then, now = (_as_json(each).splitlines() for each in changed[tool].changed()[tool])
+            lines = difflib.unified_diff(then, now, f"{tool}, pinned", f"{tool}, now", lineterm="")
+            typer.echo("\n".join(map(visible, lines)))
+            if accept:
+                await changed[tool].accept(tool)
+                typer.echo(f"Accepted. Restart the service to offer {tool} again.")
+        if not changed:
+            typer.echo("No tool differs from its pin.")
+
+    _as_operator(target, store, "", review)
+
+
 def _as_operator(
     target: str,
     store: str | None,
@@ -127,7 +177,7 @@ def _as_operator(
     name: str = "(operator)",
 ) -> T:
     async def run(actions: Actions) -> T:
-        async with actions.opened(recovery=False):
+        async with actions.opened(recovery=False, create=False):
             return await ask(actions, User(name, tenant, [OPERATE]))
 
     with reporting_errors():

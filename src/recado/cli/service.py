@@ -143,7 +143,7 @@ def prune(
     """Apply a retention period. Nothing pending or unsettled is deleted."""
 
     async def apply(actions: Actions) -> dict[str, int]:
-        async with actions.opened(recovery=False):
+        async with actions.opened(recovery=False, create=False):
             return await actions.prune(days, record_days=record_days)
 
     with reporting_errors():

@@ -9,13 +9,13 @@ from recado.store.sqlite import SQLite
 __all__ = ["Store", "Tx", "store_for"]
 
 
-def store_for(url: str) -> Store:
-    """A store that is not open yet."""
+def store_for(url: str, owner: str = "") -> Store:
+    """A store that is not open yet. Its transactions see only the rows of `owner`."""
     url = str(url).strip()
     if re.match(r"postgres(ql)?(\+\w+)?://", url):
         with needing("postgres"):
             from recado.store.postgres import PostgreSQL
-        return PostgreSQL(url)
+        return PostgreSQL(url, owner)
     scheme, _, path = url.partition(":///")
     if scheme != "sqlite" or not path:
         # The rest of a URL may hold a password.
@@ -25,4 +25,4 @@ def store_for(url: str) -> Store:
         )
     if "?" in path:
         raise ConfigError("A SQLite store takes no options. Remove the '?' and what follows it.")
-    return SQLite(path)
+    return SQLite(path, owner)

@@ -1,16 +1,22 @@
 """The audit trail. It holds ids and causes that code wrote: no argument, result or message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select, text
 
+from recado.ids import ids_in
 from recado.proposals import StoredProposal
 from recado.replies import AuditEvent
-from recado.store.sql import Statement, Tx, given, matching
+from recado.store.sql import Statement, Tx, given, matching, owned, owned_unindexed, unindexed
 from recado.store.tables import audit as table
+from recado.store.tables import audit_resources as resources
+from recado.text import digest
+
+LAST_NUMBER = 2**63 - 1
+LATE_SECONDS = 3600  # An event is stored with its turn, so up to this long after it happened.
 
 
 class Step(NamedTuple):
@@ -26,38 +32,64 @@ class Step(NamedTuple):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
+    resources: Sequence[str] = ()  # The key of each that it concerns.
+
+    @property
+    def outcome(self) -> str | None:
+        """How a turn or a call ended, or what happened to a proposal."""
+        if self.event in ("turn", "call"):
+            return self.detail.partition(" ")[0].partition(":")[0]
+        return self.event if self.proposal else None
 
 
-_FIELDS = Step._fields
-_STORED = ("at", "tenant", *_FIELDS)
-_ADD = Statement(table.insert().inline().values(given(*_STORED)))
-
-
-@cache
-def _reading(filters: tuple[str, ...], *, newest_first: bool) -> Statement:
-    number, after = table.c.number, bindparam("after", None, table.c.number.type)
-    return Statement(
-        select(number, table.c.at, *(table.c[name] for name in _FIELDS))
-        .where(*matching(table, *filters), number < after if newest_first else number > after)
-        .order_by(number.desc() if newest_first else number)
-        .limit(bindparam("limit", None))
+_FIELDS = Step._fields[:-1]
+_ADD = Statement(
+    table.insert().inline().values(given(*(each.name for each in table.c if not each.primary_key)))
+)
+_ADD_RESOURCE = Statement(
+    text(
+        "INSERT INTO recado_audit_resources (owner, tenant, resource, number) "
+        "SELECT :owner, tenant, :resource, number FROM recado_audit "
+        "WHERE conversation = :conversation AND tenant = :tenant AND at = :at AND event = :event "
+        "AND coalesce(proposal, call, '') = :step ORDER BY number DESC LIMIT 1 "
+        "ON CONFLICT DO NOTHING"
     )
+)
+_NUMBERS = Statement(
+    select(*(select(each(table.c.number)).scalar_subquery() for each in (func.min, func.max)))
+)
+_NEXT_AT = Statement(
+    select(table.c.at)
+    .where(table.c.number > bindparam("after", None))
+    .order_by(table.c.number)
+    .limit(1)
+)
 
 
-def add(tx: Tx, tenant: str, steps: Iterable[tuple[float, Step]]) -> None:
+def add(
+    tx: Tx, tenant: str, steps: Iterable[tuple[float, Step]], requester: str | None = None
+) -> None:
     """Each step comes with the number of seconds by which it preceded the transaction."""
-    tx.run_many(
-        _ADD, [dict(zip(_STORED, (tx.now - ago, tenant, *s), strict=True)) for ago, s in steps]
-    )
+    rows, concerned = [], []
+    for ago, step in steps:
+        row: dict[str, Any] = dict(zip(_FIELDS, step, strict=False), at=tx.now - ago, tenant=tenant)
+        row["user_id"] = user = requester or step.actor
+        row["outcome"], row["decider"] = step.outcome, None if step.actor == user else step.actor
+        rows.append(row)
+        for key in step.resources:
+            which = step.proposal or step.call or ""
+            concerned.append({**row, "resource": digest(ids_in(key)[-1]), "step": which})
+    tx.run_many(_ADD, rows)
+    if concerned:
+        tx.run_many(_ADD_RESOURCE, concerned)
 
 
 def add_for(
     tx: Tx, record: StoredProposal, event: str, actor: str | None, detail: str = ""
 ) -> None:
-    step = Step(
-        event, actor, record.conversation, record.turn, record.call, record.id, record.tool, detail
-    )
-    add(tx, record.requester.tenant, [(0, step)])
+    where = record.conversation, record.turn, record.call, record.id, record.tool
+    step = Step(event, actor, *where, detail, resources=[key for key, _ in record.versions])
+    add(tx, record.requester.tenant, [(0, step)], record.requester.id)
 
 
 def read(
@@ -69,14 +101,79 @@ def read(
     limit: int = 1000,
     *,
     newest_first: bool = False,
+    resource: str | None = None,
+    decider: str | None = None,
+    user_id: str | None = None,
+    tool: str | None = None,
+    outcome: str | None = None,
+    period: tuple[float, float] | None = None,
 ) -> list[AuditEvent]:
-    """`after` is the number of the last event that the reader has, or 0."""
-    wanted = {"tenant": tenant, "conversation": conversation, "proposal": proposal}
-    filters = tuple(name for name, value in wanted.items() if value is not None)
+    """`after` is the number of the last event that the reader has, or 0.
+
+    `user_id` finds the turns, calls and proposals of that user, and `decider` what someone did
+    with the proposals of others. `resource` is an id.
+    """
+    # The first filter that is given chooses the index, so the most selective come first.
+    wanted = {"conversation": conversation, "resource": resource and digest(resource)}
+    wanted |= {"decider": decider, "user_id": user_id, "tool": tool, "outcome": outcome}
+    wanted = {k: v for k, v in (wanted | {"proposal": proposal}).items() if v is not None}
+    low, high = (0, after or LAST_NUMBER) if newest_first else (after, LAST_NUMBER)
+    start, end = period or (0, 0)
+    if period:
+        low = max(low, _last_before(tx, start - LATE_SECONDS))
+        high = min(high, _last_before(tx, end + LATE_SECONDS) + 1)
     rows = tx.rows(
-        _reading(filters, newest_first=newest_first),
+        _reading(tuple(wanted), timed=bool(period), newest_first=newest_first),
         **{f"is_{name}": value for name, value in wanted.items()},
-        after=after or (2**63 - 1 if newest_first else 0),
+        low=low,
+        high=high,
+        start=start,
+        end=end,
+        is_tenant=tenant,
         limit=limit,
     )
     return [AuditEvent(n, datetime.fromtimestamp(at, UTC), *rest) for n, at, *rest in rows]
+
+
+def numbers(tx: Tx) -> tuple[int, int]:
+    """The first and the last, of all owners and tenants."""
+    [(first, last)] = tx.rows(_NUMBERS)
+    return first or 1, last or 0
+
+
+def next_is_before(tx: Tx, after: int, moment: float) -> bool:
+    return any(at < moment for (at,) in tx.rows(_NEXT_AT, after=after))
+
+
+def _last_before(tx: Tx, moment: float) -> int:
+    """Numbers grow with time, so a bisection saves every event an index."""
+    low, high = 0, numbers(tx)[1]
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if next_is_before(tx, middle, moment) else (low, middle)
+    return low
+
+
+@cache
+def _reading(filters: tuple[str, ...], *, timed: bool, newest_first: bool) -> Statement:
+    query = select(table.c.number, table.c.at, *(table.c[name] for name in _FIELDS))
+    leading = resources if filters[:1] == ("resource",) else table
+    if filters[:1] == ("conversation",):
+        query = query.where(*matching(table, "conversation", "tenant"), owned_unindexed(table))
+    else:
+        query = query.where(*owned(leading, "tenant", *filters[:1]))
+    if "resource" in filters:
+        query = query.join_from(resources, table, resources.c.number == table.c.number)
+        query = query.where(*owned(resources, "tenant", "resource"))
+    if "user_id" in filters:
+        query = query.where(table.c.outcome.is_not(None))
+    if timed:
+        query = query.where(table.c.at >= bindparam("start", None))
+        query = query.where(table.c.at < bindparam("end", None))
+    number = leading.c.number
+    return Statement(
+        query.where(*unindexed(table, *(each for each in filters[1:] if each != "resource")))
+        .where(number > bindparam("low", None), number < bindparam("high", None))
+        .order_by(number.desc() if newest_first else number)
+        .limit(bindparam("limit", None))
+    )

@@ -9,9 +9,9 @@ from sqlalchemy import bindparam, func, literal_column, null, select
 from recado.errors import Conflict
 from recado.messages import Message, ToolCall
 from recado.replies import Thread
-from recado.store.sql import Locking, Row, Statement, Tx, dump, given, matching
+from recado.store.sql import Locking, Row, Statement, Tx, dump, given, matching, owned
+from recado.store.tables import answers, outbox, pages, requests
 from recado.store.tables import conversations as table
-from recado.store.tables import outbox, pages, requests
 from recado.text import digest
 from recado.user import User
 
@@ -51,6 +51,8 @@ class StoredConversation:
     instructions: str | None = None
     title: str | None = None  # The start of the user's first message.
     created_at: float = 0
+    handed_off_at: float | None = None
+    taken_by: str | None = None  # The operator who is answering.
 
 
 class Saved(NamedTuple):
@@ -62,15 +64,15 @@ class Saved(NamedTuple):
 
 
 _FIELDS = ["id", "tenant", "user_id", "state", "shown", "unfinished", "handoff", "note", "fence"]
-_FIELDS += ["lease_until", "instructions", "title", "created_at"]
+_FIELDS += ["lease_until", "instructions", "title", "created_at", "handed_off_at", "taken_by"]
 _ROWS = select(*(table.c[name] for name in _FIELDS))
 _FENCED = table.update().where(*matching(table, "id", "fence"))
 _BY_ID = table.update().where(*matching(table, "id"))
 
 _INSERT = Statement(table.insert().values(given(*table.c.keys())))
-_GET = Locking(_ROWS.where(*matching(table, "id", "tenant")))
-_NAMED = Locking(_ROWS.where(*matching(table, "tenant", "user_id", "thread")))
-_UNFINISHED = Locking(_ROWS.where(*matching(table, "tenant", "user_id", "unfinished")))
+_GET = Locking(_ROWS.where(*owned(table, "id", "tenant")))
+_NAMED = Locking(_ROWS.where(*owned(table, "tenant", "user_id", "thread")))
+_UNFINISHED = Locking(_ROWS.where(*owned(table, "tenant", "user_id", "unfinished")))
 _LEASE = Statement(_FENCED.values(given("fence", "lease_until")))
 _RENEW = Statement(
     _FENCED.where(table.c.lease_until > literal_column("0")).values(given("lease_until"))
@@ -84,7 +86,16 @@ _SAVE = Statement(
 _SHOW = Statement(_BY_ID.values(given("shown")))
 _ENTITLE = Statement(_BY_ID.values(given("title")))
 _INSTRUCT = Statement(_BY_ID.values(given("instructions")))
-_HAND = Statement(_BY_ID.values(given("handoff", "note")))
+_HAND_OFF = Statement(
+    _BY_ID.values(
+        **given("handoff"),
+        note=null(),
+        handed_off_at=func.coalesce(table.c.handed_off_at, bindparam("now", None)),
+    )
+)
+_HAND_BACK = Statement(
+    _BY_ID.values(**given("note"), handoff=null(), handed_off_at=null(), taken_by=null())
+)
 _NOTE_READ = Statement(_BY_ID.where(*matching(table, "note")).values(note=null()))
 _APPEND = Statement(pages.insert().values(given(*pages.c.keys())))
 _PAGES = select(pages.c.number, pages.c.at, pages.c.said, pages.c.replied).where(
@@ -101,7 +112,7 @@ _MESSAGES = Statement(
     .order_by(pages.c.number)
 )
 _OF_USER = Statement(
-    _ROWS.where(*matching(table, "tenant", "user_id"), table.c.title.is_not(None))
+    _ROWS.where(*owned(table, "tenant", "user_id"), table.c.title.is_not(None))
     .where(table.c.id < bindparam("before", None))
     .order_by(table.c.id.desc())
     .limit(bindparam("limit", None))
@@ -109,6 +120,7 @@ _OF_USER = Statement(
 _ERASE = [
     Statement(table.delete().where(table.c.id == bindparam("is_conversation", None))),
     Statement(pages.delete().where(*matching(pages, "conversation"))),
+    Statement(answers.delete().where(*matching(answers, "conversation"))),
     Statement(requests.update().where(*matching(requests, "conversation")).values(reply=null())),
     # Messages about a turn quote it. Those about a proposal don't, and are still delivered.
     Statement(
@@ -127,7 +139,7 @@ def create(
     values: dict[str, Any] = {"id": id, "tenant": user.tenant, "user_id": user.id, "fence": 1}
     values |= {"lease_until": tx.now + LEASE_SECONDS, "instructions": instructions}
     values |= {"title": title and title[:TITLE_SIZE], "created_at": tx.now}
-    empty = dict.fromkeys(["shown", "unfinished", "handoff", "note"])
+    empty = dict.fromkeys(["shown", "unfinished", "handoff", "note", "handed_off_at", "taken_by"])
     tx.run(_INSERT, **values, **empty, state="{}", thread=thread and digest(thread.name))
     return StoredConversation(**values)
 
@@ -208,11 +220,11 @@ def instruct(tx: Tx, id: str, instructions: str) -> None:
 
 
 def hand_off(tx: Tx, id: str, summary: str) -> None:
-    tx.run(_HAND, is_id=id, handoff=summary, note=None)
+    tx.run(_HAND_OFF, is_id=id, handoff=summary, now=tx.now)
 
 
 def hand_back(tx: Tx, id: str, note: str) -> None:
-    tx.run(_HAND, is_id=id, handoff=None, note=note)
+    tx.run(_HAND_BACK, is_id=id, note=note)
 
 
 def drop_note(tx: Tx, id: str, note: str) -> None:

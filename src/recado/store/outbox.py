@@ -7,7 +7,7 @@ from pydantic_core import from_json
 from sqlalchemy import bindparam, select
 
 from recado.ids import new_id
-from recado.store.sql import Statement, Tx, dump, given, matching
+from recado.store.sql import Statement, Tx, dump, given, matching, owned
 from recado.store.tables import outbox as table
 
 
@@ -25,7 +25,7 @@ class OutboxMessage:
 _ADD = Statement(table.insert().values(given(*table.c.keys())))
 _DUE = Statement(
     select(*(table.c[name] for name in OutboxMessage.__annotations__))
-    .where(*matching(table, "hook"), table.c.due_at <= bindparam("now", None))
+    .where(*owned(table, "hook"), table.c.due_at <= bindparam("now", None))
     .order_by(table.c.due_at)
     .limit(bindparam("limit", None))
 )

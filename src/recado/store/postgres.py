@@ -44,26 +44,34 @@ _LOST_A_RACE = (asyncpg.TransactionRollbackError, asyncpg.UniqueViolationError)
 class _Tx:
     """Runs in a greenlet, which hands each query to the coroutine that drives it."""
 
-    def __init__(self, connection: "asyncpg.Connection[Any]", now: float, *, writes: bool) -> None:
+    def __init__(
+        self, connection: "asyncpg.Connection[Any]", now: float, owner: str, *, writes: bool
+    ) -> None:
         self._connection = connection
         self._driver = getcurrent()
         self.now = now
         self.writes = writes
+        self.owner = owner
 
     def rows(self, statement: Statement, /, **values: Any) -> list[Row]:
         compiled = statement.compiled(_DIALECT)
-        found = self._wait(self._connection.fetch(compiled.sql, *compiled.in_order(values)))
+        found = self._wait(
+            self._connection.fetch(compiled.sql, *compiled.in_order(self.owner, values))
+        )
         return [tuple(row) for row in found]
 
     def run(self, statement: Statement, /, **values: Any) -> int:
         compiled = statement.compiled(_DIALECT)
-        status = self._wait(self._connection.execute(compiled.sql, *compiled.in_order(values)))
+        status = self._wait(
+            self._connection.execute(compiled.sql, *compiled.in_order(self.owner, values))
+        )
         return int(status.rpartition(" ")[2])
 
     def run_many(self, statement: Statement, values: Sequence[Mapping[str, Any]]) -> None:
         if values:
             compiled = statement.compiled(_DIALECT)
-            self._wait(self._connection.executemany(compiled.sql, map(compiled.in_order, values)))
+            rows = [compiled.in_order(self.owner, each) for each in values]
+            self._wait(self._connection.executemany(compiled.sql, rows))
 
     def _wait(self, query: Awaitable[T]) -> T:
         return self._driver.switch(query)  # type: ignore[no-any-return]
@@ -82,14 +90,17 @@ class _Tx:
 
 
 class PostgreSQL:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, owner: str) -> None:
+        self._owner = owner
         self._options, self._size = connection_options(url, one_schema=True)
         self._pool: asyncpg.Pool[Any] | None = None
         self._running: set[asyncio.Task[Any]] = set()
 
-    async def open(self) -> None:
+    async def open(self, *, create: bool = True) -> None:
         with _explained():
             pooled, revision = await self._look()
+            if revision is None and not create:
+                raise ConfigError("That database holds no store. Check the URL.")
             if revision != REVISION:
                 await asyncio.to_thread(asyncio.run, self._migrate())
             self._pool = await asyncpg.create_pool(
@@ -132,7 +143,8 @@ class PostgreSQL:
                         try:
                             await connection.execute(begin)
                             now = await connection.fetchval(clock)
-                            result = await _Tx(connection, now, writes=begin is _WRITE).drive(work)
+                            tx = _Tx(connection, now, self._owner, writes=begin is _WRITE)
+                            result = await tx.drive(work)
                         except _FAILURES as error:
                             if _is_lost(error):
                                 await pool.expire_connections()  # The others went with it.

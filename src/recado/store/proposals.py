@@ -1,4 +1,4 @@
-"""Stored proposals and the locks that they hold.
+"""Stored proposals.
 
 A row has two documents: `terms`, which is written once, and `progress`. Every change to the
 progress is a compare-and-set on the row's revision.
@@ -7,23 +7,33 @@ progress is a compare-and-set on the row's revision.
 from typing import Any
 
 from pydantic_core import from_json
-from sqlalchemy import bindparam, func, or_, select, text
+from sqlalchemy import bindparam, func, literal_column, or_, select
 
 from recado.errors import StoreError
 from recado.ids import LAST_ID
 from recado.proposals import OPEN, TRANSITIONS, UNSETTLED, State, StoredProposal
-from recado.store import audit
-from recado.store.sql import Locking, Row, Statement, Tx, dump, given, matching, unindexed
-from recado.store.tables import locks
+from recado.store import audit, locks
+from recado.store.sql import (
+    Locking,
+    Row,
+    Statement,
+    Tx,
+    dump,
+    given,
+    matching,
+    owned,
+    owned_unindexed,
+    unindexed,
+)
 from recado.store.tables import proposals as table
 from recado.user import User, stored_user
 
 # These names are stored data: the keys of the two documents, and the columns beside them.
 _TERMS = ["id", "requester", "tool", "signature", "arguments", "versions", "locks", "quote"]
 _TERMS += ["summary", "confirmable", "conversation", "turn", "call", "created_at", "expires_at"]
-_TERMS += ["quoted", "trace"]
+_TERMS += ["quoted", "trace", "shared", "snapshots", "wording", "changes", "definition"]
 _PROGRESS = ["approver", "attempt", "checks", "unknown_since", "escalated", "corrected"]
-_PROGRESS += ["handoff", "words", "result", "reference"]
+_PROGRESS += ["handoff", "words", "result", "reference", "needs_person"]
 _COLUMNS = {name: name for name in ("state", "due_at", "revision", "changed_at")}
 _COLUMNS |= {"told": "user_saw", "noted": "model_saw"}  # Each with its field.
 
@@ -31,8 +41,10 @@ _RECORDS = select(table.c.terms, table.c.progress, *(table.c[name] for name in _
 _LIMITED = _RECORDS.limit(bindparam("limit", None))
 _PAGE = _LIMITED.where(table.c.id < bindparam("before", None)).order_by(table.c.id.desc())
 
+_MINE = owned_unindexed(table)  # Guests of two owners may give a thread the same name.
+
 _INSERT = Statement(table.insert().values(given(*table.c.keys())))
-_ONE = _RECORDS.where(*matching(table, "id", "tenant"))
+_ONE = _RECORDS.where(*owned(table, "id", "tenant"))
 _GET, _PEEK = Locking(_ONE), Statement(_ONE)
 _SAVE = Statement(
     table.update()
@@ -42,7 +54,7 @@ _SAVE = Statement(
 _USER_SAW = Statement(table.update().where(*matching(table, "id")).values(given("told")))
 _MODEL_SAW = Statement(table.update().where(*matching(table, "id")).values(given("noted")))
 _IN_CONVERSATION = Statement(
-    _LIMITED.where(*matching(table, "conversation")).order_by(table.c.created_at.desc())
+    _LIMITED.where(*matching(table, "conversation"), _MINE).order_by(table.c.created_at.desc())
 )
 _CHANGED_IN = Statement(
     _RECORDS.where(
@@ -51,7 +63,9 @@ _CHANGED_IN = Statement(
         table.c.changed_at < bindparam("end", None),
     )
 )
-_OPEN_IN = Statement(_RECORDS.where(*matching(table, "conversation"), table.c.due_at.is_not(None)))
+_OPEN_IN = Statement(
+    _RECORDS.where(*matching(table, "conversation"), table.c.due_at.is_not(None), _MINE)
+)
 _WITH_NEWS = Statement(
     _RECORDS.where(
         *matching(table, "conversation"),
@@ -62,55 +76,45 @@ _WITH_NEWS = Statement(
         ),
     )
 )
-_OF_USER = Statement(_PAGE.where(*matching(table, "tenant", "user_id")))
-# A tenant has few proposals in an open state, and a user has few of those in a final one.
-_OPEN_PAGE = _PAGE.where(*matching(table, "tenant", "state"), *unindexed(table, "user_id"))
+_OF_USER = Statement(_PAGE.where(*owned(table, "tenant", "user_id")))
+_IS_OPEN = table.c.due_at.is_not(None)
+_OPEN_PAGE = _PAGE.where(*owned(table, "tenant", "user_id", "state"), _IS_OPEN)
+_OF_TOOL = Statement(_PAGE.where(*owned(table, "tenant", "tool", "state"), _IS_OPEN))
+_UNSETTLED_OF = Statement(
+    _RECORDS.where(
+        *owned(table, "tenant", "user_id"),
+        table.c.state.in_([literal_column(f"'{each}'") for each in sorted(UNSETTLED)]),
+        _IS_OPEN,
+    )
+)
 _OPEN_OF_USER = Statement(_OPEN_PAGE)
 _FINAL_OF_USER = Statement(
-    _PAGE.where(*matching(table, "tenant", "user_id"), *unindexed(table, "state"))
+    _PAGE.where(*owned(table, "tenant", "user_id"), *unindexed(table, "state"))
 )
-_IN_STATE = Statement(_PAGE.where(*matching(table, "tenant", "state")))
+_IN_STATE = Statement(_PAGE.where(*owned(table, "tenant", "state")))
 _DUE = Locking(
-    _LIMITED.where(table.c.due_at <= bindparam("now", None)).order_by(table.c.due_at),
+    _LIMITED.where(*owned(table), table.c.due_at <= bindparam("now", None)).order_by(
+        table.c.due_at
+    ),
     skip_locked=True,
 )
 _CHANGES = Statement(
     select(table.c.tenant, table.c.user_id, table.c.id, table.c.state).where(
-        table.c.changed_at >= bindparam("since", None)
+        *owned(table), table.c.changed_at >= bindparam("since", None)
     )
 )
 _SINCE = table.c.changed_at >= bindparam("since", None)
 _WHEN = table.c.changed_at, table.c.id
-_NEWS = Statement(
-    _PAGE.with_only_columns(*_WHEN).where(*matching(table, "tenant", "user_id"), _SINCE)
+_NEWS = Statement(_PAGE.with_only_columns(*_WHEN).where(*owned(table, "tenant", "user_id"), _SINCE))
+_RECENT_NEWS = Statement(
+    select(*_WHEN).where(*owned(table), *unindexed(table, "tenant", "user_id"), _SINCE)
 )
-_RECENT_NEWS = Statement(select(*_WHEN).where(*unindexed(table, "tenant", "user_id"), _SINCE))
 _OPEN_NEWS = Statement(_OPEN_PAGE.with_only_columns(*_WHEN))
 _UNKNOWN = Statement(
     select(table.c.state, func.count(), func.min(table.c.changed_at))
-    .where(table.c.due_at.is_not(None), table.c.state != "pending")
+    .where(*owned(table), _IS_OPEN, table.c.state != "pending")
     .group_by(table.c.state)
 )
-
-_LOCK = Statement(
-    select(locks.c.proposal, locks.c.generation).where(*matching(locks, "tenant", "name"))
-)
-_TAKE = Statement(
-    text(
-        "INSERT INTO recado_locks (tenant, name, proposal, generation) "
-        "VALUES (:tenant, :name, :proposal, 0) "
-        "ON CONFLICT (tenant, name) DO UPDATE SET proposal = :proposal "
-        "WHERE recado_locks.proposal IS NULL AND recado_locks.generation = :generation"
-    )
-)
-_RELEASE = Statement(
-    locks.update()
-    .where(*matching(locks, "tenant", "name", "proposal"))
-    .values(proposal=text("NULL"), generation=locks.c.generation + 1)
-)
-
-
-Locks = tuple[StoredProposal | None, dict[str, int]]
 
 
 class Raced(StoreError):
@@ -144,6 +148,11 @@ def get(tx: Tx, tenant: str, id: str) -> StoredProposal | None:
     return _record(rows[0]) if rows else None
 
 
+def peek(tx: Tx, tenant: str, id: str) -> StoredProposal:
+    """One that is known to exist, without holding it."""
+    return _record(tx.rows(_PEEK, is_id=id, is_tenant=tenant)[0])
+
+
 def reload(tx: Tx, record: StoredProposal) -> StoredProposal:
     return get(tx, record.requester.tenant, record.id) or record
 
@@ -162,8 +171,7 @@ def save(tx: Tx, record: StoredProposal, **changes: Any) -> StoredProposal:
     ):
         raise Raced(f"Proposal {record.id} was changed by someone else.")
     if record.state in UNSETTLED and changed.state not in UNSETTLED:
-        for name in record.locks:
-            tx.run(_RELEASE, is_tenant=record.requester.tenant, is_name=name, is_proposal=record.id)
+        locks.release(tx, record, [*record.locks, *record.leased_locks])
     return changed
 
 
@@ -173,26 +181,6 @@ def mark_user_saw(tx: Tx, id: str, state: State) -> None:
 
 def mark_model_saw(tx: Tx, id: str, state: State) -> None:
     tx.run(_MODEL_SAW, is_id=id, noted=state)
-
-
-def read_locks(tx: Tx, tenant: str, names: list[str]) -> Locks:
-    """A proposal that holds one of these locks, and how many writes have settled under each."""
-    generations = {}
-    for name in names:
-        [(holder, generations[name])] = tx.rows(_LOCK, is_tenant=tenant, is_name=name) or [
-            (None, 0)
-        ]
-        if holder:
-            return _record(tx.rows(_PEEK, is_id=holder, is_tenant=tenant)[0]), {}
-    return None, generations
-
-
-def take_locks(tx: Tx, record: StoredProposal, generations: dict[str, int]) -> None:
-    """Take every lock, provided that no write has held one since `generations` was read."""
-    for name in record.locks:
-        values = {"tenant": record.requester.tenant, "name": name, "proposal": record.id}
-        if not tx.run(_TAKE, **values, generation=generations[name]):
-            raise Raced(f"Another write came first to {name}.")
 
 
 def in_conversation(tx: Tx, conversation: str, limit: int) -> list[StoredProposal]:
@@ -228,6 +216,17 @@ def page(
     statement = _IN_STATE if user_id is None else of_user
     wanted = {"is_tenant": tenant, "is_user_id": user_id, "is_state": state}
     return [_record(row) for row in tx.rows(statement, **wanted, before=before, limit=limit)]
+
+
+def pending_for(tx: Tx, tenant: str, tool: str, before: str, limit: int) -> list[StoredProposal]:
+    """Newest first."""
+    wanted = {"is_tenant": tenant, "is_tool": tool, "is_state": "pending"}
+    return [_record(row) for row in tx.rows(_OF_TOOL, **wanted, before=before, limit=limit)]
+
+
+def unsettled_of(tx: Tx, user: User) -> list[StoredProposal]:
+    rows = tx.rows(_UNSETTLED_OF, is_tenant=user.tenant, is_user_id=user.id)
+    return [_record(row) for row in rows]
 
 
 def changes(tx: Tx, since: float) -> list[Row]:

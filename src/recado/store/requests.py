@@ -8,11 +8,11 @@ from sqlalchemy import literal_column, select
 from recado.ids import is_chat
 from recado.store import conversations
 from recado.store.conversations import StoredConversation
-from recado.store.sql import Locking, Row, Statement, Tx, dump, given, matching
+from recado.store.sql import Locking, Row, Statement, Tx, dump, given, owned
 from recado.store.tables import requests as table
 from recado.user import User
 
-_THIS = matching(table, "tenant", "user_id", "key")
+_THIS = owned(table, "tenant", "user_id", "key")
 _ROW = select(
     *table.c["digest", "conversation", "fence", "created_at", "proposals", "reply"]
 ).where(*_THIS)

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Table, bindparam, exists, func, select, tuple_
+from sqlalchemy import ColumnElement, Table, bindparam, exists, select, tuple_
 
 from recado.ids import CHAT, first_id
+from recado.store import audit
 from recado.store import tables as t
 from recado.store.conversations import erase
-from recado.store.sql import Statement, Tx
+from recado.store.sql import Statement, Tx, given, owned
 
 BATCH = 500
 _CUTOFF = bindparam("cutoff", None, t.pages.c.at.type)
@@ -16,12 +17,14 @@ _BOUND = bindparam("bound", None, t.pages.c.conversation.type)
 
 def _batch(table: Table, *conditions: ColumnElement[Any]) -> Statement:
     keys = table.primary_key.columns
-    chosen = select(*keys).where(*conditions).limit(BATCH).correlate(None)
+    chosen = select(*keys).where(*owned(table), *conditions).limit(BATCH).correlate(None)
     return Statement(table.delete().where(tuple_(*keys).in_(chosen)))
 
 
 _ID = t.conversations.c.id
 _IS_IDLE = (
+    *owned(t.conversations),
+    t.conversations.c.handoff.is_(None),
     t.conversations.c.lease_until < _CUTOFF,
     ~exists().where(t.pages.c.conversation == _ID, t.pages.c.at >= _CUTOFF),
     ~exists().where(
@@ -52,19 +55,26 @@ _EVENTS = _batch(
     ~exists().where(t.proposals.c.id == t.audit.c.proposal),
     ~exists().where(t.audit.c.conversation == _ID),
 )
-_NUMBERS = Statement(
-    select(*(select(each(t.audit.c.number)).scalar_subquery() for each in (func.min, func.max)))
+_LOCKS = _batch(t.locks, t.locks.c.until < _CUTOFF)
+_QUOTAS = _batch(t.quotas, t.quotas.c.day < bindparam("today", None))
+_RESERVATIONS = _batch(t.reservations, t.reservations.c.until < _CUTOFF)
+_RESOURCES = Statement(
+    t.audit_resources.delete().where(
+        *owned(t.audit_resources),
+        ~exists().where(t.audit.c.number == t.audit_resources.c.number),
+    )
 )
-_FIRST_AT = Statement(
-    select(t.audit.c.at)
-    .where(t.audit.c.number > bindparam("after", None))
-    .order_by(t.audit.c.number)
-    .limit(1)
-)
+_PRUNING = Statement(t.owners.update().where(*owned(t.owners)).values(given("pruned_at")))
+
+
+def begin(tx: Tx) -> float:
+    """A claim that read its locks before this moment reads them again. See `locks.take`."""
+    tx.run(_PRUNING, pruned_at=tx.now)
+    return tx.now
 
 
 def conversations(tx: Tx, cutoff: float, after: str) -> tuple[int, str | None]:
-    """Erase those in which nothing is open, and nothing has happened since `cutoff`.
+    """Erase those in which nothing is open or handed off, and nothing is newer than `cutoff`.
 
     Returns how many, and where to go on from. Each is looked at again once it is held, since a
     whole turn may have passed while the first query ran.
@@ -79,6 +89,12 @@ def keys(tx: Tx, cutoff: float) -> int:
     return tx.run(_KEYS, cutoff=cutoff, bound=first_id(CHAT, cutoff))
 
 
+def leftovers(tx: Tx, began: float) -> int:
+    """Free locks and past days' quotas. They say who did something, and serve nothing."""
+    locks, reserved = (tx.run(each, cutoff=began) for each in (_LOCKS, _RESERVATIONS))
+    return max(locks, reserved, tx.run(_QUOTAS, today=int(began // 86400)))
+
+
 def proposals(tx: Tx, cutoff: float) -> int:
     """Settled ones, whose conversation has gone."""
     return tx.run(_PROPOSALS, cutoff=cutoff)
@@ -90,9 +106,14 @@ def events(tx: Tx, cutoff: float, after: int) -> tuple[int, int | None]:
     An event stays while its proposal or conversation does. So does the last, whose number
     SQLite would reuse.
     """
-    [(first, last)] = tx.rows(_NUMBERS)
-    after = max(after, (first or 1) - 1)
-    if not any(at < cutoff for (at,) in tx.rows(_FIRST_AT, after=after)):
+    first, last = audit.numbers(tx)
+    after = max(after, first - 1)
+    if not audit.next_is_before(tx, after, cutoff):
         return 0, None
     deleted = tx.run(_EVENTS, cutoff=cutoff, after=after, last=min(after + BATCH, last - 1))
     return deleted, after + BATCH
+
+
+def resources(tx: Tx) -> None:
+    """The index of resources, for events that have gone."""
+    tx.run(_RESOURCES)

@@ -17,8 +17,9 @@ class Compiled(NamedTuple):
     constants: dict[str, Any]
     order: Sequence[str]  # Of the parameters, for a driver that takes them by position.
 
-    def in_order(self, values: Mapping[str, Any]) -> list[Any]:
-        return [values[name] if name in values else self.constants[name] for name in self.order]
+    def in_order(self, owner: str, values: Mapping[str, Any]) -> list[Any]:
+        values = {**self.constants, "owner": owner, **values}
+        return [values[name] for name in self.order]
 
 
 class Statement:
@@ -48,6 +49,7 @@ class Locking:
 class Tx(Protocol):
     now: float  # By the database's clock, when the transaction began.
     writes: bool
+    owner: str  # Every statement is given it, so that no query can forget whose rows it means.
 
     def rows(self, statement: Statement, /, **values: Any) -> list[Row]: ...
 
@@ -63,7 +65,8 @@ class Store(Protocol):
     They may run in any order, and one that is rolled back may be run again.
     """
 
-    async def open(self) -> None: ...
+    async def open(self, *, create: bool = True) -> None:
+        """Migrates. Unless it may `create` the store, a missing one is a `ConfigError`."""
 
     async def close(self) -> None: ...
 
@@ -86,9 +89,18 @@ def matching(table: Table, *names: str) -> list[Any]:
     return [table.c[name] == bindparam(f"is_{name}", None) for name in names]
 
 
+def owned(table: Table, *names: str) -> list[Any]:
+    """The same, among the rows of the transaction's owner."""
+    return [table.c.owner == bindparam("owner", None), *matching(table, *names)]
+
+
 def unindexed(table: Table, *names: str) -> list[Any]:
     """The same for text columns, in a form that keeps a planner from choosing their index."""
     return [table.c[name].concat(text("''")) == bindparam(f"is_{name}", None) for name in names]
+
+
+def owned_unindexed(table: Table) -> Any:
+    return table.c.owner.concat(text("''")) == bindparam("owner", None)
 
 
 def dump(value: Any) -> str:

@@ -44,21 +44,24 @@ _SETTINGS = """
 
 
 class _Tx:
-    def __init__(self, connection: sqlite3.Connection, *, writes: bool) -> None:
+    def __init__(self, connection: sqlite3.Connection, owner: str, *, writes: bool) -> None:
         self._connection = connection
         self.now = time.time()
         self.writes = writes
+        self.owner = owner
 
     def rows(self, statement: Statement, /, **values: Any) -> list[Row]:
         sql, constants, _ = statement.compiled(_DIALECT)
-        return self._connection.execute(sql, constants | values).fetchall()
+        return self._connection.execute(sql, dict(constants, owner=self.owner, **values)).fetchall()
 
     def run(self, statement: Statement, /, **values: Any) -> int:
         sql, constants, _ = statement.compiled(_DIALECT)
-        return self._connection.execute(sql, constants | values).rowcount
+        return self._connection.execute(sql, dict(constants, owner=self.owner, **values)).rowcount
 
     def run_many(self, statement: Statement, values: Sequence[Mapping[str, Any]]) -> None:
-        self._connection.executemany(statement.compiled(_DIALECT).sql, values)
+        sql, constants, _ = statement.compiled(_DIALECT)
+        shared = dict(constants, owner=self.owner)
+        self._connection.executemany(sql, [{**shared, **each} for each in values])
 
 
 class _Busy(StoreError):
@@ -66,7 +69,8 @@ class _Busy(StoreError):
 
 
 class SQLite:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, owner: str) -> None:
+        self._owner = owner
         self._path = path if path == ":memory:" else str(Path(path).expanduser().absolute())
         self._connection: sqlite3.Connection | None = None
         self._jobs: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None] | None = None
@@ -75,14 +79,14 @@ class SQLite:
         self._syncing = False
         self._logged = 0  # Rows changed since the last checkpoint.
 
-    async def open(self) -> None:
+    async def open(self, *, create: bool = True) -> None:
         self._jobs = SimpleQueue()
         threading.Thread(
             target=self._serve, args=[self._jobs], name="recado-store", daemon=True
         ).start()
         _OPEN.add(self)
         try:
-            await self._submit(self._prepare, waits=True)
+            await self._submit(partial(self._prepare, create), waits=True)
         except BaseException:
             await self.close()
             raise
@@ -172,7 +176,7 @@ class SQLite:
     def _transact(self, work: Callable[[Tx], T], writes: bool) -> T:
         with self._connection or self._connect() as connection:
             connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-            return work(_Tx(connection, writes=writes))
+            return work(_Tx(connection, self._owner, writes=writes))
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
@@ -191,14 +195,19 @@ class SQLite:
             self._connection.close()
             self._connection = None
 
-    def _prepare(self) -> None:
+    def _prepare(self, create: bool) -> None:
+        missing = ConfigError(f"There is no store at {self._path}. Check the path.")
         if self._path != ":memory:":
+            if not (create or Path(self._path).exists()):
+                raise missing
             # Conversations are private, and SQLite gives its side files this file's mode. Closing
             # a file drops this process's locks on it, so one that exists is never opened here.
             with contextlib.suppress(OSError):
                 Path(self._path).touch(0o600, exist_ok=False)
         connection = self._connection or self._connect()
         if _revision(connection) is None:
+            if not create:
+                raise missing
             with connection:
                 connection.execute("BEGIN EXCLUSIVE")
                 if _revision(connection) is None:  # Another process may have come first.

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
@@ -28,6 +29,7 @@ from recado.tools.hooks import (
     Ids,
     injected,
 )
+from recado.tools.kinds import ignores_user
 from recado.tools.options import require_rule, require_sane
 from recado.tools.raw import Raw
 from recado.tools.resource import Resource, attribute
@@ -63,6 +65,7 @@ class BoundResource:
         self.kind = kind
         self.classes = shapes.alternatives(kind)  # Several, for a union.
         self.name = "|".join(sorted(getattr(each, "__name__", str(each)) for each in self.classes))
+        self.kinds = self.name.split("|")  # What locks call it. The toolbox names plain data.
         require_rule(resource.allow, f"the allow= of {self.name}")
         self.load = hook(resource.load, "load=", SUBJECT, blocks=True)
         self.allow = hook(resource.allow, "allow=", USER, SUBJECT)
@@ -93,6 +96,16 @@ class BoundResource:
         return [
             hook for hook in (self.load, self.allow, self.version, self.label, self.show) if hook
         ]
+
+    @cached_property
+    def ignores_user(self) -> bool:
+        """Whether its rule lets every user of a tenant act on the same records."""
+        return self.stands_alone and USER not in self.load.sources and ignores_user(self.allow)
+
+    def kind_of(self, thing: Any) -> str:
+        """Of a union, the arm that was loaded, so that a tool over that arm alone agrees."""
+        names = (each.__name__ for each in type(thing).__mro__)
+        return next((name for name in names if name in self.kinds), self.kinds[0])
 
     def id_of(self, thing: Any) -> Any:
         """The id under which `load` finds this object, as JSON, if the object tells."""

@@ -6,6 +6,8 @@ from recado.user import User
 
 
 class Remote(ABC):
+    definition: str | None = None  # A digest. A proposal runs only the one that it was made for.
+
     @property
     @abstractmethod
     def withheld(self) -> bool:

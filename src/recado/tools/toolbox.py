@@ -12,9 +12,10 @@ from recado.tools import shapes
 from recado.tools.bound import BoundResource, BoundTool
 from recado.tools.declare import Function, Refusals, Tool, blaming
 from recado.tools.hooks import USER, Hook
+from recado.tools.kinds import name_plain_data
 from recado.tools.options import require_refusals
 from recado.tools.results import identity, require_showable
-from recado.tools.source import Source
+from recado.tools.source import Pins, Source
 from recado.user import User
 
 __all__ = ["Toolbox", "blaming"]
@@ -50,11 +51,12 @@ class Toolbox:
         self.tools = self._bind(self._declared)
 
     @contextlib.asynccontextmanager
-    async def opened(self) -> AsyncIterator[dict[str, BoundTool]]:
+    async def opened(self, pins: Pins | None = None) -> AsyncIterator[dict[str, BoundTool]]:
         """The whole list, with what the sources found on connecting."""
         async with contextlib.AsyncExitStack() as stack:
             found: list[Tool[..., Any]] = []
             for source in self.sources:
+                source.stored_pins = pins
                 found += await stack.enter_async_context(source.opened())
             yield self._bind([*self._declared, *found]) if found else self.tools
 
@@ -72,10 +74,13 @@ class Toolbox:
                 )
 
         resources = [each for tool in table.values() for each in tool.resources.values()]
+        name_plain_data(
+            (name, each) for tool in table.values() for (name, _), each in tool.resources.items()
+        )
         # If any tool finds a class by its id alone, that id names one object for every tool.
-        alone = {each.name for each in resources if each.stands_alone}
+        alone = {kind for each in resources if each.stands_alone for kind in each.kinds}
         for each in resources:
-            each.stands_alone = each.name in alone
+            each.stands_alone = alone.issuperset(each.kinds)
         shared = _shows(resources)
         for bound in table.values():
             with blaming(f"Tool {bound.name!r}"):

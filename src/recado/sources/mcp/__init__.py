@@ -16,6 +16,7 @@ from recado.lang import say
 from recado.sources.listed import Listing
 from recado.sources.mcp.pins import Definition, definition_of, difference, load, save
 from recado.sources.mcp.results import ToolError
+from recado.text import digest
 from recado.tools.declare import Declarer, Tool
 from recado.tools.remote import Remote
 from recado.user import User
@@ -34,7 +35,7 @@ WATCH_SECONDS = 60.0
 class MCP(Listing):
     """A server that `command` starts, with `env`; or one at `url`, which is sent `headers`.
 
-    `pins` is a file in which the tools' definitions are kept between runs.
+    The tools' definitions are pinned in the store, or in the file `pins`.
     """
 
     def __init__(
@@ -67,6 +68,7 @@ class MCP(Listing):
         self.withheld: dict[str, str] = {}  # Each tool that isn't as it was, and how it differs.
         self._file = Path(pins).absolute() if pins else None
         self._pinned: dict[str, Definition] = {}
+        self._found: Mapping[str, types.Tool] = {}
 
     @contextlib.asynccontextmanager
     async def opened(self) -> AsyncIterator[Iterable[Tool[..., Any]]]:
@@ -79,21 +81,25 @@ class MCP(Listing):
                 found = await connection.tools()
             except ConnectionError as error:
                 raise ConfigError(str(error)) from None
-            self._pin(found, connection.names)
+            await self._pin(found, connection.names)
             self.compare(found)
             stack.callback(asyncio.create_task(self._watch(connection)).cancel)
             yield [
                 entry.tool(
                     _Function(self, connection, name),
-                    name=re.sub(r"[^A-Za-z0-9_-]", "_", name),  # MCP also allows dots.
+                    name=_allowed(name),
                     description=self._pinned[name].get("description") or name,
                     schema=self._pinned[name]["inputSchema"],
                 )
                 for name, entry in self.listed.items()
             ]
 
-    def _pin(self, found: Mapping[str, "types.Tool"], names: list[str]) -> None:
+    async def _pin(self, found: Mapping[str, "types.Tool"], names: list[str]) -> None:
         pinned = load(self._file) if self._file else self._pinned
+        if self.stored_pins and not self._file:
+            seen = {self.offered(n): definition_of(found[n]) for n in self.listed if n in found}
+            stored = await self.stored_pins.pin(seen)
+            pinned = {n: stored[self.offered(n)] for n in self.listed if self.offered(n) in stored}
         new = [name for name in self.listed if name not in pinned]
         if missing := [name for name in new if name not in found]:
             raise ConfigError(
@@ -104,8 +110,27 @@ class MCP(Listing):
         if self._file and new:
             save(self._file, self._pinned)
 
+    def offered(self, name: str) -> str:
+        """What the assistant calls a tool. Unlike the server's address, a deploy keeps that."""
+        return str(self.listed[name].options.get("name") or _allowed(name))
+
+    def changed(self) -> dict[str, tuple[Definition, Definition]]:
+        """Each tool that the server now defines differently: its pin, and its new definition."""
+        names = [name for name in self.withheld if name in self._found]
+        return {self.offered(n): (self._pinned[n], definition_of(self._found[n])) for n in names}
+
+    async def accept(self, tool: str) -> None:
+        """Pin the new definition of a changed tool. A process takes it up when it next starts."""
+        _, new = self.changed()[tool]
+        if self._file:
+            [name] = [each for each in self.listed if self.offered(each) == tool]
+            save(self._file, load(self._file) | {name: new})
+        elif self.stored_pins:
+            await self.stored_pins.pin({tool: new}, replace=True)
+
     def compare(self, found: Mapping[str, "types.Tool"]) -> None:
         """Withhold each tool that isn't as it was first seen, and restore those that are again."""
+        self._found = found
         for name in self.listed:
             if (how := difference(self._pinned[name], found.get(name))) is None:
                 self.withheld.pop(name, None)
@@ -128,6 +153,7 @@ class _Function(Remote):
         self._source = source
         self._connection = connection
         self._name = name
+        self.definition = digest(source._pinned[name])
 
     @property
     def withheld(self) -> bool:
@@ -142,6 +168,10 @@ class _Function(Remote):
     async def __call__(self, /, **arguments: Any) -> Any:
         writes = self._source[self._name].writes
         return await self._connection.call(self._name, arguments, writes=writes)
+
+
+def _allowed(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)  # MCP also allows dots.
 
 
 def _words_of(command: Sequence[str | os.PathLike[str]]) -> list[str]:
