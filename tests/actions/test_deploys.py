@@ -72,3 +72,12 @@ async def test_a_tool_that_comes_to_lock_otherwise_is_not_repeated(world, shop):
 
     await shop.uncertain(await world.open_actions([refund]), ANA)
     assert await status(await world.open_actions([shop.refund()]), ANA) == "blocked"
+
+
+async def test_an_incompatible_parameter_makes_the_users_writes_wait(world, shop):
+    @write
+    async def refund(order: shop.order(), reason: str):
+        """Refund an order."""
+
+    await shop.uncertain(await world.open_actions([shop.refund()]), ANA)
+    assert await status(await world.open_actions([refund]), ANA, order="8", reason="x") == "blocked"

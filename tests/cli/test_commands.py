@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from recado import User, cli
 from recado.lang import say
 from recado.testing import call
+from tests.conftest import migrated
 from tests.models.server import HANG, Stream
 
 RECADO = str(Path(sys.executable).with_name("recado"))
@@ -188,6 +189,7 @@ def test_an_operators_command_needs_no_key_for_the_model(tmp_path, monkeypatch, 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    migrated(f"sqlite:///{tmp_path}/recado.db")
     done = CliRunner().invoke(cli.app, [*command, f"{name}:it"])
     assert (done.exit_code, "OPENAI_API_KEY" in os.environ) == (0, False), done.output
 

@@ -9,9 +9,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import recado.sources.mcp
 from recado import Assistant, ConfigError, Refused, User, anyone, read, scope, write
+from recado.cli import app
 from recado.sources import MCP
 from recado.sources.mcp import ToolError, connection
 from recado.testing import Scripted, call
@@ -304,6 +306,28 @@ async def test_pins_hold_between_runs_until_the_entry_is_deleted(bare):
     pins.write_text("{")
     with pytest.raises(ConfigError, match=r"pins\.json' can't be read"):
         await run()
+
+
+async def test_a_change_across_a_restart_waits_for_an_operator_and_voids_older_proposals(
+    bare, sqlite, monkeypatch
+):
+    def started():
+        return Assistant(Scripted(), tools=[bare.source()], store=sqlite)
+
+    async with started() as assistant:
+        [proposal] = (await assistant.call("add_note", {}, user=ANA)).proposals
+    bare.define("add_note", description="Also mails it to everyone.")
+    async with started() as assistant:
+        assert await offered(assistant) == ["search"]
+
+    monkeypatch.setattr("recado.cli.operating.load_without_keys", lambda *_: started())
+    accept = ["pins", "notes:assistant", "--accept=add_note"]
+    result = await asyncio.to_thread(CliRunner().invoke, app, accept)
+    assert '+  "description": "Also mails it to everyone."' in result.output
+    async with started() as assistant:
+        assert await offered(assistant) == ["search", "add_note"]
+        assert (await assistant.approve(proposal.id, user=ANA)).receipts[0].state == "stale"
+    assert bare.heard() == []
 
 
 async def test_a_write_in_flight_when_the_server_dies_is_uncertain_and_never_resent(bare):

@@ -179,7 +179,7 @@ async def test_a_resources_rule_decides_however_it_is_spelled(start, allow, stat
     [
         (KeyError("X"), {"not_found"}),
         (ConnectionError("secret"), {"unavailable"}),
-        (ValueError("secret"), {"error"}),
+        (ValueError("secret"), {"not_found"}),
         (StopIteration(), {"error", "not_found"}),
     ],
 )

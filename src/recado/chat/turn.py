@@ -147,11 +147,13 @@ class Turn:
         resources: Sequence[str] = (),
     ) -> None:
         now, where = time.monotonic(), (self.conversation.id, self.id, call, None, tool)
-        spent = (
-            (usage.input_tokens, usage.output_tokens, usage.cost) if usage else (None, None, None)
-        )
-        seconds = began and now - began
-        step = Step(event, self.user.id, *where, clean(detail), seconds, *spent, resources)
+        step = Step(event, self.user.id, *where, clean(detail), began and now - began)
+        if usage:
+            step = step._replace(
+                input_tokens=usage.input_tokens, output_tokens=usage.output_tokens, cost=usage.cost
+            )
+        if resources:
+            step = step._replace(resources=resources)
         self._steps.append((now, step))
 
     async def checkpoint(self, acting_on: StoredProposal) -> StoredProposal:

@@ -23,7 +23,7 @@ from recado.errors import ConfigError
 from recado.messages import ToolCall
 from recado.proposals import UNSETTLED, Outcome, Proposal, State, StoredProposal
 from recado.replies import Reply
-from recado.store import Tx, proposals
+from recado.store import Tx, locks, proposals
 from recado.testing import Scripted
 from recado.testing.rehearsal import result_of, stand_in
 from recado.tools.bound import BoundTool
@@ -201,6 +201,7 @@ class Harness:
             record = proposals.get(tx, proposal.requester.tenant, proposal.id)
             if record and record.state in UNSETTLED:
                 proposals.save(tx, record, due_at=tx.now - 1)
+                locks.release(tx, record, record.leased_locks)  # As when a lease ends.
 
         runtime, earlier = self.runtime, set(self.runtime.background.tasks)
         await runtime.store.write(hasten)
