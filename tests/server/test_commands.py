@@ -114,7 +114,7 @@ async def test_serve_takes_the_applications_own_login(shell):
 async def test_an_operator_lists_audits_resolves_and_prunes_and_a_worker_reconciles(
     shell, postgres
 ):
-    assert "0002" in await shell.run("migrate", "--store", postgres)
+    assert "0003" in await shell.run("migrate", "--store", postgres)
     shop = Assistant(Scripted(), tools=[app.note], store=postgres)
     ids = []
     async with shop.without_model(recovery=False):

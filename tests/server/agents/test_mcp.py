@@ -134,7 +134,7 @@ async def test_failures_are_results_and_an_unknown_tool_is_a_protocol_error(app,
         world.courier.checking = raising(Handoff("hunter2"))
         assert await status("reschedule", **MOVE) == "refused"
         world.courier.loading = raising(RuntimeError("hunter2"))
-        assert await status("get_delivery", delivery="D1") == "error"
+        assert await status("get_delivery", delivery="D1") == "not_found"
         world.conditions.down = True
         assert await status("get_delivery", delivery="D1") == "unavailable"
         world.conditions.down = False
