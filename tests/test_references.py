@@ -25,7 +25,7 @@ MODULES = {
 }
 # Methods that only other parts of Recado call.
 INTERNAL = re.compile(
-    r"Resource\.id_parameter|MCP\.compare|\w+\.(opened|tools)|mcp\.ToolError\.of"
+    r"Resource\.id_parameter|MCP\.compare|JWT\.verify|\w+\.(opened|tools)|mcp\.ToolError\.of"
     r"|Assistant\.but|Actions\.(runtime|options|hook)|(Router|evaluation\.Suite|evaluation\.Contender)\.\w+"
 )
 NEVER_BUILT = {"Tool", "Router", "drills.Drill", "evaluation.Suite", "evaluation.Contender"}
@@ -135,7 +135,7 @@ def test_the_api_page_has_todays_parameters_and_defaults(module):
         if name in sections[module] and name not in NEVER_BUILT:
             section, alias = SIGNED_AS.get((module, name), (module, name))
             written[name], actual[name] = sections[section][alias], parameters(value)
-            if name in ("Assistant", "Limits"):  # A table has no row for the star.
+            if name in ("Actions", "Assistant", "Limits"):  # A table has no row for the star.
                 actual[name].remove("*")
             elif dataclasses.is_dataclass(value) and "=" not in "".join(written[name]):
                 actual[name] = [each.partition("=")[0] for each in actual[name]]
