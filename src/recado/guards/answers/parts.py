@@ -55,7 +55,7 @@ class Parts:
             elif pointer := self._pointer(rest):
                 self.kinds.add("neutral")
                 length, agreement = pointer, 0
-            elif length and not self._orders_something_else(words, place):
+            elif length > 1 or (length and not self._orders_something_else(words, place)):
                 self.kinds.add(kind)
             else:
                 self.kinds.add("repeat")

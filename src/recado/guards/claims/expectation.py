@@ -60,7 +60,8 @@ class Expectation:
         offer = Utterance(self._offered, self._user)
         if offer.has("anything_else"):
             return False
-        is_proposal = "?" in offer.tokens or offer.has("proposing")
+        gives_data = any(map(str.isdigit, "".join(asked.words[:12])))  # "Sure, it's 32255."
+        is_proposal = not gives_data and ("?" in offer.tokens or offer.has("proposing"))
         if asked.opens_with("yes") or (is_proposal and asked.opens_with("ok", "yes_alone")):
             return True
         # Whatever its words, a short answer to "shall I cancel it?" is seldom anything but a yes.

@@ -20,7 +20,7 @@ from recado.guards.claims.facts import Facts, leaves, number_in
 from recado.guards.claims.records import Id, Record, Records, has, id_of
 from recado.guards.claims.writes import LOOSE, ORIGINS, writes_of
 from recado.lang import Language, code_languages
-from recado.lang.tokens import words_in
+from recado.lang.tokens import MARKS, words_in
 from recado.user import User
 
 # A record that mentions a cancellation may only have a policy on it.
@@ -79,6 +79,9 @@ class Support:
         records = [each for each in self._records.all if id is None or each.id == id]
         if not self.expected.is_for(actions, named=named):
             showing = [each.facts for each in records if self._shows(each, claim, actions)]
+        elif not actions and not self.expected.is_due:  # "Your address is 5 Elm Street."
+            values = {*claim.words} - self._language.words["common"].first_words - MARKS
+            showing = [each.facts for each in records if len(values & each.facts.values) > 2]
         elif len({each.id for each in records}) == 1:  # Another may well be cancelled already.
             showing = [each.facts for each in records if actions & each.facts.stated]
         else:
