@@ -34,7 +34,7 @@ COPIES = {
     tables.pages: {"conversation": f"'c_' || {ID}"},
     tables.requests: {"key": ID, "user_id": WHO, "conversation": f"'c_' || {ID}"},
     tables.audit: {"number": None, "conversation": f"'c_' || {ID}"},
-    tables.locks: {"name": ID},
+    tables.locks: {"subject": ID},
     tables.proposals: {
         "id": f"'p_' || {ID}",
         "user_id": WHO,

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections import Counter
+from typing import Annotated
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -17,7 +18,7 @@ from hypothesis.stateful import (
 
 from recado import Conflict, NotFound, Refused
 from recado.proposals import UNSETTLED
-from tests.kit import ANA, BOB, FRIDAY, OPERATOR, TUESDAY, Courier, World, move
+from tests.kit import ANA, BOB, FRIDAY, OPERATOR, TUESDAY, Courier, Delivery, World, move
 
 DELIVERIES = st.sampled_from(["D1", "D2"])
 DAYS = st.sampled_from([TUESDAY, FRIDAY])
@@ -42,19 +43,25 @@ class Proposals(RuleBasedStateMachine):
         self.states = {}
         self.on_the_way = []
         self.fate = "fine"
+        self.renamed = self.overlapped = False
+        self.in_tool = 0
 
     @initialize(idempotent=st.booleans(), fates=st.lists(FATES, min_size=1, max_size=2))
     def start(self, idempotent, fates):
         """Rivals for one delivery, with some approved: few random walks get that far alone."""
         self.idempotent = idempotent
-        self.run(self.world.open(tool={"idempotent": idempotent}))
+        self.open()
         for day in (TUESDAY, FRIDAY, TUESDAY):
             self.propose("D1", day, same_conversation=False)
-        self.the_ledger_and_the_receipts_agree()
         for back, fate in enumerate(fates):
+            self.the_ledger_and_the_receipts_agree()
             self.approve(back, fate, typed=False)
 
     async def before(self, effect):
+        self.in_tool += 1
+        await asyncio.sleep(0.001)
+        self.overlapped |= self.in_tool > 1
+        self.in_tool -= 1
         if self.fate == "delayed":
             self.on_the_way.append(effect)
         failures = {"refused": Refused, "delayed": TimeoutError, "crash first": Crash}
@@ -88,8 +95,8 @@ class Proposals(RuleBasedStateMachine):
     @rule(back=RECENT, fate=FATES, typed=st.booleans())
     def approve(self, back, fate, typed):
         proposal, self.fate = self.pick(back), fate
-        if self.states[proposal.id] == "executing":
-            self.reconcile("fine")  # A second approver would wait out the dead claimant's timeout.
+        if "executing" in self.states.values():
+            self.reconcile("fine")  # An approval would wait out the dead claimant's lease.
         if self.states[proposal.id] == "pending":
             self.approved.add(proposal.id)
         self.hear(
@@ -117,7 +124,46 @@ class Proposals(RuleBasedStateMachine):
     @rule()
     def restart(self):
         self.run(self.world.close())
-        self.run(self.world.open(tool={"idempotent": self.idempotent}))
+        self.open()
+
+    def open(self):
+        resource = self.courier.resource()
+        if self.renamed:
+            resource = Annotated[type("Shipment", (Delivery,), {}), *resource.__metadata__]
+        tools = self.courier.tools(resource, idempotent=self.idempotent)
+        self.run(self.world.open(tools[1:], name="shop"))
+
+    @rule()
+    def deploy(self):
+        """The resource's class is renamed."""
+        self.renamed = not self.renamed
+        self.restart()
+
+    @rule()
+    def run_another_assistant(self):
+        """It shares the store and the tool's name, and must find nothing to do."""
+        other = Courier(self.courier.ledger)
+        self.run(self.world.close())
+        self.run(self.world.open(other.tools(idempotent=True), name="other"))
+        self.run(self.world.recover())
+        assert other.sent == other.asked == self.run(self.world.assistant.proposals(user=ANA)) == []
+        self.restart()
+
+    @rule()
+    def approve_two_at_once(self):
+        """They lock different deliveries, so only their user's turn keeps them apart."""
+        if "executing" in self.states.values():
+            return
+        for delivery in ("D1", "D2"):
+            self.propose(delivery, TUESDAY, same_conversation=False)
+        both, self.fate = {self.pick(0).id, self.pick(1).id}, "fine"
+        self.approved |= {id for id in both if self.states.get(id, "pending") == "pending"}
+
+        async def approve():
+            approvals = (self.world.assistant.approve(id, user=ANA) for id in both)
+            await asyncio.gather(*approvals, return_exceptions=True)
+
+        self.run(approve())
 
     @rule(fate=st.sampled_from(["fine", "refused", "unanswered"]))
     def reconcile(self, fate):
@@ -147,6 +193,7 @@ class Proposals(RuleBasedStateMachine):
         earlier = self.states
         self.states = {each.id: self.run(self.world.state(each)) for each in self.proposals}
         effects = self.effects()
+        assert not self.overlapped
         assert all(count == 1 for count in effects.values())
         sent = Counter(each.key for each in self.courier.sent)
         assert sent.keys() <= self.approved

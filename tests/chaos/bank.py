@@ -16,7 +16,7 @@ class Bank:
         self.effects = []  # The key and order of each payment that was made.
         self.escalated = set()
         self.faults = dict.fromkeys(FAULTS, 0)
-        self.in_flight = 0
+        self.in_flight = self.asked = 0
         self._paid, self._refused, self._requests = {}, set(), {}
         self.app = web.Application()
         self.app.router.add_post("/payments", self._pay)
@@ -25,6 +25,7 @@ class Bank:
 
     async def _pay(self, request):
         body = await request.json()
+        self.asked += 1
         self.in_flight += 1
         try:  # A request that has arrived is carried out whether or not its sender waits.
             answer = await asyncio.shield(self._carry_out(body["key"], body["order"]))
@@ -54,6 +55,7 @@ class Bank:
         return None if fault == "lost answer" else 200
 
     async def _find(self, request):
+        self.asked += 1
         return web.json_response(self._paid.get(request.match_info["key"]))
 
     async def _escalate(self, request):

@@ -58,7 +58,7 @@ class Nemesis:
 
     async def run(self, finished):
         while not finished():
-            faults = [self.kill, self.kill, self.pause, self.pause, self.restart_database]
+            faults = [self.kill, self.deploy, self.pause, self.pause, self.restart_database]
             for fault in self.chance.sample(faults, len(faults)):
                 await asyncio.sleep(self.chance.uniform(0.5, 1.5) * self.every)
                 await fault(self.chance.choice(self.replicas))
@@ -67,6 +67,11 @@ class Nemesis:
     async def kill(self, replica):
         await replica.kill()
         await replica.start()
+
+    async def deploy(self, replica):
+        """It dies in mid-flight, and comes back with the other release of its tool."""
+        replica.environment["DEPLOYED"] = "" if replica.environment.get("DEPLOYED") else "yes"
+        await self.kill(replica)
 
     async def pause(self, replica):
         """Sometimes for longer than a claim's lease, and than a transaction may stay idle."""

@@ -17,21 +17,29 @@ BANK = os.environ["BANK_URL"]
 EXPIRES = 12
 
 
-@write(
-    allow=anyone,
-    timeout=TIMEOUT,
-    expires=EXPIRES,
-    idempotent=bool(os.environ.get("BANK_DEDUPLICATES")),
-    lock=lambda order: order - (order % 20 == 1),  # Some orders share an account.
-)
-async def pay(order: int, effect: Effect) -> int:
-    """Pay for an order."""
+async def first_release(order: int, effect: Effect) -> int:
     body = {"key": effect.key, "order": order}
     async with aiohttp.request("POST", f"{BANK}/payments", json=body) as response:
         if response.status == 409:
             raise Refused("The bank declined.")
         response.raise_for_status()
         return await response.json()
+
+
+async def second_release(order: int, effect: Effect, memo: str = "none") -> int:
+    return await first_release(order, effect)
+
+
+pay = write(
+    second_release if os.environ.get("DEPLOYED") else first_release,
+    name="pay",
+    description="Pay for an order.",
+    allow=anyone,
+    timeout=TIMEOUT,
+    expires=EXPIRES,
+    idempotent=bool(os.environ.get("BANK_DEDUPLICATES")),
+    lock=lambda order: order - (order % 20 == 1),  # Some orders share an account.
+)
 
 
 @pay.reconcile
@@ -75,4 +83,10 @@ def break_the_claim():
 
 if os.environ.get("BREAK_THE_CLAIM"):
     break_the_claim()
-assistant = Assistant(Obedient(), tools=[pay], escalate=escalate, limits=Limits(escalate_after=6))
+assistant = Assistant(
+    Obedient(),
+    name=os.environ.get("NAME", "shop"),
+    tools=[pay],
+    escalate=escalate,
+    limits=Limits(escalate_after=6),
+)

@@ -14,12 +14,12 @@ import asyncpg
 from aiohttp.test_utils import TestServer
 
 from recado import User
-from tests.chaos.bank import Bank
+from tests.chaos.bank import TIMEOUT, Bank
 from tests.chaos.cluster import Nemesis, Replica
 from tests.postgres import Postgres
 from tests.server.kit import AUTH
 
-CUSTOMERS = 24
+CUSTOMERS = 24  # Two for each user, so that a user's writes compete for the turn.
 SETTLING_SECONDS = 150
 # What is sent at once for a proposal, each to a replica of chance's choosing.
 RACES = {
@@ -110,6 +110,29 @@ async def stored(url):
     return states, Counter(id for (id,) in claims)
 
 
+async def overlaps(url):
+    """Writes that were claimed while another of their user's ran within its lease."""
+    connection = await asyncpg.connect(url)
+    try:
+        events = await connection.fetch(
+            "SELECT user_id, proposal, event, at FROM recado_audit WHERE proposal IS NOT NULL "
+            "AND event IN ('executing', 'succeeded', 'failed', 'uncertain') ORDER BY number"
+        )
+    finally:
+        await connection.close()
+    ended, running, found = {}, {}, []
+    for _, id, event, at in events:
+        if event != "executing":
+            ended.setdefault(id, at)
+    for user, id, event, at in events:
+        if event == "executing":
+            earlier, since = running.get(user, (None, 0))
+            if at < min(since + TIMEOUT, ended.get(earlier, at + 1)):
+                found.append(id)
+            running[user] = id, at
+    return found
+
+
 def unfinished(states, bank):
     paid = dict(bank.effects)
     return [
@@ -150,9 +173,14 @@ async def run(folder, *, writes, seed, deduplicates, broken=False, every=4.0, se
             "BREAK_THE_CLAIM": "yes" * broken,
         }
         replicas = [Replica(folder / f"replica-{n}.log", **environment) for n in range(3)]
-        for replica in replicas:
+        # Another assistant on the same store, with the same tool and no customers.
+        idle_bank = Bank(seed, deduplicates=deduplicates)
+        idle = await stack.enter_async_context(TestServer(idle_bank.app))
+        environment |= {"NAME": "neighbour", "BANK_URL": str(idle.make_url(""))}
+        everyone = [*replicas, Replica(folder / "neighbour.log", **environment)]
+        for replica in everyone:
             stack.push_async_callback(replica.kill)
-        await asyncio.gather(*(replica.start() for replica in replicas))
+        await asyncio.gather(*(replica.start() for replica in everyone))
         session = await stack.enter_async_context(
             aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=4))
         )
@@ -163,7 +191,9 @@ async def run(folder, *, writes, seed, deduplicates, broken=False, every=4.0, se
         nemesis = Nemesis(random.Random(seed), replicas, database, every)
         harming = asyncio.create_task(nemesis.run(enough) if every else asyncio.sleep(0))
         customers = Customers(seed, session, replicas, lambda: enough() and harming.done())
-        await asyncio.gather(harming, *(customers.shop(User(f"u{n}")) for n in range(CUSTOMERS)))
+        await asyncio.gather(
+            harming, *(customers.shop(User(f"u{n // 2}")) for n in range(CUSTOMERS))
+        )
 
         deadline = time.monotonic() + (0 if broken else SETTLING_SECONDS)
         while True:
@@ -171,6 +201,11 @@ async def run(folder, *, writes, seed, deduplicates, broken=False, every=4.0, se
             if not (bank.in_flight or unfinished(states, bank)) or time.monotonic() > deadline:
                 break
             await asyncio.sleep(1)
+        found = violations(customers.seen, bank, states, claims)
+        if together := await overlaps(database.url()):
+            found["two writes of one user at once"] = together
+        if touched := idle_bank.asked + len(idle_bank.escalated):
+            found["another assistant's write taken up"] = ["request"] * touched
 
     return {
         "seconds": round(time.monotonic() - began),
@@ -180,5 +215,5 @@ async def run(folder, *, writes, seed, deduplicates, broken=False, every=4.0, se
         "faults of processes": dict(nemesis.done),
         "faults of the bank": {name: count for name, count in bank.faults.items() if name},
         "HTTP statuses": dict(customers.seen.statuses),
-        "violations": violations(customers.seen, bank, states, claims),
+        "violations": found,
     }

@@ -21,7 +21,7 @@ async def test_ledger_and_store_agree_after_every_kind_of_fault(tmp_path, dedupl
     assert figures["violations"] == {}
     assert figures["approved writes"] >= 300
     assert all(figures["faults of the bank"].values())
-    assert set(figures["faults of processes"]) == {"kill", "pause", "restart_database"}
+    assert set(figures["faults of processes"]) == {"kill", "deploy", "pause", "restart_database"}
 
 
 async def test_the_comparison_fails_when_the_claim_is_broken(tmp_path):
