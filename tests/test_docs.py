@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+TUTORIAL = ROOT / "docs" / "tutorial.md"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Where a page says "local", a script stands in for the embedded model.
 PRELUDE = """
@@ -38,12 +39,39 @@ def run(page, folder):
 
 
 def test_the_readmes_example_is_short_and_moves_the_delivery(tmp_path):
-    [example] = blocks(PAGES[0])
+    example, _ = blocks(PAGES[0])
     assert len(example.splitlines()) < 30
     assert re.fullmatch(r"Move the chair to (.+)\?\nMoved to \1\.\n", run(PAGES[0], tmp_path))
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES[1:] if blocks(p)], ids=lambda page: page.name)
+def test_the_tutorial_works_when_it_is_followed_step_by_step(tmp_path):
+    first, shop, trial, capped, reconcile, drills = blocks(TUTORIAL)
+    file = tmp_path / "shop.py"
+    check = ["-c", "from recado.cli import app; app()", "check", "shop:assistant", "--strict"]
+
+    def python(*arguments, code=0):
+        command = [sys.executable, *arguments]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert (done.returncode, done.stderr) == (code, ""), done.stdout
+        return done.stdout
+
+    file.write_text(first, "utf-8")
+    assert f"```text\n{python(file)}```" in TUTORIAL.read_text("utf-8")
+    assert "refund.order" in python(*check, code=1)
+
+    file.write_text(shop + trial, "utf-8")
+    python(file)
+
+    shop = re.sub(r"@write.*?\n\n", capped + "\n", shop, count=1, flags=re.DOTALL)
+    file.write_text(shop.replace("assistant = ", reconcile + "assistant = "), "utf-8")
+    (tmp_path / "test_shop.py").write_text(drills, "utf-8")
+    python(*check)
+    python("-m", "pytest")
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES[1:] if blocks(p) and p != TUTORIAL], ids=lambda page: page.name
+)
 def test_a_pages_code_runs_or_is_an_excerpt_of_an_example(page, tmp_path):
     if not any(map(is_excerpt, blocks(page))):
         run(page, tmp_path)

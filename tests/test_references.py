@@ -25,7 +25,8 @@ MODULES = {
 }
 # Methods that only other parts of Recado call.
 INTERNAL = re.compile(
-    r"Resource\.id_parameter|MCP\.compare|JWT\.verify|\w+\.(opened|tools)|mcp\.ToolError\.of"
+    r"Resource\.id_parameter|MCP\.(accept|changed|compare|offered)|JWT\.verify"
+    r"|\w+\.(opened|stored_pins|tools)|mcp\.ToolError\.of"
     r"|Assistant\.but|Actions\.(runtime|options|hook)|(Router|evaluation\.Suite|evaluation\.Contender)\.\w+"
 )
 NEVER_BUILT = {"Tool", "Router", "drills.Drill", "evaluation.Suite", "evaluation.Contender"}

@@ -1,1 +1,1 @@
-"""Appointments at a clinic whose diary loses answers. See docs/tutorial.md."""
+"""Appointments at a clinic whose diary loses answers. See docs/clinic.md."""

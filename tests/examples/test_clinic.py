@@ -1,4 +1,4 @@
-"""The tutorial's assistant, against the diary that `python -m examples.clinic` serves."""
+"""The clinic's assistant, against the diary that `python -m examples.clinic` serves."""
 
 import asyncio
 import importlib
