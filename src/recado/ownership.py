@@ -4,6 +4,7 @@ A name settles it. Without one, all that is known of an assistant is the file th
 its tools. Those never choose its rows: they only decide whether to refuse, and ask for a name.
 """
 
+import contextlib
 import logging
 import os
 import sys
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from recado.errors import ConfigError
+from recado.errors import ConfigError, StoreError
 from recado.store import Store, Tx, owners
 from recado.tools.bound import BoundTool
 
@@ -99,7 +100,8 @@ async def enter(
             owners.record(tx, now)
 
     if await store.read(check) and create:
-        await store.write(record)
+        with contextlib.suppress(StoreError):  # A store that is read-only for now still opens.
+            await store.write(record)
 
 
 def _require_none_unsettled(tx: Tx, *, is_new: bool) -> None:

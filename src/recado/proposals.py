@@ -122,7 +122,7 @@ class StoredProposal:
     quoted: str | None = None  # See `wording.quoted`.
     trace: str | None = None  # The `traceparent` of the call that proposed it.
     shared: list[str] = field(default_factory=list)  # Locks that are held only while it runs.
-    snapshots: list[dict[str, str | None]] | None = None  # Of each resource. See `snapshots`.
+    snapshots: list[dict[str, str]] | None = None  # Of each resource. See `snapshots`.
     wording: str | None = None  # A digest of the template that made the summary.
     changes: str = ""  # The end of the summary, which says how this differs from a stale one.
     definition: str | None = None  # A digest of the pin, if another system defines the tool.

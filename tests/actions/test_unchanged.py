@@ -103,3 +103,10 @@ async def test_a_loaders_error_looks_like_anothers_id_unless_it_is_an_outage(wor
         raise error
 
     assert await status(await world.open_actions(paying(dict, load)), ANA) == seen
+
+
+async def test_a_time_that_was_the_present_is_still_compared(world):
+    data = {"id": "7", "due": datetime.now(UTC)}
+    proposal = await proposed(await world.open_actions(paying(dict, lambda id: dict(data))), ANA)
+    data["due"] = datetime(2040, 1, 1, tzinfo=UTC)
+    assert states(await world.approve(proposal)) == ["stale"]

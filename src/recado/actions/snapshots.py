@@ -3,6 +3,7 @@
 No value is stored: a row may hold what neither the user nor the model may see.
 """
 
+import contextlib
 import dataclasses
 import hashlib
 import time
@@ -17,11 +18,13 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
+from recado.text import ISO_DAY
 from recado.tools import shapes
 
-Snapshot = dict[str, str | None]  # None for a field that isn't compared.
+Snapshot = dict[str, str]
 MAX_DEPTH = 6
 JUST_NOW = 2.0  # Seconds. A loader may stamp a record with the time of loading.
+_STAMP = "~"  # Marks a field that held the present time. It may hold it again.
 _KEYS = "{keys}"  # In a dict, a key that comes or goes is a change too.
 _SCALARS = (str, int, float, bytes, date, time_of_day, timedelta, UUID, PurePath, type(None))
 
@@ -29,9 +32,9 @@ _SCALARS = (str, int, float, bytes, date, time_of_day, timedelta, UUID, PurePath
 def snapshot(thing: Any) -> Snapshot:
     fields = fields_of(thing)
     if fields is None:
-        return {"": _digest(_plain(thing, thing, 0))}
+        return {"": _digest(_plain(thing, ()))}
     taken = {
-        name: None if _is_now(value) else _digest(_plain(value, thing, 1))
+        name: _STAMP * _is_now(value) + _digest(_plain(value, (thing,)))
         for name, value in fields.items()
     }
     return taken | {_KEYS: _digest(sorted(fields))} if isinstance(thing, Mapping) else taken
@@ -39,7 +42,7 @@ def snapshot(thing: Any) -> Snapshot:
 
 def differences(then: Snapshot, now: Snapshot) -> list[str]:
     """A field that a deploy has added to a class, or removed, is no change."""
-    changed = [name for name in then if name in now and then[name] not in (None, now[name])]
+    changed = [name for name in then if name in now and not _is_same(then[name], now[name])]
     return [*changed, *(name for name in now if name not in then)] if _KEYS in changed else changed
 
 
@@ -68,7 +71,11 @@ def fields_of(thing: Any) -> dict[str, Any] | None:
     return found | getattr(thing, "__dict__", {}) or None
 
 
-def _plain(value: Any, root: Any, depth: int) -> Any:
+def _is_same(then: str, now: str) -> bool:
+    return then.lstrip(_STAMP) == now.lstrip(_STAMP) or then[0] == now[0] == _STAMP
+
+
+def _plain(value: Any, above: tuple[Any, ...]) -> Any:
     """A value whose `repr` is the same in every process, and after its class is renamed."""
     if isinstance(value, Enum):
         value = value.value
@@ -80,14 +87,15 @@ def _plain(value: Any, root: Any, depth: int) -> Any:
         return bytes(value)
     if isinstance(value, _SCALARS):
         return value if isinstance(value, str | int | float | bytes | None) else str(value)
-    if depth > MAX_DEPTH or (depth and value is root):
+    if len(above) > MAX_DEPTH or any(value is each for each in above):
         return None
+    above = (*above, value)
     if isinstance(value, list | tuple):
-        return [_plain(each, root, depth + 1) for each in value]
+        return [_plain(each, above) for each in value]
     if isinstance(value, set | frozenset):
-        return sorted(repr(_plain(each, root, depth + 1)) for each in value)
-    if _is_data(value, root) and (fields := fields_of(value)):
-        return [(name, _plain(fields[name], root, depth + 1)) for name in sorted(fields)]
+        return sorted(repr(_plain(each, above)) for each in value)
+    if _is_data(value, above[0]) and (fields := fields_of(value)):
+        return [(name, _plain(fields[name], above)) for name in sorted(fields)]
     return None
 
 
@@ -100,9 +108,13 @@ def _is_data(value: Any, root: Any) -> bool:
 
 
 def _is_now(value: Any) -> bool:
+    if isinstance(value, str) and ISO_DAY.match(value):
+        with contextlib.suppress(ValueError):
+            value = datetime.fromisoformat(value)
     if isinstance(value, datetime):
-        return abs(value - datetime.now(value.tzinfo)).total_seconds() < JUST_NOW
-    return isinstance(value, float) and abs(value - time.time()) < JUST_NOW
+        clocks = [datetime.now(value.tzinfo), datetime.now(UTC).replace(tzinfo=value.tzinfo)]
+        return any(abs(value - each).total_seconds() < JUST_NOW for each in clocks)
+    return isinstance(value, int | float) and time.time() - JUST_NOW < value <= time.time()
 
 
 def _digest(plain: Any) -> str:

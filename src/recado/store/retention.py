@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Table, bindparam, exists, select, tuple_
+from sqlalchemy import ColumnElement, Table, bindparam, exists, select, text, tuple_
 
 from recado.ids import CHAT, first_id
 from recado.store import audit
 from recado.store import tables as t
 from recado.store.conversations import erase
-from recado.store.sql import Statement, Tx, given, owned
+from recado.store.sql import Statement, Tx, owned
 
 BATCH = 500
 _CUTOFF = bindparam("cutoff", None, t.pages.c.at.type)
@@ -64,7 +64,12 @@ _RESOURCES = Statement(
         ~exists().where(t.audit.c.number == t.audit_resources.c.number),
     )
 )
-_PRUNING = Statement(t.owners.update().where(*owned(t.owners)).values(given("pruned_at")))
+_PRUNING = Statement(
+    text(
+        "INSERT INTO recado_owners (owner, pruned_at) VALUES (:owner, :pruned_at) "
+        "ON CONFLICT (owner) DO UPDATE SET pruned_at = excluded.pruned_at"
+    )
+)
 
 
 def begin(tx: Tx) -> float:
