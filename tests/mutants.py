@@ -95,7 +95,7 @@ MUTANTS = [
            "in ():", LOCKS),
     Mutant("locks: a held one is taken", "store/locks.py",
            "recado_locks.until <= :now AND ",
-           ":now > 0 AND ", LOCKS),
+           ":now > 0 AND ", "never_run_at_once"),
     Mutant("locks: overtaken checks aren't repeated", "store/locks.py",
            " AND recado_locks.generation = :generation",
            "", LOCKS),

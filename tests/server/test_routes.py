@@ -342,9 +342,9 @@ async def test_daily_quotas_hold_across_replicas_and_restart_the_next_day(world,
     assert sorted(each.status for each in answers) == [200] * 5 + [429] * 7
     assert len((await one.get("/v1/conversations")).json) == 5
 
-    assert (await one.ask("Hi.", text="word " * 5000, user=BOB)).status == 200
-    refused = await two.ask("Hi.", user=BOB)
-    assert "5000 tokens" in refused.problem(429)
+    assert (await one.ask("Hi.", text="word " * 2000, user=BOB)).status == 200
+    refused = await two.ask("Hi.", text="word " * 2000, user=BOB)
+    assert "tokens limit" in refused.problem(429)
     assert 0 < int(refused.headers["Retry-After"]) <= 86400
     world.wait(86400)
     assert [(await two.ask("Hi.", user=user)).status for user in (ANA, BOB)] == [200, 200]

@@ -37,6 +37,8 @@ async def test_turns_at_once_cannot_pass_the_days_spend_together(world):
     turns = (assistant.ask("hello", user=ANA) for _ in range(30))
     await asyncio.gather(*turns, return_exceptions=True)
     assert 0.44 < model.spent <= 0.45 + 1e-9
+    with pytest.raises(OverQuota):
+        await assistant.ask("hello", user=ANA)
     assert (await assistant.ask("hello", user=BOB)).text == "Hello."
 
 

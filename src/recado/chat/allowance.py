@@ -10,6 +10,7 @@ import math
 
 from recado.actions.runtime import Runtime
 from recado.chat.budget import LEAST_OUTPUT, Budget, Spent, affordable, worst_cost
+from recado.errors import OverQuota
 from recado.ids import new_id
 from recado.limits import Limits
 from recado.models.protocol import Model
@@ -29,8 +30,11 @@ class Allowance:
         self._charged = Spend()
         self._reservation: str | None = None
 
-    async def room(self, sent: int, model: Model) -> int:
-        """The output tokens that every limit leaves after a prompt of `sent`. Raises `Spent`."""
+    async def room(self, sent: int, model: Model, *, has_news: bool) -> int:
+        """The output tokens that every limit leaves after a prompt of `sent`.
+
+        Raises `Spent`, or `OverQuota` if the turn has used nothing and has no receipt to deliver.
+        """
         room, limits = self._budget.room(sent, model), self._runtime.limits
         if limits.cost_per_day is None and limits.tokens_per_day >= _DEFAULT_TOKENS:
             return room  # Nobody has set a daily budget, so none is worth a transaction.
@@ -44,6 +48,11 @@ class Allowance:
             self._charged = Spend(
                 self._charged.tokens + used.tokens, self._charged.cost + used.cost
             )
+            if isinstance(granted, Spent) and not (has_news or any(self._charged)):
+                raise OverQuota(
+                    f"This user's {granted} limit for today leaves too little for this message. "
+                    "The count restarts at 00:00 UTC."
+                )
             if isinstance(granted, Spent):
                 raise granted
             if granted:

@@ -214,7 +214,9 @@ class Inference:
                 history = history.copy()
             history.fit(model.history_size, results=True)
         estimate = (self._fixed_size + history.size) // TOKEN
-        room = await turn.allowance.room(estimate + self._uncounted, model)
+        room = await turn.allowance.room(
+            estimate + self._uncounted, model, has_news=bool(turn.reported)
+        )
         messages = refusals.without_refused(history.messages)
         request = Request(self._instructions, self._specs, messages, room)
         view = self._view(model)
