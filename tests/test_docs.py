@@ -57,7 +57,7 @@ def test_the_tutorial_works_when_it_is_followed_step_by_step(tmp_path):
 
     file.write_text(first, "utf-8")
     assert f"```text\n{python(file)}```" in TUTORIAL.read_text("utf-8")
-    assert "refund.order" in python(*check, code=1)
+    assert "refund.order_id" in python(*check, code=1)
 
     file.write_text(shop + trial, "utf-8")
     python(file)
