@@ -32,4 +32,6 @@ def proposing(request):
     return [call("peek", secret=said), call("note", text=said)]
 
 
-assistant = Assistant(Scripted(*[proposing] * 1000), tools=[peek, note])
+assistant = Assistant(
+    Scripted(*[proposing] * 1000), tools=[peek, note], store="sqlite:///recado.db"
+)
