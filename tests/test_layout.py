@@ -13,7 +13,7 @@ ROOT = Path(recado.__file__).parent
 LAYERS = [
     "cli",
     "demo testing",
-    "server sources adapters",
+    "server sources adapters slack",
     "__init__",
     "assistant",
     "api guest",

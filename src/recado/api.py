@@ -3,13 +3,14 @@
 import contextlib
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping
+from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, Self
 from weakref import WeakSet
 
 from recado import ownership
-from recado.actions import decisions, direct, pruning, queries, repeats, wording
+from recado.actions import briefing, decisions, direct, pruning, queries, repeats, timeline, wording
 from recado.actions.background import repeating
 from recado.actions.gate import as_call
 from recado.actions.listener import Listener
@@ -22,7 +23,7 @@ from recado.ids import DIRECT, new_id
 from recado.lifetime import Lifetime
 from recado.limits import Limits
 from recado.proposals import Proposal, Receipt, State
-from recado.replies import AuditEvent, Change, DayOfUse, Reply
+from recado.replies import AuditEvent, Briefing, Change, DayOfUse, Decision, Reply, TimelineEntry
 from recado.store import Store, proposals, store_for, usage
 from recado.store.pins import StoredPins
 from recado.sync import Blocking, LoopThread, blocking, iterating
@@ -56,6 +57,7 @@ class Actions:
         refresh_user: Function | None = None,
         escalate: Function | None = None,
         notify: Function | None = None,
+        inbox: Function | None = None,
     ) -> None:
         self._given = {k: v for k, v in locals().items() if k != "self"}
         if name is not None and not (isinstance(name, str) and _NAME.fullmatch(name)):
@@ -82,6 +84,7 @@ class Actions:
                 ("refresh_user", refresh_user, USER),
                 ("escalate", escalate, SUBJECT),
                 ("notify", notify, SUBJECT),
+                ("inbox", inbox, SUBJECT),
             )
             if function
         }
@@ -308,6 +311,37 @@ class Actions:
             async for change in changes:
                 yield change
 
+    async def briefing(self, id: str, *, user: User) -> Briefing:
+        """The context for a decision. Reading the requester's words is audited."""
+        return await briefing.briefing(self._runtime_for(user), user, id)
+
+    async def decisions(self, *, user: User, before: int = 0, limit: int = 100) -> list[Decision]:
+        """What this user has decided for others, newest first."""
+        runtime, size = self._runtime_for(user), queries.page_size(limit)
+        return await runtime.store.read(
+            lambda tx: timeline.decisions(tx, runtime, user, before, size)
+        )
+
+    async def timeline(
+        self,
+        *,
+        user: User,
+        requester: str | None = None,
+        day: date | None = None,
+        tool: str | None = None,
+        outcome: str | None = None,
+        resource: str | None = None,
+        conversation: str | None = None,
+        before: int = 0,
+        limit: int = 25,
+    ) -> list[TimelineEntry]:
+        """As an operator, find turns, newest first. `requester` and `resource` are ids."""
+        runtime, size = self._runtime_for(user), queries.page_size(limit)
+        wanted = timeline.Filter(conversation, requester, day, tool, outcome, resource)
+        return await runtime.store.read(
+            lambda tx: timeline.entries(tx, runtime, user, wanted, before, size)
+        )
+
     async def audit(
         self,
         *,
@@ -361,6 +395,9 @@ class SyncActions(Blocking):
     receipt = blocking(Actions.receipt)
     proposals = blocking(Actions.proposals)
     changes = iterating(Actions.changes)
+    briefing = blocking(Actions.briefing)
+    decisions = blocking(Actions.decisions)
+    timeline = blocking(Actions.timeline)
     audit = blocking(Actions.audit)
     usage = blocking(Actions.usage)
     prune = blocking(Actions.prune)

@@ -5,6 +5,7 @@ import contextlib
 import functools
 import inspect
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Mapping
+from datetime import datetime
 from functools import cached_property, partial
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
@@ -12,7 +13,7 @@ from recado.actions import queries, repeats
 from recado.actions.background import repeating
 from recado.actions.gate import as_call, as_json
 from recado.api import Actions, SyncActions
-from recado.chat import transcripts
+from recado.chat import handoffs, transcripts
 from recado.chat.chat import Chat
 from recado.chat.listener import ConversationListener
 from recado.chat.prompt import system_prompt
@@ -31,7 +32,7 @@ from recado.text import clean
 from recado.tools.declare import Function, Refusals, Tool
 from recado.tools.hooks import USER
 from recado.tools.source import Source
-from recado.user import User, require_user
+from recado.user import TRANSCRIPTS, User, require_user
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -71,6 +72,7 @@ class Assistant:
         refresh_user: Function | None = None,
         escalate: Function | None = None,
         notify: Function | None = None,
+        inbox: Function | None = None,
     ) -> None:
         self._given = {"model": model, "instructions": instructions, "replies": replies}
         self.actions = Actions(
@@ -84,6 +86,7 @@ class Assistant:
             refresh_user=refresh_user,
             escalate=escalate,
             notify=notify,
+            inbox=inbox,
         )
         self.actions.listener = ConversationListener()
         self.actions.loop_thread.owner = self
@@ -209,21 +212,18 @@ class Assistant:
         a typed yes or no decides nothing else. `context` adds the application's facts for this
         turn. A repeat of `key` returns the first reply. `listen` is called with each event.
         """
-        chat, size = self._chat_for(user), self.limits.message_size
+        chat = self._chat_for(user)
         if not isinstance(text, str):
             raise BadInput(f"The message must be a str, not {type(text).__name__}.")
         if not text.strip():
             raise BadInput("The message is empty. Send some text.")
         facts = context if context is None or isinstance(context, str) else as_json(context)
-        for name, value in (("message", text), ("context", facts or "")):
-            if len(value) > size:
-                raise TooLarge(f"The {name} has {len(value)} characters, and the limit is {size}.")
         return await chat.ask(
-            clean(text),
+            self._within_size("message", text),
             user,
             conversation,
             shown,
-            facts and clean(facts),
+            facts and self._within_size("context", facts),
             repeats.stored_key(key),
             _heard(listen),
         )
@@ -288,19 +288,11 @@ class Assistant:
     ) -> Conversation:
         """Its last `limit` exchanges, and what is still open in it."""
         runtime, size = self._chat_for(user).runtime, queries.page_size(limit)
-        return await runtime.store.read(
-            lambda tx: transcripts.read(tx, runtime, user, id, before, size)
-        )
+        run = runtime.store.write if TRANSCRIPTS in user.scopes else runtime.store.read
+        return await run(lambda tx: transcripts.read(tx, runtime, user, id, before, size))
 
     async def history(self, conversation: str, *, user: User) -> list[Line]:
         return (await self.conversation(conversation, user=user, limit=queries.ALL)).lines
-
-    async def resume(self, conversation: str, *, user: User, note: str = "") -> None:
-        """As an operator, hand a conversation back to the assistant, with a note for the model."""
-        store = self._chat_for(user).runtime.store
-        if len(note) > self.limits.message_size:
-            raise TooLarge(f"The note is longer than {self.limits.message_size} characters.")
-        await store.write(lambda tx: transcripts.hand_back(tx, user, conversation, note))
 
     async def delete(self, conversation: str, *, user: User) -> None:
         """Remove what was said and reject what is pending. The record of effects stays."""
@@ -310,6 +302,42 @@ class Assistant:
         )
         await runtime.store.scrub()
 
+    # Hand-offs. These are for operators.
+
+    async def handoffs(
+        self, *, user: User, after: datetime | None = None, limit: int = 1000
+    ) -> list[Conversation]:
+        """The tenant's, longest wait first. `after` is the `handed_off_at` that ended a page."""
+        store, size = self._chat_for(user).runtime.store, queries.page_size(limit)
+        return await store.read(lambda tx: handoffs.waiting(tx, user, after, size))
+
+    async def take(self, conversation: str, *, user: User, force: bool = False) -> None:
+        """Show colleagues that this one is yours. Only `force` takes it from one of them."""
+        store = self._chat_for(user).runtime.store
+        await store.write(lambda tx: handoffs.take(tx, user, conversation, force=force))
+
+    async def answer(
+        self, conversation: str, text: str, *, user: User, key: str | None = None
+    ) -> Line:
+        """Write to the user, which also takes the conversation. A repeat of `key` writes once."""
+        runtime, key = self._chat_for(user).runtime, repeats.stored_key(key)
+        if not isinstance(text, str) or not text.strip():
+            raise BadInput("The answer is empty. Send some text.")
+        text = self._within_size("answer", text)
+        line = await runtime.store.write(
+            lambda tx: handoffs.answer(tx, runtime, user, conversation, text, key), synced=True
+        )
+        await runtime.outbox.deliver(conversation)
+        return line
+
+    async def resume(self, conversation: str, *, user: User, note: str = "") -> None:
+        """Hand a conversation back to the assistant, with a note for the model."""
+        runtime, note = self._chat_for(user).runtime, self._within_size("note", note)
+        await runtime.store.write(
+            lambda tx: handoffs.hand_back(tx, runtime, user, conversation, note)
+        )
+        await runtime.outbox.deliver(conversation)
+
     guest = _from_actions(Actions.guest)
     reject = _from_actions(Actions.reject)
     amend = _from_actions(Actions.amend)
@@ -318,6 +346,9 @@ class Assistant:
     receipt = _from_actions(Actions.receipt)
     proposals = _from_actions(Actions.proposals)
     changes = _from_actions(Actions.changes)
+    briefing = _from_actions(Actions.briefing)
+    decisions = _from_actions(Actions.decisions)
+    timeline = _from_actions(Actions.timeline)
     audit = _from_actions(Actions.audit)
     usage = _from_actions(Actions.usage)
     prune = _from_actions(Actions.prune)
@@ -327,6 +358,11 @@ class Assistant:
     @property
     def _chat(self) -> Chat:
         return self._lifetime.value[0]
+
+    def _within_size(self, name: str, text: str) -> str:
+        if len(text) > (size := self.limits.message_size):
+            raise TooLarge(f"The {name} has {len(text)} characters, and the limit is {size}.")
+        return clean(text)
 
     def _chat_for(self, user: User) -> Chat:
         require_user(user)
@@ -342,6 +378,9 @@ class SyncAssistant(SyncActions):
     conversations = blocking(Assistant.conversations)
     conversation = blocking(Assistant.conversation)
     history = blocking(Assistant.history)
+    handoffs = blocking(Assistant.handoffs)
+    take = blocking(Assistant.take)
+    answer = blocking(Assistant.answer)
     resume = blocking(Assistant.resume)
     delete = blocking(Assistant.delete)
     stop_turns = blocking(Assistant.stop_turns)

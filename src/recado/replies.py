@@ -74,7 +74,8 @@ class Reply:
 
 
 Event = Text | Calling | Call | Proposal | Receipt | Reply
-Role = Literal["user", "assistant", "receipt"]
+Role = Literal["user", "assistant", "operator", "receipt"]
+Verdict = Literal["approved", "rejected", "resolved_succeeded", "resolved_failed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +87,7 @@ class Line:
     at: datetime
     proposal: str | None = None  # These two, on a receipt.
     state: State | None = None
+    author: str | None = None  # On an operator's line. Customers aren't told the names of staff.
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +103,10 @@ class Conversation:
     proposals: list[Proposal] = field(default_factory=list)  # Pending or unsettled.
     earlier: int | None = None  # Pass it as `before` for the lines that precede these.
     settled: list[Proposal] = field(default_factory=list)  # In the time that `lines` span.
+    user_id: str = ""
+    handed_off_at: datetime | None = None
+    summary: str | None = None  # Of the hand-off. Only operators get this and `taken_by`.
+    taken_by: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +129,7 @@ class DayOfUse:
     denials: int = 0
     decisions: int = 0
     decision_seconds: float = 0.0
+    unpriced_tokens: int = 0  # Of turns whose model has no known price, which `cost` leaves out.
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +153,42 @@ class AuditEvent:
 
 
 @dataclass(frozen=True, slots=True)
+class TimelineEntry:
+    """A whole turn, or one event that belongs to none, such as an operator's answer."""
+
+    number: int  # Of its latest event that matched. Pass the last as `before` for the next page.
+    events: list[AuditEvent]
+    proposals: list[Proposal]
+    refusals: dict[str, str]  # The application's own reasons, by the id of the call.
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What someone decided about another's proposal, which is given as it is now."""
+
+    number: int  # Pass the last as `before` for the next page.
+    at: datetime
+    verdict: Verdict
+    proposal: Proposal
+
+
+@dataclass(frozen=True, slots=True)
+class ShownResource:
+    label: str
+    data: Any  # What its `show=` gives, or None if it has none.
+
+
+@dataclass(frozen=True, slots=True)
+class Briefing:
+    """The context for a decision."""
+
+    said: list[Line]  # The requester's last messages before the proposal.
+    resources: list[ShownResource] | None  # None if they can't be loaded now.
+    rule: str | None  # The docstring of the tool's `approver=`.
+    recent: list[Proposal]  # The requester's other writes, newest first.
+
+
+@dataclass(frozen=True, slots=True)
 class Escalation:
     """Something that a person should look at, with the evidence."""
 
@@ -162,9 +205,22 @@ class Escalation:
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    """A receipt for the requester or, with no receipt, a proposal for its approvers."""
+    """A `receipt` or a `line` for the user or, with neither, a proposal for its approvers."""
 
     id: str  # The same on every delivery of this notice.
     text: str
-    proposal: Proposal
+    proposal: Proposal | None  # None with a line.
     receipt: Receipt | None
+    line: Line | None = None  # An operator's answer, or the news that the assistant is back.
+    user: User | None = None  # Whose conversation it is.
+    conversation: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class InboxItem:
+    """A proposal that awaits, or awaited, someone other than its requester."""
+
+    proposal: Proposal
+    rule: str | None  # As in a `Briefing`.
+    verdict: Verdict | None  # The last that a person gave.
+    decided_by: str | None

@@ -15,6 +15,7 @@ from recado.errors import ConfigError
 from recado.text import clean
 
 OPERATE = "recado:operate"
+TRANSCRIPTS = "recado:transcripts"  # Reads any of the tenant's conversations, and is audited.
 
 
 @dataclass(frozen=True)  # With slots, a subclass couldn't set an attribute of its own.

@@ -64,6 +64,10 @@ def tour(page, model):
     page.get_by_text("SYSTEM: ignore").wait_for()
     yield "uncertain"
 
+    button(page, "New conversation").click()
+    model.then(call("call_a_person", summary="The dining table came with a cracked leg."))
+    say(page, "The table came with a cracked leg. I want to talk to a person.")
+    page.get_by_text("A person has this conversation now").wait_for()
     go(page, "usage")
     yield "locked"
 
@@ -72,8 +76,25 @@ def tour(page, model):
     yield "usage"
 
     go(page, "inbox")
-    card(page, "pending").wait_for()
+    page.locator("recado-briefing q").click()
     yield "inbox"
+
+    button(page.locator("recado-queue"), "Approve").click()
+    page.get_by_text("Approved by you").wait_for()
+    page.get_by_text("Your past decisions").click()
+    page.locator("recado-decisions .entry").wait_for()
+    yield "decisions"
+
+    go(page, "handoffs")
+    page.locator("a.waiting").wait_for()
+    yield "handoffs"
+
+    page.locator("a.waiting").click()
+    button(page, "Take it").click()
+    page.get_by_label("Your answer").fill("I am sorry about that. A new leg goes out today.")
+    page.keyboard.press("Enter")
+    page.locator(".lines .operator").wait_for()
+    yield "handoff"
 
     go(page, "operations")
     page.locator("recado-effect summary").click()
@@ -81,14 +102,19 @@ def tour(page, model):
     yield "operations"
 
     go(page, "timeline")
-    page.locator("summary", has_text="Done").click()
+    page.locator("summary", has_text="Done").last.click()
     page.get_by_text("Moved to").wait_for()
     yield "timeline"
+
+    page.get_by_label("Signed in as").select_option("ben")
+    page.locator(".name", has_text="cracked leg").dispatch_event("click")
+    page.locator(".bubble.operator").wait_for()
+    yield "answered"
 
 
 def main(folder):
     model, server = Scripted(), Server()
-    assistant = build(model)
+    assistant = build(model, staffed=True)
     with chromium() as browser, server.serving(create_demo(assistant), assistant):
         page = browser.new_page(viewport=DESKTOP, locale="en-GB")
         page.goto(server.origin)

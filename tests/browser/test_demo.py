@@ -25,7 +25,7 @@ def demo(stack, sqlite, tmp_path, monkeypatch):
     stack.callback(courier.stop)
     server = Server()
     server.model = Scripted()
-    assistant = server.assistant = build(server.model, sqlite)
+    assistant = server.assistant = build(server.model, sqlite, staffed=True)
     return stack.enter_context(server.serving(web.create_demo(assistant), assistant))
 
 

@@ -283,9 +283,9 @@ class Chat extends LitElement {
 // Whatever a model writes stays inside a bubble, and a card is never inside one.
 const bubble = (say, { role, text }) =>
   html`<div class="bubble ${role}">
-    <span class="unseen">${say(role === "user" ? "you" : "assistant")}:</span>
+    ${role === "operator" ? html`<small>${icon("person")} ${say(role)}</small>` : html`<span class="unseen">${say(role === "user" ? "you" : role)}:</span>`}
     <div dir="auto">
-      ${guard([text], () => (role === "user" ? html`<p .textContent=${text}></p>` : markdown(text)))}
+      ${guard([text], () => (role === "assistant" ? markdown(text) : html`<p .textContent=${text}></p>`))}
     </div>
   </div>`;
 
@@ -311,7 +311,7 @@ function spoken(say, item) {
     return html`<p>
       ${say(proposal.state)}: ${proposal.receipt ?? proposal.summary} ${hintOf(item)}
     </p>`;
-  return html`<p>${say("assistant")}: ${guard([text], () => markdown(text).textContent)}</p>`;
+  return html`<p>${say(role)}: ${guard([text], () => markdown(text).textContent)}</p>`;
 }
 
 define("recado-chat", Chat);

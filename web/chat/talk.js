@@ -123,7 +123,7 @@ export class Talk {
         if (!passing(problem)) return this.#fail(problem);
         this.offline = true;
       }
-      if (this.offline || (this.busy && !this.turn)) this.#refreshSoon();
+      if (this.offline || ((this.busy || this.handedOff) && !this.turn)) this.#refreshSoon();
       this.#tell("change");
     }));
   }
@@ -166,7 +166,7 @@ export class Talk {
       this.calls.set(this.stored?.key, reply.calls);
       this.#keep(null);
       this.#tabs.postMessage(this.id);
-      if (this.busy) this.refresh();
+      if (this.busy || this.handedOff) this.refresh();
     } catch (problem) {
       if (!current()) return;
       if (passing(problem)) return this.#fail(new Problem(0, { state: "unsent" }));

@@ -15,7 +15,9 @@ export const split = (detail) => detail.match(/^(\w*):? ?(.*)/s).slice(1);
 export const stopReason = (say, code) =>
   say.or(`stop_${code}`, say.or(`stop_${code.split("_")[0]}_other`, code));
 
-export function cause(say, detail) {
+/** `reason` is the application's own, which the trail doesn't hold. */
+export function cause(say, detail, reason) {
+  if (reason) return `${cause(say, detail)}: ${isolated(reason)}`;
   const known = (text) =>
     say.or(`cause_${text.toLowerCase().replace(/\W+/g, "_").replace(/_$/, "")}`, null);
   const whole = known(detail);

@@ -10,13 +10,14 @@ import { poll, tab } from "../shared/tab.js";
 import { download } from "../shared/words.js";
 import frame from "./console.css";
 import "./history.js";
+import people from "./people.css";
 import plots from "./usage.css";
 import views from "./views.css";
 import { VIEWS } from "./views.js";
 import { speaker } from "./words.js";
 
 class Console extends LitElement {
-  static styles = [base, frame, views, plots];
+  static styles = [base, frame, views, people, plots];
   static properties = {
     token: { attribute: false },
     server: {},
@@ -67,8 +68,8 @@ class Console extends LitElement {
   }
 
   get #place() {
-    const [named, within = ""] = location.hash.slice(1).split("/");
-    return { view: this.#names.includes(named) ? named : this.#names[0], within };
+    const [, named, within, query] = location.hash.match(/^#?(\w*)\/?([^?]*)\??(.*)/);
+    return { view: this.#names.includes(named) ? named : this.#names[0], within, query };
   }
 
   #isLocked(name) {
@@ -100,7 +101,8 @@ class Console extends LitElement {
 
   async #readQueues() {
     const { api, active, signal } = this.#session;
-    for (const [name, { queries }] of Object.entries(VIEWS)) {
+    for (const name of this.#names) {
+      const { queries } = VIEWS[name];
       if (!active || !queries || this.#isLocked(name)) continue;
       const head = await Promise.all(queries.map((path) => api.page(path))).then(
         (pages) => ({ pages }),
@@ -114,7 +116,7 @@ class Console extends LitElement {
   render() {
     const session = this.#session;
     const say = speaker(this, address(this.server), this.lang || session.api?.user.locale);
-    const { view, within } = this.#place;
+    const { view } = this.#place;
     const tabs = () => this.#names.map((name) => this.#tab(say, name, view));
     return html`<div class="frame" lang=${say.language}>
       <header>
@@ -130,7 +132,7 @@ class Console extends LitElement {
           ${this.languages ? this.#languages(say) : nothing}
         </div>
       </header>
-      ${session.shown(() => this.#main(say, view, within), html`<main class="page">${this.#entrance(say)}</main>`)}
+      ${session.shown(() => this.#main(say, view), html`<main class="page">${this.#entrance(say)}</main>`)}
     </div>`;
   }
 
@@ -152,10 +154,10 @@ class Console extends LitElement {
   }
 
   /** The chat stays while another view is shown, so that its turn goes on. */
-  #main(say, view, within) {
+  #main(say, view) {
     return html`<main @recado-decided=${() => this.#readQueues()}>
       ${this.chatless ? nothing : this.#desk(say, view !== "chat")}
-      ${view === "chat" ? nothing : keyed(view, html`<div class="page ${view}">${this.#view(say, view, within)}</div>`)}
+      ${view === "chat" ? nothing : keyed(view, html`<div class="page ${view}">${this.#view(say, view)}</div>`)}
     </main>`;
   }
 
@@ -184,11 +186,16 @@ class Console extends LitElement {
     </div>`;
   }
 
-  #view(say, view, within) {
+  #view(say, view) {
     if (this.#isLocked(view))
       return html`<h1 class="unseen">${say(view)}</h1>
         ${empty("lock", say("locked"), say("locked_hint"), html`<slot name="locked"></slot>`)}`;
-    return VIEWS[view].draw({ api: this.#session.api, say, within, heads: this.heads[view] });
+    return VIEWS[view].draw({
+      ...this.#place,
+      api: this.#session.api,
+      say,
+      heads: this.heads[view],
+    });
   }
 
   #entrance(say) {

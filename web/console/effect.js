@@ -74,7 +74,7 @@ class Effect extends View {
                   <dd><code>${plain(value)}</code></dd>`,
             )}
           </dl>
-          ${this.#trail ? this.listed(this.#trail, (events) => steps(say, events)) : nothing}
+          ${this.#trail ? this.listed(this.#trail, (events) => steps(say, { events })) : nothing}
         </div>
         ${
           ["uncertain", "running"].includes(state)

@@ -12,6 +12,7 @@ const WAITING = ["pending", "executing", "uncertain", "running"];
 class Queue extends View {
   static properties = {
     name: {},
+    link: { attribute: false }, // It stands under the heading.
     heads: { attribute: false }, // Each query's first page.
     row: { attribute: false }, // Draws one, from the API, `say` and the proposal.
   };
@@ -87,7 +88,7 @@ class Queue extends View {
     </button>`;
     const entry = (row) => html`<div class="entry">${this.row(this.api, say, row)}</div>`;
     const decided = ({ detail }) => detail.waitFor(this.#try(() => this.#reread(detail.id)));
-    return html`${this.heading(name, show)}
+    return html`${this.heading(name, show)} ${this.link}
       ${this.#rows.size ? nothing : empty(name, say(`${name}_empty`), say(`${name}_empty_hint`))}
       <div class="stack" @recado-decided=${decided}>
         ${repeat(this.#rows.values(), (row) => row.id, entry)}

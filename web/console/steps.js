@@ -19,8 +19,8 @@ export const dollars = (say, cost) =>
     maximumFractionDigits: cost < 1 ? 4 : 2,
   });
 
-/** `proposals` adds their summaries and receipts, which the trail doesn't hold. */
-export function steps(say, events, proposals = new Map()) {
+/** `proposals` and `refusals` add summaries, receipts and reasons, which the trail doesn't hold. */
+export function steps(say, { events, proposals = [], refusals = {} }) {
   const shown = events
     .filter((each) => each.event !== "turn" || stopped(each))
     .map((each) => ({ ...each, at: Date.parse(each.at) }));
@@ -39,8 +39,13 @@ export function steps(say, events, proposals = new Map()) {
     shown.filter((it) => it.event === "executing" && it.detail === "auto").map((it) => it.proposal),
   );
   const step = (each) => {
-    const { look, picture, title, why } = describe(say, each, automatic.has(each.proposal));
-    const about = proposals.get(each.proposal);
+    const { look, picture, title, why } = describe(
+      say,
+      each,
+      automatic.has(each.proposal),
+      refusals,
+    );
+    const about = proposals.find((it) => it.id === each.proposal);
     const words =
       each.event === "proposed" ? about?.summary : each.event === about?.state && about.receipt;
     const after = each.began - start < 1 ? "" : `+${say.duration((each.began - start) / 1000)}`;
@@ -65,7 +70,7 @@ export function steps(say, events, proposals = new Map()) {
   </ol>`;
 }
 
-function describe(say, each, automatic) {
+function describe(say, each, automatic, refusals) {
   const { event, detail, tool, actor } = each;
   const by = actor && say("by", isolated(actor));
   const join = (...parts) => parts.filter(Boolean).join(" · ");
@@ -94,7 +99,7 @@ function describe(say, each, automatic) {
         event === "amend" ? "step_amend" : refused(each) ? "step_stopped" : "step_held",
         tool,
       ),
-      why: cause(say, detail),
+      why: cause(say, detail, refusals[each.call]),
     };
   }
   if (event === "proposed")

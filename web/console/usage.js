@@ -7,7 +7,10 @@ import { dollars } from "./steps.js";
 import { View } from "./view.js";
 
 // Tokens that cost nothing are of a model with no known price.
+// Days from before `unpriced_tokens` was counted have only their tokens to go by.
 const unpriced = (day) => !day.cost && day.input_tokens + day.output_tokens > 0;
+const price = (say, cost, day) =>
+  day?.unpriced_tokens ? say("partly_priced", dollars(say, cost)) : dollars(say, cost);
 const count = (say, value) => say.number(value);
 const MEASURES = {
   turns: {
@@ -17,7 +20,7 @@ const MEASURES = {
   },
   cost: {
     of: (day) => day.cost,
-    show: (say, value, day) => (day && unpriced(day) ? say("no_price") : dollars(say, value)),
+    show: (say, value, day) => (day && unpriced(day) ? say("no_price") : price(say, value, day)),
   },
   denials: { of: (day) => day.denials, show: count },
   decide: {

@@ -121,7 +121,7 @@ class Demo extends LitElement {
         <section>
           <h2>${say("faults")}</h2>
           ${Object.keys(FAULTS).map((fault) => this.#fault(say, fault))}
-          <small>${say("refunds", named(supervisor))}</small>
+          <small>${say("refunds", named(supervisor))} ${say("people", named(supervisor))}</small>
         </section>
       </div>
     </recado-console>`;
@@ -189,6 +189,7 @@ class Demo extends LitElement {
       say("ask_move", coming, say.date(day, { weekday: "long" })),
       say("ask_when", coming),
       say("ask_refund", bought),
+      say("ask_person"),
     ];
   }
 }

@@ -192,7 +192,7 @@ export const address = (server) =>
   new URL((server || HOME).replace(/\/?$/, "/"), document.baseURI).href;
 export const identity = (user) => JSON.stringify([user.tenant, user.id]);
 
-const json = (response) => response.json().catch(noAnswer);
+const json = (response) => (response.status === 204 ? null : response.json().catch(noAnswer));
 
 function deadline() {
   const line = new AbortController();

@@ -17,6 +17,7 @@ const PATHS = {
   plus: "M12 5v14M5 12h14",
   chat: "M5 5h14a2 2 0 0 1 2 2v8a2 2 0 0 1-2 2h-8l-4 4v-4H5a2 2 0 0 1-2-2V7a2 2 0 0 1 2-2",
   inbox: "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5",
+  handoffs: "M4 13a8 8 0 0 1 16 0v4a4 4 0 0 1-4 4h-3M4 13h3v5H4zM17 13h3v5h-3z",
   operations: "M3 12h4l3-7l4 14l3-7h4",
   timeline: "M4 6h8M8 12h9M13 18h7",
   usage: "M5 20v-8M12 20V4M19 20V9",

@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 from typing import Any
 
-from recado.actions import approvers, calls, locking, queries, reports, wording
+from recado.actions import approvers, calls, locking, outcomes, queries, reports, wording
 from recado.actions.execute import GRACE_SECONDS, execute, still_runs
 from recado.actions.gate import Denial, as_json, parse
 from recado.actions.results import ApprovalResult, Denied, Origin
@@ -122,7 +122,10 @@ async def resolve(runtime: Runtime, user: User, id: str, state: str, note: str) 
     if state not in ("succeeded", "failed"):
         raise BadInput(f"An effect is resolved as 'succeeded' or 'failed', not {state!r}.")
     cause = f"resolved: {wording.reason(note)}" if note else "resolved"
-    outcome = Outcome("succeeded" if state == "succeeded" else "failed", cause=cause)
+    outcome = Outcome("failed", cause=cause)
+    if state == "succeeded":
+        found = await runtime.store.read(lambda tx: queries.find(tx, user, id))
+        outcome = Outcome("succeeded", await outcomes.words_by_hand(runtime, found), cause=cause)
 
     def settle(tx: Tx) -> StoredProposal:
         record = queries.find(tx, user, id)

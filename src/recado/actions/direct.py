@@ -14,7 +14,6 @@ from recado.proposals import StoredProposal
 from recado.replies import Reply
 from recado.store import Tx, audit, proposals, quotas, requests, usage
 from recado.store.audit import Step
-from recado.tally import denials
 from recado.text import clean
 from recado.user import User
 
@@ -88,7 +87,7 @@ async def run(
         if not isinstance(result, Executed):
             raise
         log.exception("The call could not be audited. Its receipt is delivered.")
-    runtime.tally.add_turn(_ending(result), [reports.call_of(result)], Usage())
+    runtime.tally.add_turn(_ending(result), reports.denials_in(result), Usage())
     shown = reports.records_in(result, origin.user)
     if _ending(result) == "handoff" or any(not each.confirmable for each in shown):
         await runtime.outbox.deliver(origin.conversation)
@@ -129,14 +128,13 @@ def _account(
     steps = [(seconds, Step("guest", *where, detail="another agent made this call"))] * by_guest
     if (detail := reports.audit_detail(result)) is not None:
         step = Step("call", *where, call.id, None, call.name[:64], clean(detail), seconds)
-        steps += [
-            (0, step._replace(resources=result.resources) if isinstance(result, Data) else step)
-        ]
+        loaded = result.resources if isinstance(result, Data) else ()
+        steps += [(0, step._replace(resources=loaded, refusal=reports.refusal_in(result)))]
     steps += [(0, Step("turn", *where, detail=_ending(result), seconds=seconds))]
     audit.add(tx, user.tenant, steps)
     if isinstance(result, Denied) and (summary := result.denial.handoff) is not None:
         runtime.transitions.hand_off(tx, user, origin.conversation, summary, calls=made)
-    usage.add_turn(tx, user, Usage(), denials=len(denials(made)))
+    usage.add_turn(tx, user, Usage(), denials=len(reports.denials_in(result)))
 
 
 def _ending(result: CallResult) -> str:

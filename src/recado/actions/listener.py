@@ -3,6 +3,7 @@
 from recado.proposals import StoredProposal
 from recado.replies import Line
 from recado.store import Tx
+from recado.user import User
 
 
 class Listener:
@@ -14,11 +15,15 @@ class Listener:
     def replaced(self, tx: Tx, new: StoredProposal, *, user_saw: bool) -> None:
         """This proposal has taken another's place."""
 
-    def handed_off(self, tx: Tx, conversation: str, summary: str) -> None:
+    def handed_off(self, tx: Tx, conversation: str, user: User, summary: str) -> None:
         """A tool has asked for a person to take over."""
 
     def transcript(self, tx: Tx, conversation: str) -> list[Line]:
         """What was said, for an escalation."""
+        return []
+
+    def said_before(self, tx: Tx, record: StoredProposal) -> list[Line]:
+        """The requester's last messages before a proposal, for its approver."""
         return []
 
     def is_busy(self, tx: Tx, tenant: str, conversation: str) -> bool:

@@ -1,15 +1,17 @@
-"""Delivers notices and escalations to the application's hooks, at least once."""
+"""Delivers notices, escalations and inbox items to the application's hooks, at least once."""
 
 import asyncio
 import logging
 from collections.abc import Mapping
+from datetime import datetime
 from functools import partial
 
 from recado.actions import wording
 from recado.actions.background import Background, backoff
 from recado.actions.listener import Listener
 from recado.errors import StoreError
-from recado.replies import Call, Escalation, Notice
+from recado.proposals import StoredProposal
+from recado.replies import Call, Escalation, InboxItem, Line, Notice
 from recado.store import Store, Tx, audit, outbox, proposals
 from recado.store.outbox import OutboxMessage
 from recado.tools.bound import BoundTool
@@ -20,6 +22,7 @@ from recado.user import User, stored_user
 log = logging.getLogger("recado")
 HOOK_SECONDS = 10.0
 PATIENCE = 2.0  # How long a reply waits for its messages to be delivered.
+BEHIND_SECONDS = 0.5
 AT_ONCE = 50
 
 
@@ -77,18 +80,40 @@ class Outbox:
         else:
             await self._store.write(lambda tx: outbox.remove(tx, message.id))
 
-    def _open(self, message: OutboxMessage, tx: Tx) -> tuple[User, Notice | Escalation] | None:
+    def _open(self, message: OutboxMessage, tx: Tx) -> tuple[User, object] | None:
         # The proposal is held before its message, in the order that a decision holds them.
         record = proposals.get(tx, message.tenant, message.proposal) if message.proposal else None
+        # A new receipt replaces an old one, but these must all arrive, and in order.
+        if (message.hook == "inbox" or "line" in message.body) and outbox.is_behind(tx, message):
+            outbox.put_off(tx, message.id, message.tries, BEHIND_SECONDS)
+            return None
         if not outbox.put_off(tx, message.id, message.tries, HOOK_SECONDS + 1):
             return None
-        proposal = wording.proposal(record, self._tools) if record else None
-        if record and proposal and message.hook == "notify":
-            receipt = None if record.state == "pending" else wording.receipt(record)
-            text = receipt.text if receipt else record.summary
-            return record.requester, Notice(message.id, text, proposal, receipt)
-        user = stored_user(message.body["user"])
-        return user, Escalation(
+        if record is None and "user" not in message.body:  # Its proposal has been pruned.
+            outbox.remove(tx, message.id)
+            return None
+        user = record.requester if record else stored_user(message.body["user"])
+        if record and message.hook == "inbox":
+            proposal = wording.proposal(record.as_of(tx.now), self._tools)
+            rule = wording.rule(self._tools.get(record.tool))
+            return user, InboxItem(proposal, rule, *audit.last_verdict(tx, record))
+        if message.hook == "notify":
+            return user, self._notice(message, user, record)
+        return user, self._escalation(tx, message, user, record)
+
+    def _notice(self, message: OutboxMessage, user: User, record: StoredProposal | None) -> Notice:
+        notice = partial(Notice, message.id, user=user, conversation=message.conversation)
+        if record is None:
+            role, text, at = message.body["line"]
+            return notice(text, None, None, Line(role, text, datetime.fromisoformat(at)))
+        receipt = None if record.state == "pending" else wording.receipt(record)
+        text = receipt.text if receipt else record.summary
+        return notice(text, wording.proposal(record, self._tools), receipt)
+
+    def _escalation(
+        self, tx: Tx, message: OutboxMessage, user: User, record: StoredProposal | None
+    ) -> Escalation:
+        return Escalation(
             message.id,
             message.body["reason"],
             user,
@@ -96,6 +121,6 @@ class Outbox:
             message.body.get("summary", record.summary if record else ""),
             self._listener.transcript(tx, message.conversation),
             [Call(**call) for call in message.body.get("calls", ())],
-            proposal,
+            wording.proposal(record, self._tools) if record else None,
             audit.read(tx, message.tenant, message.conversation, message.proposal),
         )

@@ -8,11 +8,14 @@ from typing import Any
 
 from recado import spans
 from recado.actions import wording
-from recado.actions.gate import Denial, PreparedCall, refusal_in
+from recado.actions.gate import Denial, PreparedCall, refusal_in, through
+from recado.actions.runtime import Runtime
 from recado.errors import Handoff, Refused, Stale, log_failure
+from recado.lang import say
 from recado.proposals import Effect, Outcome, Running, StoredProposal
 from recado.text import clean
 from recado.tools.bound import BoundTool
+from recado.tools.hooks import QUOTE, RESULT
 from recado.user import User
 
 log = logging.getLogger("recado")
@@ -45,6 +48,20 @@ async def of_result(
         return Outcome("running", reference=data, cause=cause)
     words = await wording.done(call, result) if as_proposed else ""
     return Outcome("succeeded", words, data, cause=cause)
+
+
+async def words_by_hand(runtime: Runtime, record: StoredProposal) -> str:
+    """The receipt of a write that an operator found to have succeeded. It has no result."""
+
+    async def word(call: PreparedCall) -> str:
+        call.scope.values[QUOTE] = call.tool.revive_quote(record.quote)
+        return await wording.done(call, None) if wording.as_proposed(call, record) else ""
+
+    tool, words = runtime.tools.get(record.tool), ""
+    if tool and tool.done and tool.done.sources.isdisjoint({RESULT, "result"}):
+        with contextlib.suppress(Denial):
+            words = await through(runtime.runner, tool, record.requester, record.arguments, word)
+    return words or say(record.requester, "resolved")
 
 
 def of_error(error: BaseException, tool: BoundTool, record: StoredProposal) -> Outcome:

@@ -35,6 +35,8 @@ async def prune(store: Store, days: float, record_days: float | None) -> dict[st
         count = BATCH
         while count == BATCH:
             gone[name] += (count := await erase(batch))
+    while await erase(partial(retention.refusals, cutoff=cutoff)) == BATCH:
+        pass
     while await erase(partial(retention.leftovers, began=now)) == BATCH:
         pass
 

@@ -26,6 +26,7 @@ _PHRASES = {
     "denied": "not_allowed",
     "refused": "error",
 }
+_DENIED = {"unknown_tool", "invalid_arguments", "denied", "not_found", "refused", "blocked"}
 MEANINGS: dict[State, str] = {
     "pending": "Not done: it awaits approval.",
     "rejected": "Not done: it was declined.",
@@ -109,6 +110,13 @@ def handoff_in(result: CallResult) -> str | None:
             return None
 
 
+def denials_in(result: CallResult) -> list[str]:
+    """The call's status, if the gate stopped it. A question and a hand-off are no denials."""
+    if isinstance(result, Denied) and result.denial.cause in ("asked", "handoff"):
+        return []
+    return [status] if (status := call_of(result).status) in _DENIED else []
+
+
 def call_of(result: CallResult) -> Call:
     match result:
         case Data(tool, arguments, data):
@@ -127,6 +135,12 @@ def meaning(record: StoredProposal) -> str:
         return "The outcome is unknown, and a person must settle it. Do not repeat it."
     reason = "" if record.state == "succeeded" else record.words
     return f"{MEANINGS[record.state]} {reason}".strip()
+
+
+def refusal_in(result: CallResult) -> str:
+    """The application's own reason, if it refused the call and gave one."""
+    denial = result.denial if isinstance(result, Denied) else None
+    return wording.reason(denial.message) if denial and denial.cause in ("refused", "stale") else ""
 
 
 def audit_detail(result: CallResult) -> str | None:

@@ -19,7 +19,7 @@ from recado.tools.scope import Runner
 
 
 class Runtime:
-    """`hooks` are the application's `notify=`, `escalate=` and `refresh_user=`, by name."""
+    """`hooks` are the application's own, under the names of their options."""
 
     def __init__(
         self,
@@ -31,7 +31,7 @@ class Runtime:
         hooks: Mapping[str, Hook],
         listener: Listener,
     ) -> None:
-        notified = {name: hooks[name] for name in ("escalate", "notify") if name in hooks}
+        notified = {name: hooks[name] for name in ("escalate", "notify", "inbox") if name in hooks}
         self.name = name
         self.store = store
         self.tools = tools

@@ -9,6 +9,7 @@ from typing import Any
 from recado.actions import deploys, locking
 from recado.actions.listener import Listener
 from recado.proposals import TRANSITIONS, UNSETTLED, Outcome, StoredProposal
+from recado.replies import Line
 from recado.store import Tx, audit, locks, outbox, proposals, usage
 from recado.store.proposals import Raced
 from recado.tools.bound import BoundTool
@@ -21,7 +22,7 @@ THREAD_LEASE_SECONDS = 5.0  # Renewed while a thread runs on, so it ends if the 
 
 @dataclass(frozen=True, slots=True)
 class Transitions:
-    hooks: Collection[str]  # Which of "notify" and "escalate" the application listens to.
+    hooks: Collection[str]  # Which of "notify", "escalate" and "inbox" the application has.
     turn_seconds: float
     listener: Listener
     tools: Mapping[str, BoundTool]
@@ -32,6 +33,7 @@ class Transitions:
         record = proposals.insert(tx, record, cause)
         if not record.confirmable and not automatic:
             self._notify(tx, record)
+            self._update_inbox(tx, record)
         return record
 
     def replace(
@@ -66,6 +68,8 @@ class Transitions:
         }
         record = proposals.save(tx, record, **changes | more)
         audit.add_for(tx, record, outcome.state, actor, outcome.cause)
+        if not record.confirmable and (record.approver or not record.attempt):
+            self._update_inbox(tx, record)
         if outcome.state == "uncertain":
             record = self.call_for_person(tx, record)
         if actor and outcome.state in ("executing", "rejected"):
@@ -201,7 +205,7 @@ class Transitions:
     def hand_off(
         self, tx: Tx, user: User, conversation: str, summary: str, **evidence: Any
     ) -> None:
-        self.listener.handed_off(tx, conversation, summary)
+        self.listener.handed_off(tx, conversation, user, summary)
         if "escalate" not in self.hooks:
             log.error("Conversation %s is handed off, and no escalate= tells anyone.", conversation)
         self.raise_issue(tx, user, conversation, "handoff", summary=summary, **evidence)
@@ -218,6 +222,19 @@ class Transitions:
         if "escalate" in self.hooks:
             body = {"reason": reason, "user": plain_user(user), **evidence}
             outbox.add(tx, "escalate", user.tenant, conversation, proposal, **body)
+
+    def send_line(self, tx: Tx, user: User, conversation: str, line: Line) -> None:
+        """Send the user a line that was written while they weren't there."""
+        if "notify" in self.hooks:
+            body: dict[str, Any] = {
+                "user": plain_user(user),
+                "line": [line.role, line.text, line.at],
+            }
+            outbox.add(tx, "notify", user.tenant, conversation, None, **body)
+
+    def _update_inbox(self, tx: Tx, record: StoredProposal) -> None:
+        if "inbox" in self.hooks:
+            outbox.add(tx, "inbox", record.requester.tenant, record.conversation, record.id)
 
     def _notify(self, tx: Tx, record: StoredProposal, after: float = 0) -> bool:
         if "notify" in self.hooks:

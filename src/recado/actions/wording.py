@@ -1,5 +1,6 @@
 """What people read about a write, before and after. Code writes all of it."""
 
+import inspect
 import logging
 import re
 from collections.abc import Collection, Mapping
@@ -192,6 +193,13 @@ def receipt(record: StoredProposal) -> Receipt:
 def reason(words: str) -> str:
     """A refusal's reason, which may quote another system."""
     return visible(clean(words[:2000]))
+
+
+def rule(tool: BoundTool | None) -> str | None:
+    """Why an approver is needed: the first paragraph of the docstring of the `approver=`."""
+    function = tool.approver.function if tool and tool.approver else None
+    words = inspect.getdoc(function) if inspect.isroutine(function) else None
+    return words and " ".join(words.partition("\n\n")[0].split())
 
 
 def proposal(record: StoredProposal, tools: Mapping[str, BoundTool]) -> Proposal:

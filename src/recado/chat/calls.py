@@ -149,7 +149,15 @@ class Round:
         turn, made, text = self._turn, reports.call_of(result), None
         if (detail := reports.audit_detail(result)) is not None:
             loaded = result.resources if isinstance(result, Data) else ()
-            turn.audit("call", detail, call.id, call.name[:64], began=began, resources=loaded)
+            turn.audit(
+                "call",
+                detail,
+                call.id,
+                call.name[:64],
+                began=began,
+                resources=loaded,
+                refusal=reports.refusal_in(result),
+            )
         shown = [] if isinstance(result, Proposed) else reports.records_in(result, turn.user)
         for record in shown:
             turn.report(record)
@@ -168,6 +176,7 @@ class Round:
                 turn.show_model(shown[-1])
                 text = prompt.result_of(shown[-1], made.message)
         self._results.append(result)
+        turn.denials += reports.denials_in(result)
         self._answers[call.id] = made, text
         turn.emit(made)
 

@@ -19,7 +19,7 @@ from recado.chat.confirmations import Confirmations
 from recado.chat.guard import Guard
 from recado.chat.lease import Leases, Opening
 from recado.chat.loop import Loop
-from recado.chat.loose_ends import handed_back, report_unheard, supersede
+from recado.chat.loose_ends import MISSED, handed_back, report_unheard, supersede
 from recado.chat.replay import replay
 from recado.chat.strict import Replies
 from recado.chat.turn import Emit, Ending, Turn, ignore
@@ -191,7 +191,7 @@ class Chat:
         turn.said, turn.facts = text, facts
         if turn.conversation.handoff is not None:
             await supersede(turn)
-            turn.state.unanswered = [*turn.state.unanswered, text][-20:]
+            turn.state.unanswered = [*turn.state.unanswered, text][-MISSED:]
             return Ending(stop_reason="handoff")
         turn.state.just_approved = False
         match decision:
@@ -213,7 +213,7 @@ class Chat:
         for record in news:
             turn.show_model(record)
         pending = prompt.AGREED if turn.agreed else prompt.STILL_PENDING if turn.kept else None
-        facts = [turn.facts, *handed_back(turn), pending]
+        facts = [turn.facts, *await handed_back(turn), pending]
         listed = loop.listings.values()
         turn.history.open_turn(partial(prompt.user_message, text, turn.user, listed, news, facts))
         for listing in loop.listings.values():

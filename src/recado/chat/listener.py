@@ -6,6 +6,7 @@ from recado.ids import is_chat
 from recado.proposals import StoredProposal
 from recado.replies import Line
 from recado.store import Tx, conversations
+from recado.user import User
 
 
 class ConversationListener(Listener):
@@ -17,11 +18,14 @@ class ConversationListener(Listener):
         """A typed yes means the new proposal only if the requester has seen it."""
         conversations.show(tx, new.conversation, [new.id] if user_saw else [])
 
-    def handed_off(self, tx: Tx, conversation: str, summary: str) -> None:
-        conversations.hand_off(tx, conversation, summary)
+    def handed_off(self, tx: Tx, conversation: str, user: User, summary: str) -> None:
+        conversations.hand_off(tx, conversation, user, summary)
 
     def transcript(self, tx: Tx, conversation: str) -> list[Line]:
         return transcripts.lines(tx, conversation)[0]
+
+    def said_before(self, tx: Tx, record: StoredProposal) -> list[Line]:
+        return transcripts.said_before(tx, record)
 
     def is_busy(self, tx: Tx, tenant: str, conversation: str) -> bool:
         found = conversations.get(tx, tenant, conversation)

@@ -1,9 +1,13 @@
 """What a turn deals with before its own work: unheard receipts, open questions, a hand-off."""
 
+import math
+
 from recado.actions.gate import as_json
 from recado.chat.turn import Turn
 from recado.proposals import Outcome, StoredProposal
-from recado.store import Tx
+from recado.store import Tx, conversations, handoffs
+
+MISSED = 20  # The most messages of each side that the model gets after a hand-off.
 
 
 def report_unheard(turn: Turn) -> None:
@@ -33,14 +37,22 @@ async def supersede(turn: Turn) -> None:
         }
 
 
-def handed_back(turn: Turn) -> list[str]:
+async def handed_back(turn: Turn) -> list[str]:
     """What the model missed while a person had the conversation."""
-    missed, turn.state.unanswered = turn.state.unanswered, []
+    state, id = turn.state, turn.conversation.id
+    missed, state.unanswered = len(state.unanswered), []
     if turn.conversation.note is None:
         return []
-    turn.note_read = turn.conversation.note
-    lines = [f"Meanwhile the user wrote: {as_json(text[:1000])}" for text in missed]
+    said, answers = await turn.runtime.store.read(
+        lambda tx: (
+            conversations.said(tx, id, tx.now, missed),
+            handoffs.answers_in(tx, id, state.caught_up_at, math.inf),
+        )
+    )
+    turn.note_read, state.caught_up_at = turn.conversation.note, turn.lease.began_at
+    lines = [(at, "the user", text) for at, text in said]
+    lines += [(it.at, "a member of staff", it.said) for it in answers[-MISSED:] if it.operator]
     return [
-        *lines,
+        *(f"Meanwhile {who} wrote: {as_json(text[:1000])}" for _, who, text in sorted(lines)),
         f"A person handled this conversation and handed it back. {turn.note_read}".strip(),
     ]

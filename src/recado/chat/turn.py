@@ -26,7 +26,6 @@ from recado.replies import Call, Event, Reply, Started, Text
 from recado.store import Tx, audit, conversations, proposals, requests, usage
 from recado.store.audit import Step
 from recado.store.sql import dump
-from recado.tally import denials
 from recado.text import clean
 
 Emit = Callable[[Event | Started], None]
@@ -58,7 +57,7 @@ class Turn:
         self.opening = opening
         self.lease = lease
         self.emit = emit
-        self.id = new_id("t")
+        self.id = self._own_id = new_id("t")
         self.user = opening.user
         self.conversation = lease.conversation
         self.state = lease.conversation.state
@@ -73,6 +72,7 @@ class Turn:
         self.kept: list[str] = []  # Pending proposals that the user's message leaves pending.
         self.agreed: str | None = None  # The one of them that runs if the model repeats its call.
         self.calls: list[Call] = []
+        self.denials: list[str] = []
         self.said: str | None = None
         self.facts: str | None = None  # The application's `context=`.
         self.options: list[Any] = []  # The ids that the question now being answered listed.
@@ -145,6 +145,7 @@ class Turn:
         began: float | None = None,
         usage: Usage | None = None,
         resources: Sequence[str] = (),
+        refusal: str = "",
     ) -> None:
         now, where = time.monotonic(), (self.conversation.id, self.id, call, None, tool)
         step = Step(event, self.user.id, *where, clean(detail), began and now - began)
@@ -152,8 +153,8 @@ class Turn:
             step = step._replace(
                 input_tokens=usage.input_tokens, output_tokens=usage.output_tokens, cost=usage.cost
             )
-        if resources:
-            step = step._replace(resources=resources)
+        if resources or refusal:
+            step = step._replace(resources=resources, refusal=refusal)
         self._steps.append((now, step))
 
     async def checkpoint(self, acting_on: StoredProposal) -> StoredProposal:
@@ -246,13 +247,14 @@ class Turn:
 
     def _accounting(self, ending: str) -> Callable[[Tx], None]:
         """Its rows are shared with other turns, so it comes last in a transaction."""
-        used, denied = self.budget.usage, len(denials(self.calls))
+        used, denied = self.budget.usage, len(self.denials)
         self.audit("turn", ending, began=self._began, usage=used)
-        self.runtime.tally.add_turn(ending, self.calls, used)
+        self.runtime.tally.add_turn(ending, self.denials, used)
+        turns = int(self.id == self._own_id)  # One that goes on after an approval was counted.
 
         def account(tx: Tx) -> None:
             self.allowance.settle(tx)
-            usage.add_turn(tx, self.user, used, denials=denied)
+            usage.add_turn(tx, self.user, used, denials=denied, turns=turns)
 
         return account
 

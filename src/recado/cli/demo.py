@@ -36,7 +36,7 @@ def prepare(model: str, base_url: str | None, api_key: str | None, name: str | N
     if name is not None and name not in USERS:
         raise ConfigError(f"There is no user {name!r}. The demo has: {', '.join(USERS)}.")
     chosen = OpenAIChat(model, base_url=base_url, api_key=api_key) if base_url else model
-    return build(chosen, f"sqlite:///{home() / 'recado.db'}")
+    return build(chosen, f"sqlite:///{home() / 'recado.db'}", staffed=staffed)
 
 
 def input_is_piped() -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from recado import Day, Effect, Proposal, Resource, Tool, User, anyone, read, write
+from recado import Day, Effect, Handoff, Proposal, Resource, Tool, User, anyone, read, write
 from recado.demo.courier import Delivery, courier
 from recado.demo.shop import Order, Product, shop
 from recado.sources import Documents
@@ -118,6 +118,12 @@ def refund(order: MyOrder, amount: Amount, effect: Effect) -> Order:
 
 
 refund.check(shop.require_refundable)
+
+
+@read(allow=anyone)
+def call_a_person(summary: str = "") -> None:
+    """Pass the chat to a human, only if the customer asks for one. Sum up what they want."""
+    raise Handoff(summary)
 
 
 def may_read(user: User, path: str) -> bool:

@@ -6,7 +6,7 @@ import inspect
 import signal
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Coroutine, Iterator
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -58,17 +58,13 @@ class Admission:
         """The same request, with `state.user` set and its body read: `room` times `body_size`."""
         self._require_own_origin(request)
         usual = self.limits.body_size
-        request = _bounded(request, room * usual)
+        request = bounded(request, room * usual)
         user = request.state.user = await self.identify(request)
         self._charge(user)
         if request.method == "POST":
             large = room > 1 and int(request.headers.get("content-length") or usual + 1) > usual
-            try:
-                async with asyncio.timeout(BODY_SECONDS):
-                    async with self._lane(user) if large else contextlib.nullcontext():
-                        await request.body()
-            except (TimeoutError, ClientDisconnect):
-                raise HTTPException(408, "The body did not arrive.") from None
+            async with arriving(), self._lane(user) if large else contextlib.nullcontext():
+                await request.body()
         await self.open_assistant()
         if request.method == "POST" and isinstance(self._auth, JWT):
             await self._require_settled((await self._auth.verify(bearer(request))).former)
@@ -183,7 +179,17 @@ class Admission:
             raise HTTPException(403, "This page's origin is not listed in origins=.")
 
 
-def _bounded(request: Request, limit: int) -> Request:
+@contextlib.asynccontextmanager
+async def arriving() -> AsyncIterator[None]:
+    """Around the reading of a body."""
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            yield
+    except (TimeoutError, ClientDisconnect):
+        raise HTTPException(408, "The body did not arrive.") from None
+
+
+def bounded(request: Request, limit: int) -> Request:
     received = 0
 
     def require_within(size: int) -> None:

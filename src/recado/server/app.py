@@ -2,9 +2,9 @@
 
 import contextlib
 import re
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
@@ -14,13 +14,22 @@ from recado.api import Actions
 from recado.assistant import Assistant
 from recado.errors import ConfigError, needing
 from recado.server import ag_ui, console, metrics, problems, routes
-from recado.server.admission import Admission, Auth, is_stopping
+from recado.server.admission import Admission, Auth, arriving, bounded, is_stopping
 from recado.server.identity import JWT
 
 _REQUEST_HEADERS = (
     *("Authorization", "Content-Type", "Idempotency-Key", "Last-Event-ID"),
     *("MCP-Protocol-Version", "Mcp-Method", "Mcp-Name"),
 )
+
+
+@runtime_checkable
+class _Slack(Protocol):
+    """`recado.slack.Slack`, which can't be imported without its extra."""
+
+    async def receive(
+        self, assistant: Assistant | Actions, body: bytes, headers: Mapping[str, str]
+    ) -> int: ...
 
 
 class _App(FastAPI):
@@ -80,6 +89,7 @@ def create_app(
     routes.add_readings(api, admission)
     if isinstance(assistant, Assistant):
         routes.add_conversations(api, admission, assistant)
+        routes.add_handoffs(api, assistant)
         app.include_router(ag_ui.router_for(admission, assistant))
     app.include_router(api)
     if mcp:
@@ -87,6 +97,9 @@ def create_app(
             from recado.server.mcp import add_routes
         # It has its own admission, so that a runaway agent can't use up its user's requests.
         add_routes(app, Admission(assistant, mcp, allowed, barred=own_audience), mcp, allowed)
+    actions = assistant.actions if isinstance(assistant, Assistant) else assistant
+    if isinstance(inbox := actions.options["inbox"], _Slack):
+        _add_slack(app, admission, inbox)
     _add_probes(app, admission)
     console.add_console(app)
     if allowed:
@@ -98,6 +111,16 @@ def create_app(
             expose_headers=["Date", "Link", "Retry-After", "WWW-Authenticate"],
         )
     return app
+
+
+def _add_slack(app: FastAPI, admission: Admission, slack: _Slack) -> None:
+    @app.post("/slack", operation_id="slack", response_class=Response)
+    async def interact(request: Request) -> Response:
+        """Slack's Request URL for interactivity. Its signature stands in for a token."""
+        async with arriving():
+            body = await bounded(request, admission.limits.body_size).body()
+        await admission.open_assistant()
+        return Response(None, await slack.receive(admission.assistant, body, request.headers))
 
 
 def _add_probes(app: FastAPI, admission: Admission) -> None:

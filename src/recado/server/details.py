@@ -1,20 +1,19 @@
 """What a screen needs to know of one proposal: how to edit it, and who decided it."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from recado.actions import queries
 from recado.actions.available import AvailableTools
 from recado.actions.choices import listings
 from recado.actions.runtime import Runtime
-from recado.replies import AuditEvent
+from recado.replies import Verdict
 from recado.store import audit
 from recado.tools import shapes
 from recado.tools.arguments import Parameter
 from recado.tools.day import takes_words
 from recado.user import OPERATE, User
 
-Decision = Literal["approved", "rejected", "resolved_succeeded", "resolved_failed"]
 _LIMITS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 
 
@@ -38,7 +37,7 @@ class FormField:
 
 @dataclass(frozen=True, slots=True)
 class Details:
-    decision: Decision | None  # The last that a person made.
+    decision: Verdict | None  # The last that a person made.
     decided_by: str | None  # Customers aren't told the names of staff.
     reference: Any  # What a `Running` write returned. It is for operators.
 
@@ -101,27 +100,7 @@ def _holds_ids(value: Any) -> bool:
 
 async def details(runtime: Runtime, user: User, id: str) -> Details:
     record = await queries.proposal(runtime, user, id)
-    trail = await runtime.store.read(
-        lambda tx: audit.read(tx, user.tenant, record.conversation, record.id, newest_first=True)
-    )
-    decisions = ((made, each.actor) for each in trail if (made := _decision_in(each)))
-    decision, actor = next(decisions, (None, None))
+    decision, actor = await runtime.store.read(lambda tx: audit.last_verdict(tx, record))
     operates = OPERATE in user.scopes
     may_know = operates or user != record.requester or actor == user.id
     return Details(decision, actor if may_know else None, record.reference if operates else None)
-
-
-def _decision_in(event: AuditEvent) -> Decision | None:
-    """An approval that found the proposal stale, denied or refused was a decision too."""
-    by_hand = event.detail.startswith("resolved")
-    match event.event if event.actor else None:
-        case "succeeded" if by_hand:
-            return "resolved_succeeded"
-        case "failed" if by_hand:
-            return "resolved_failed"
-        case "executing" | "stale" | "denied" | "failed":
-            return "approved"
-        case "rejected":
-            return "rejected"
-        case _:
-            return None

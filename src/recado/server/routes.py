@@ -2,24 +2,35 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
+from datetime import date
 from functools import partial
 from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from recado.assistant import Assistant
 from recado.errors import BadInput
 from recado.proposals import Proposal, State
-from recado.replies import AuditEvent, Conversation, DayOfUse, Reply
+from recado.replies import (
+    AuditEvent,
+    Briefing,
+    Conversation,
+    DayOfUse,
+    Decision,
+    Line,
+    Reply,
+    TimelineEntry,
+)
 from recado.server import details, streams
 from recado.server.admission import Admission
 from recado.server.problems import MEDIA_TYPE, Problem
 from recado.user import OPERATE, User
 
 Limit = Annotated[int, Query(ge=1, le=1000)]
+EventNumber = Annotated[int, Query(ge=0, le=2**53)]
 _PROBLEM = {"content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
 _KEY = {
     "name": "Idempotency-Key",
@@ -53,6 +64,14 @@ class AmendBody(Body):
 
 class NoteBody(Body):
     note: str = ""
+
+
+class TakeBody(Body):
+    force: bool = Field(False, description="Take it even from a colleague.")
+
+
+class AnswerBody(Body):
+    text: str = Field(min_length=1)
 
 
 class ResolveBody(NoteBody):
@@ -127,11 +146,6 @@ def add_conversations(api: APIRouter, admission: Admission, assistant: Assistant
             admission, user, lambda emit: method(user=user, key=key, listen=emit)
         )
 
-    @api.post("/conversations/{id}/resume", status_code=204)
-    async def resume(request: Request, id: str, body: NoteBody | None = None) -> None:
-        """As an operator, hand a conversation back to the assistant."""
-        await assistant.resume(id, user=holder(request, OPERATE), note=body.note if body else "")
-
     @api.delete("/conversations/{id}", status_code=204)
     async def delete_conversation(request: Request, id: str) -> None:
         """Remove what was said and reject what is pending. The record of effects stays."""
@@ -155,6 +169,33 @@ def add_conversations(api: APIRouter, admission: Admission, assistant: Assistant
         """Its last exchanges, and what is open in it. `earlier` is the `before` for more."""
         user = request.state.user
         return _json(await assistant.conversation(id, user=user, before=before, limit=limit))
+
+
+def add_handoffs(api: APIRouter, assistant: Assistant) -> None:
+    @api.get("/handoffs", response_model=list[Conversation])
+    async def list_handoffs(
+        request: Request, after: AwareDatetime | None = None, limit: Limit = 100
+    ) -> Response:
+        """As an operator: the conversations that wait for a person, longest wait first."""
+        user = holder(request, OPERATE)
+        found = await assistant.handoffs(user=user, after=after, limit=limit + 1)
+        return _page(request, found, limit, lambda last: {"after": last.handed_off_at.isoformat()})
+
+    @api.post("/conversations/{id}/take", status_code=204)
+    async def take(request: Request, id: str, body: TakeBody | None = None) -> None:
+        """As an operator, take a handed-off conversation. 409 if a colleague has it."""
+        await assistant.take(id, user=holder(request, OPERATE), force=bool(body and body.force))
+
+    @api.post("/conversations/{id}/answer", response_model=Line, openapi_extra=_KEYED)
+    async def answer(request: Request, id: str, body: AnswerBody) -> Response:
+        """As an operator, write in a handed-off conversation. 409 if a colleague has it."""
+        user = holder(request, OPERATE)
+        return _json(await assistant.answer(id, body.text, user=user, key=_key(request)))
+
+    @api.post("/conversations/{id}/resume", status_code=204)
+    async def resume(request: Request, id: str, body: NoteBody | None = None) -> None:
+        """As an operator, hand a conversation back to the assistant."""
+        await assistant.resume(id, user=holder(request, OPERATE), note=body.note if body else "")
 
 
 def add_readings(api: APIRouter, admission: Admission) -> None:
@@ -195,6 +236,19 @@ def add_readings(api: APIRouter, admission: Admission) -> None:
         """Who decided it and, for an operator, the reference of a running effect."""
         return _json(await details.details(actions.runtime, request.state.user, id))
 
+    @api.get("/proposals/{id}/briefing", response_model=Briefing)
+    async def get_briefing(request: Request, id: str) -> Response:
+        """The context for a decision. Reading the requester's words is audited."""
+        return _json(await assistant.briefing(id, user=request.state.user))
+
+    @api.get("/decisions", response_model=list[Decision])
+    async def list_decisions(
+        request: Request, before: EventNumber = 0, limit: Limit = 100
+    ) -> Response:
+        """What one has decided for others, newest first."""
+        found = await assistant.decisions(user=request.state.user, before=before, limit=limit + 1)
+        return _page(request, found, limit, lambda last: {"before": last.number})
+
     @api.get("/events", response_class=Response, responses=streams.RESPONSES)
     async def follow_proposals(
         request: Request, last_event_id: Annotated[float | None, Header(ge=0, le=1e11)] = None
@@ -202,12 +256,38 @@ def add_readings(api: APIRouter, admission: Admission) -> None:
         """A `proposal` event for each of one's own that is open, and for each change of state."""
         return await streams.changes(admission, request, last_event_id)
 
+    @api.get("/timeline", response_model=list[TimelineEntry])
+    async def list_timeline(
+        request: Request,
+        user: str | None = None,
+        day: date | None = None,
+        tool: str | None = None,
+        outcome: str | None = None,
+        resource: str | None = None,
+        conversation: str | None = None,
+        before: EventNumber = 0,
+        limit: Annotated[int, Query(ge=1, le=100)] = 25,
+    ) -> Response:
+        """As an operator: whole turns in which one event meets every filter, newest first."""
+        found = await assistant.timeline(
+            user=holder(request, OPERATE),
+            requester=user,
+            day=day,
+            tool=tool,
+            outcome=outcome,
+            resource=resource,
+            conversation=conversation,
+            before=before,
+            limit=limit + 1,
+        )
+        return _page(request, found, limit, lambda last: {"before": last.number})
+
     @api.get("/audit", response_model=list[AuditEvent])
     async def list_audit_events(
         request: Request,
         conversation: str | None = None,
         proposal: str | None = None,
-        after: Annotated[int, Query(ge=0, le=2**53)] = 0,
+        after: EventNumber = 0,
         newest_first: bool = False,
         limit: Limit = 100,
     ) -> Response:

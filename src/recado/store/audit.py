@@ -9,11 +9,13 @@ from sqlalchemy import bindparam, func, select, text
 
 from recado.ids import ids_in
 from recado.proposals import StoredProposal
-from recado.replies import AuditEvent
-from recado.store.sql import Statement, Tx, given, matching, owned, owned_unindexed, unindexed
+from recado.replies import AuditEvent, Verdict
+from recado.store.sql import Row, Statement, Tx, given, matching, owned, owned_unindexed, unindexed
 from recado.store.tables import audit as table
 from recado.store.tables import audit_resources as resources
+from recado.store.tables import refusals as reasons
 from recado.text import digest
+from recado.user import User
 
 LAST_NUMBER = 2**63 - 1
 LATE_SECONDS = 3600  # An event is stored with its turn, so up to this long after it happened.
@@ -33,16 +35,17 @@ class Step(NamedTuple):
     output_tokens: int | None = None
     cost: float | None = None
     resources: Sequence[str] = ()  # The key of each that it concerns.
+    refusal: str = ""  # The application's reason. It is kept apart, and goes with what was said.
 
     @property
     def outcome(self) -> str | None:
         """How a turn or a call ended, or what happened to a proposal."""
         if self.event in ("turn", "call"):
             return self.detail.partition(" ")[0].partition(":")[0]
-        return self.event if self.proposal else None
+        return self.event if self.proposal or not self.turn else None
 
 
-_FIELDS = Step._fields[:-1]
+_FIELDS = Step._fields[:-2]
 _ADD = Statement(
     table.insert().inline().values(given(*(each.name for each in table.c if not each.primary_key)))
 )
@@ -54,6 +57,19 @@ _ADD_RESOURCE = Statement(
         "AND coalesce(proposal, call, '') = :step ORDER BY number DESC LIMIT 1 "
         "ON CONFLICT DO NOTHING"
     )
+)
+_ADD_REFUSAL = Statement(
+    text(
+        "INSERT INTO recado_refusals (conversation, turn, call, owner, reason, at) "
+        "VALUES (:conversation, :turn, :call, :owner, :reason, :at) ON CONFLICT DO NOTHING"
+    )
+)
+_REFUSALS = Statement(
+    select(reasons.c.call, reasons.c.reason).where(*owned(reasons, "conversation", "turn"))
+)
+_EVENTS = select(table.c.number, table.c.at, *(table.c[name] for name in _FIELDS))
+_OF_TURN = Statement(
+    _EVENTS.where(*matching(table, "turn"), *unindexed(table, "tenant"), owned_unindexed(table))
 )
 _NUMBERS = Statement(
     select(*(select(each(table.c.number)).scalar_subquery() for each in (func.min, func.max)))
@@ -76,6 +92,8 @@ def add(
         row["user_id"] = user = requester or step.actor
         row["outcome"], row["decider"] = step.outcome, None if step.actor == user else step.actor
         rows.append(row)
+        if step.refusal:
+            tx.run(_ADD_REFUSAL, **row, reason=step.refusal)
         for key in step.resources:
             which = step.proposal or step.call or ""
             concerned.append({**row, "resource": digest(ids_in(key)[-1]), "step": which})
@@ -90,6 +108,13 @@ def add_for(
     where = record.conversation, record.turn, record.call, record.id, record.tool
     step = Step(event, actor, *where, detail, resources=[key for key, _ in record.versions])
     add(tx, record.requester.tenant, [(0, step)], record.requester.id)
+
+
+def add_in(
+    tx: Tx, staff: User, event: str, conversation: str, user_id: str, detail: str = ""
+) -> None:
+    """Something that a member of staff did in a user's conversation."""
+    add(tx, staff.tenant, [(0, Step(event, staff.id, conversation, detail=detail))], user_id)
 
 
 def read(
@@ -132,6 +157,41 @@ def read(
         is_tenant=tenant,
         limit=limit,
     )
+    return _events(rows)
+
+
+def of_turn(tx: Tx, tenant: str, turn: str) -> list[AuditEvent]:
+    return _events(sorted(tx.rows(_OF_TURN, is_tenant=tenant, is_turn=turn)))
+
+
+def refusals(tx: Tx, conversation: str, turn: str) -> dict[str, str]:
+    return dict(tx.rows(_REFUSALS, is_conversation=conversation, is_turn=turn))
+
+
+def last_verdict(tx: Tx, record: StoredProposal) -> tuple[Verdict | None, str | None]:
+    """What a person last decided about a proposal, and who."""
+    events = of_turn(tx, record.requester.tenant, record.turn)
+    own = (each for each in reversed(events) if each.proposal == record.id)
+    return next(((made, each.actor) for each in own if (made := verdict_in(each))), (None, None))
+
+
+def verdict_in(event: AuditEvent) -> Verdict | None:
+    """An approval that found the proposal stale, denied or refused was a decision too."""
+    by_hand = event.detail.startswith("resolved")
+    match event.event if event.actor else None:
+        case "succeeded" if by_hand:
+            return "resolved_succeeded"
+        case "failed" if by_hand:
+            return "resolved_failed"
+        case "executing" | "stale" | "denied" | "failed":
+            return "approved"
+        case "rejected":
+            return "rejected"
+        case _:
+            return None
+
+
+def _events(rows: list[Row]) -> list[AuditEvent]:
     return [AuditEvent(n, datetime.fromtimestamp(at, UTC), *rest) for n, at, *rest in rows]
 
 
@@ -156,7 +216,7 @@ def _last_before(tx: Tx, moment: float) -> int:
 
 @cache
 def _reading(filters: tuple[str, ...], *, timed: bool, newest_first: bool) -> Statement:
-    query = select(table.c.number, table.c.at, *(table.c[name] for name in _FIELDS))
+    query = _EVENTS
     leading = resources if filters[:1] == ("resource",) else table
     if filters[:1] == ("conversation",):
         query = query.where(*matching(table, "conversation", "tenant"), owned_unindexed(table))

@@ -10,10 +10,10 @@ from recado.errors import Conflict
 from recado.messages import Message, ToolCall
 from recado.replies import Thread
 from recado.store.sql import Locking, Row, Statement, Tx, dump, given, matching, owned
-from recado.store.tables import answers, outbox, pages, requests
+from recado.store.tables import answers, outbox, pages, refusals, requests
 from recado.store.tables import conversations as table
 from recado.text import digest
-from recado.user import User
+from recado.user import User, plain_user, stored_user
 
 LEASE_SECONDS = 5.0
 TITLE_SIZE = 100
@@ -32,6 +32,7 @@ class ConversationState:
     just_approved: bool = False
     touched: list[str] = field(default_factory=list)  # Proposals of a turn that isn't finished.
     unanswered: list[str] = field(default_factory=list)  # Messages during a hand-off.
+    caught_up_at: float = 0  # The model has been given operators' answers up to this time.
     options: list[Any] = field(default_factory=list)  # Ids, as the last question numbered them.
     acted: dict[str, list[str]] = field(default_factory=dict)  # A thread's last message to act.
 
@@ -53,6 +54,13 @@ class StoredConversation:
     created_at: float = 0
     handed_off_at: float | None = None
     taken_by: str | None = None  # The operator who is answering.
+    handed_off_user: str | None = None  # As JSON.
+
+    @property
+    def user(self) -> User:
+        """As they were at the hand-off, if that was stored."""
+        stored = self.handed_off_user
+        return stored_user(from_json(stored)) if stored else User(self.user_id, self.tenant)
 
 
 class Saved(NamedTuple):
@@ -65,6 +73,7 @@ class Saved(NamedTuple):
 
 _FIELDS = ["id", "tenant", "user_id", "state", "shown", "unfinished", "handoff", "note", "fence"]
 _FIELDS += ["lease_until", "instructions", "title", "created_at", "handed_off_at", "taken_by"]
+_FIELDS += ["handed_off_user"]
 _ROWS = select(*(table.c[name] for name in _FIELDS))
 _FENCED = table.update().where(*matching(table, "id", "fence"))
 _BY_ID = table.update().where(*matching(table, "id"))
@@ -88,7 +97,7 @@ _ENTITLE = Statement(_BY_ID.values(given("title")))
 _INSTRUCT = Statement(_BY_ID.values(given("instructions")))
 _HAND_OFF = Statement(
     _BY_ID.values(
-        **given("handoff"),
+        **given("handoff", "handed_off_user"),
         note=null(),
         handed_off_at=func.coalesce(table.c.handed_off_at, bindparam("now", None)),
     )
@@ -117,10 +126,22 @@ _OF_USER = Statement(
     .order_by(table.c.id.desc())
     .limit(bindparam("limit", None))
 )
+_HANDED_OFF = Statement(
+    _ROWS.where(*owned(table, "tenant"), table.c.handed_off_at > bindparam("after", None))
+    .order_by(table.c.handed_off_at)
+    .limit(bindparam("limit", None))
+)
+_SAID = Statement(
+    _PAGES.with_only_columns(pages.c.at, pages.c.said)
+    .where(pages.c.said.is_not(None), pages.c.at <= bindparam("until", None))
+    .order_by(pages.c.number.desc())
+    .limit(bindparam("limit", None))
+)
 _ERASE = [
     Statement(table.delete().where(table.c.id == bindparam("is_conversation", None))),
     Statement(pages.delete().where(*matching(pages, "conversation"))),
     Statement(answers.delete().where(*matching(answers, "conversation"))),
+    Statement(refusals.delete().where(*matching(refusals, "conversation"))),
     Statement(requests.update().where(*matching(requests, "conversation")).values(reply=null())),
     # Messages about a turn quote it. Those about a proposal don't, and are still delivered.
     Statement(
@@ -139,7 +160,7 @@ def create(
     values: dict[str, Any] = {"id": id, "tenant": user.tenant, "user_id": user.id, "fence": 1}
     values |= {"lease_until": tx.now + LEASE_SECONDS, "instructions": instructions}
     values |= {"title": title and title[:TITLE_SIZE], "created_at": tx.now}
-    empty = dict.fromkeys(["shown", "unfinished", "handoff", "note", "handed_off_at", "taken_by"])
+    empty = dict.fromkeys(set(_FIELDS) - {*values, "state"})
     tx.run(_INSERT, **values, **empty, state="{}", thread=thread and digest(thread.name))
     return StoredConversation(**values)
 
@@ -147,6 +168,12 @@ def create(
 def of_user(tx: Tx, user: User, before: str, limit: int) -> list[StoredConversation]:
     """Those in which the user has written, newest first."""
     rows = tx.rows(_OF_USER, is_tenant=user.tenant, is_user_id=user.id, before=before, limit=limit)
+    return [_conversation(row) for row in rows]
+
+
+def handed_off(tx: Tx, tenant: str, after: float, limit: int) -> list[StoredConversation]:
+    """The longest wait first."""
+    rows = tx.rows(_HANDED_OFF, is_tenant=tenant, after=after, limit=limit)
     return [_conversation(row) for row in rows]
 
 
@@ -219,8 +246,8 @@ def instruct(tx: Tx, id: str, instructions: str) -> None:
     tx.run(_INSTRUCT, is_id=id, instructions=instructions)
 
 
-def hand_off(tx: Tx, id: str, summary: str) -> None:
-    tx.run(_HAND_OFF, is_id=id, handoff=summary, now=tx.now)
+def hand_off(tx: Tx, id: str, user: User, summary: str) -> None:
+    tx.run(_HAND_OFF, is_id=id, handoff=summary, handed_off_user=dump(plain_user(user)), now=tx.now)
 
 
 def hand_back(tx: Tx, id: str, note: str) -> None:
@@ -255,6 +282,11 @@ def messages(tx: Tx, id: str, start: int) -> list[list[Message]]:
 def lines(tx: Tx, id: str, last: int, limit: int) -> list[Row]:
     """From page `last` back: its number and time, what the user said, and what they were told."""
     return tx.rows(_LINES, is_conversation=id, last=last, limit=limit)
+
+
+def said(tx: Tx, id: str, until: float, limit: int) -> list[Row]:
+    """The time and the text of the user's last messages, oldest first."""
+    return tx.rows(_SAID, is_conversation=id, until=until, limit=limit)[::-1]
 
 
 def _stored(message: Message) -> dict[str, Any]:

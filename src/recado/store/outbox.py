@@ -7,7 +7,7 @@ from pydantic_core import from_json
 from sqlalchemy import bindparam, select
 
 from recado.ids import new_id
-from recado.store.sql import Statement, Tx, dump, given, matching, owned
+from recado.store.sql import Statement, Tx, dump, given, matching, owned, unindexed
 from recado.store.tables import outbox as table
 
 
@@ -31,6 +31,13 @@ _DUE = Statement(
 )
 _PUT_OFF = Statement(
     table.update().where(*matching(table, "id", "tries")).values(given("tries", "due_at"))
+)
+_EARLIER = select(table.c.id).where(table.c.id < bindparam("id", None)).limit(1)
+_EARLIER_OF_PROPOSAL = Statement(
+    _EARLIER.where(*matching(table, "proposal"), *unindexed(table, "hook"))
+)
+_EARLIER_LINE = Statement(
+    _EARLIER.where(*owned(table, "hook", "conversation"), table.c.proposal.is_(None))
 )
 _REMOVE = Statement(table.delete().where(*matching(table, "id")))
 _OUTDATE = Statement(table.delete().where(*matching(table, "hook", "proposal")))
@@ -56,6 +63,13 @@ def outdate(tx: Tx, hook: str, proposal: str) -> None:
 def due(tx: Tx, hook: str, limit: int) -> list[OutboxMessage]:
     rows = tx.rows(_DUE, is_hook=hook, now=tx.now, limit=limit)
     return [OutboxMessage(*row[:-1], body=from_json(row[-1])) for row in rows]  # type: ignore[misc]
+
+
+def is_behind(tx: Tx, message: OutboxMessage) -> bool:
+    """Whether an earlier message to its hook, on the same subject, has yet to be delivered."""
+    statement = _EARLIER_OF_PROPOSAL if message.proposal else _EARLIER_LINE
+    subject = {"is_conversation": message.conversation, "is_proposal": message.proposal}
+    return bool(tx.rows(statement, is_hook=message.hook, id=message.id, **subject))
 
 
 def put_off(tx: Tx, id: str, tries: int, seconds: float) -> bool:

@@ -55,6 +55,7 @@ _EVENTS = _batch(
     ~exists().where(t.proposals.c.id == t.audit.c.proposal),
     ~exists().where(t.audit.c.conversation == _ID),
 )
+_REFUSALS = _batch(t.refusals, t.refusals.c.at < _CUTOFF)
 _LOCKS = _batch(t.locks, t.locks.c.until < _CUTOFF)
 _QUOTAS = _batch(t.quotas, t.quotas.c.day < bindparam("today", None))
 _RESERVATIONS = _batch(t.reservations, t.reservations.c.until < _CUTOFF)
@@ -92,6 +93,11 @@ def conversations(tx: Tx, cutoff: float, after: str) -> tuple[int, str | None]:
 
 def keys(tx: Tx, cutoff: float) -> int:
     return tx.run(_KEYS, cutoff=cutoff, bound=first_id(CHAT, cutoff))
+
+
+def refusals(tx: Tx, cutoff: float) -> int:
+    """Those of a call with no chat have no conversation to go with."""
+    return tx.run(_REFUSALS, cutoff=cutoff)
 
 
 def leftovers(tx: Tx, began: float) -> int:

@@ -59,7 +59,7 @@ conversations = Table(
     *_optional(Text, "instructions", "title", "thread"),
     _owner(),
     *_optional(Double, "handed_off_at"),
-    *_optional(Text, "taken_by"),
+    *_optional(Text, "taken_by", "handed_off_user"),
     _index_where_set("recado_conversations_user", *_USER, "id", column="title"),
     _index_where_set("recado_conversations_unfinished", *_USER, "unfinished"),
     _index_where_set("recado_conversations_thread", *_USER, "thread", unique=True),
@@ -83,6 +83,15 @@ answers = Table(
     *_key("conversation", "id"),
     *_required(Double, "at"),
     *_required(Text, "operator", "said"),
+)
+
+# Why the application refused a call. It may quote a message, so it is no part of the audit trail.
+refusals = Table(
+    "recado_refusals",
+    metadata,
+    *_key("conversation", "turn", "call"),
+    *_required(Text, "owner", "reason"),
+    *_required(Double, "at"),
 )
 
 proposals = Table(
@@ -147,6 +156,7 @@ audit = Table(
     _owner(),
     *_optional(Text, "user_id", "outcome", "decider"),
     Index("recado_audit_conversation", "conversation", "tenant", "number"),
+    Index("recado_audit_turn", "turn"),
     Index("recado_audit_tenant", *_TENANT, "number"),
     _index_where_set("recado_audit_user", *_USER, "number", "tool", "outcome"),
     _index_where_set("recado_audit_tool", *_TENANT, "tool", "number", "outcome", column="tool"),

@@ -30,10 +30,13 @@ _DAYS = Statement(
 _NOTHING = dict.fromkeys(_COUNTS, 0)
 
 
-def add_turn(tx: Tx, user: User, used: Usage, *, denials: int) -> None:
+def add_turn(tx: Tx, user: User, used: Usage, *, denials: int, turns: int = 1) -> None:
     cost = used.cost or 0
     counts = {"input_tokens": used.input_tokens, "output_tokens": used.output_tokens}
-    _add(tx, user.tenant, turns=1, denials=denials, cost=cost, **counts)
+    unpriced = sum(counts.values()) if used.cost is None else 0
+    _add(
+        tx, user.tenant, turns=turns, denials=denials, cost=cost, unpriced_tokens=unpriced, **counts
+    )
 
 
 def add_decision(tx: Tx, tenant: str, seconds: float) -> None:

@@ -15,7 +15,7 @@ def stand_in(assistant: Assistant, *, hooks: bool = False, **options: Any) -> As
     """On a store in memory, with no daily quota and, unless `hooks`, telling nobody."""
     daily: dict[str, Any] = {"turns_per_day": sys.maxsize, "tokens_per_day": sys.maxsize}
     limits = replace(options.pop("limits", assistant.limits), **daily, cost_per_day=None)
-    silent = {} if hooks else {"notify": None, "escalate": None}
+    silent = {} if hooks else {"notify": None, "escalate": None, "inbox": None}
     return assistant.but(**{"store": "sqlite:///:memory:", "limits": limits, **silent, **options})
 
 

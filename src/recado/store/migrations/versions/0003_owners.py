@@ -25,13 +25,14 @@ _BATCH = 5000
 def upgrade() -> None:
     in_sqlite = op.get_bind().dialect.name == "sqlite"
     op.execute("DROP TRIGGER recado_audit_no_update" + ("" if in_sqlite else " ON recado_audit"))
-    _add("conversations", "handed_off_at:real? taken_by:text?")
+    _add("conversations", "handed_off_at:real? taken_by:text? handed_off_user:text?")
     _add("proposals")
     _add("outbox")
     _add("audit", "user_id:text? outcome:text? decider:text?")
 
     _create("owners", "owner", "program:text? adopted_at:real? pruned_at:real?")
     _create("answers", "conversation id", "at:real operator:text said:text", rowid=True)
+    _create("refusals", "conversation turn call", "owner reason at:real", rowid=True)
     _create("totals", f"{_TENANT} key", "amount:text")
     _create("shares", f"{_TENANT} key proposal", "amount:text expires_at:real?")
     _create("audit_resources", f"{_TENANT} resource number:long")
@@ -161,6 +162,7 @@ def _make_indexes() -> None:
         ("proposals", "open", f"{_USER} state id", "due_at"),
         ("proposals", "tool", f"{_TENANT} tool state id", "due_at"),
         ("shares", "expiry", f"{_TENANT} key expires_at", "expires_at"),
+        ("audit", "turn", "turn", None),
         ("audit", "tenant", f"{_TENANT} number", None),
         ("audit", "user", f"{_USER} number tool outcome", "outcome"),
         ("audit", "tool", f"{_TENANT} tool number outcome", "tool"),

@@ -1,0 +1,1 @@
+from tests.fixtures import courier, world  # noqa: F401
