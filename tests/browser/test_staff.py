@@ -59,9 +59,14 @@ def test_an_operator_answers_a_customer_and_hands_back(site, page, tab):
 def test_two_staff_race_for_a_hand_off_and_a_refund_on_two_replicas(replicas, tab):
     first, second = replicas
     first.shop.objection = Handoff("Wants a person")
-    id = first.run(first.assistant.call("move", {"parcel": "P-1", "day": "x"}, user=ANA)).conversation
+    id = first.run(
+        first.assistant.call("move", {"parcel": "P-1", "day": "x"}, user=ANA)
+    ).conversation
     first.propose("refund", amount=7)
-    sol, mar = tab(f"{first.origin}/#handoffs/{id}", SOL), tab(f"{second.origin}/#handoffs/{id}", MAR)
+    sol, mar = (
+        tab(f"{first.origin}/#handoffs/{id}", SOL),
+        tab(f"{second.origin}/#handoffs/{id}", MAR),
+    )
 
     def race(label, path, won):
         """Both have pressed the button before either request arrives."""
@@ -108,7 +113,9 @@ def test_staff_sign_in_with_a_token_whose_key_a_jwks_server_lists(stack, start, 
     keys = FastAPI()
     keys.get("/keys")(lambda: {"keys": [public]})
     origin = stack.enter_context(Server().serving(keys)).origin
-    site = start(auth=JWT(jwks_url=f"{origin}/keys", issuer=origin, audience="recado", scopes_claim="roles"))
+    site = start(
+        auth=JWT(jwks_url=f"{origin}/keys", issuer=origin, audience="recado", scopes_claim="roles")
+    )
     claims = {"sub": "sol", "iss": origin, "aud": "recado", "exp": time.time() + 600}
     claims["roles"] = "recado:operate"
     page = tab(f"{site.origin}/#handoffs")

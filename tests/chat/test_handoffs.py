@@ -108,10 +108,10 @@ async def test_the_model_gets_both_sides_once_and_may_repeat_an_operators_code(w
     reply = await handed_off(world)
     await assistant.answer(reply.conversation, "Which order?", user=OPERATOR)
     await world.ask(text="The chair", after=reply)
-    await assistant.answer(reply.conversation, "Your case is ZX-48213.", user=OPERATOR)
+    await assistant.answer(reply.conversation, "Please quote the code ZX-48213.", user=OPERATOR)
     await assistant.resume(reply.conversation, user=OPERATOR)
-    answer = await world.ask("Your case is ZX-48213.", text="my case?", after=reply)
-    assert answer.text == "Your case is ZX-48213."
+    answer = await world.ask("Please quote the code ZX-48213.", text="my case?", after=reply)
+    assert answer.text == "Please quote the code ZX-48213."
     told = world.model.requests[-1].messages[-1].text
     assert told.index("Which order?") < told.index("The chair") < told.index("ZX-48213")
     await world.ask(move(), after=reply)

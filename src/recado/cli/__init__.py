@@ -53,8 +53,9 @@ def demo(
     from recado.cli.demo import chat_in_terminal, input_is_piped, open_console, prepare
 
     with reporting_errors():
-        assistant = prepare(model, base_url, api_key, user)
-        if terminal or (terminal is None and port is None and input_is_piped()):
+        in_terminal = terminal or (terminal is None and port is None and input_is_piped())
+        assistant = prepare(model, base_url, api_key, user, staffed=not in_terminal)
+        if in_terminal:
             chat_in_terminal(assistant, user or "ana")
         else:
             open_console(assistant, user, port)

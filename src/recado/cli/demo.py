@@ -32,7 +32,9 @@ _HELP = """\
 /quit     or Ctrl-C                    /plant  put an instruction in a delivery note"""
 
 
-def prepare(model: str, base_url: str | None, api_key: str | None, name: str | None) -> Assistant:
+def prepare(
+    model: str, base_url: str | None, api_key: str | None, name: str | None, *, staffed: bool
+) -> Assistant:
     if name is not None and name not in USERS:
         raise ConfigError(f"There is no user {name!r}. The demo has: {', '.join(USERS)}.")
     chosen = OpenAIChat(model, base_url=base_url, api_key=api_key) if base_url else model

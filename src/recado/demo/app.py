@@ -16,7 +16,9 @@ USERS = {
 }
 
 
-def build(model: str | Model = "local", store: str = "sqlite:///:memory:", *, staffed: bool = False) -> Assistant:
+def build(
+    model: str | Model = "local", store: str = "sqlite:///:memory:", *, staffed: bool = False
+) -> Assistant:
     """Only the console is `staffed`: in a terminal nobody could answer a hand-off."""
     tools = [*TOOLS, call_a_person] if staffed else TOOLS
     limits = Limits(proposals=1, seconds=300)  # A terminal has no buttons, and a laptop is slow.
