@@ -35,7 +35,7 @@ class Workspace:
     def auth_test(self, sent):
         return {"bot_id": BOT, "team_id": "T1"}
 
-    def chat_postMessage(self, sent):  # noqa: N802
+    def chat_postMessage(self, sent):
         if self.limited:
             self.limited = False
             return failure("ratelimited", status=429, headers={"Retry-After": "1"})
@@ -52,7 +52,7 @@ class Workspace:
         message.update(sent)
         return {"channel": CHANNEL, "ts": sent["ts"]}
 
-    def chat_postEphemeral(self, sent):  # noqa: N802
+    def chat_postEphemeral(self, sent):
         self.ephemeral.append((sent["user"], sent["text"]))
         return {}
 
