@@ -8,7 +8,7 @@ import pytest
 
 from recado import Conflict, Effect, Refused, Resource, anyone, scope, write
 from tests.actions.shop import Shop, proposed, status
-from tests.kit import ANA, BOB, OPERATOR, Pause, states, until
+from tests.kit import ANA, BOB, OPERATOR, Pause, raising, states, until
 
 
 def spending(balance, during=lambda: asyncio.sleep(0.01)):
@@ -188,3 +188,10 @@ async def test_pruning_cannot_hide_a_write_that_came_between_a_check_and_its_cla
     await actions.prune(0)
     pause.release()
     assert (states(await overtaken), balance) == (["failed"], [30])
+
+
+async def test_an_uncertain_write_with_no_resource_can_be_failed_once_its_tool_has_ended(world):
+    actions = await world.open_actions(spending([100], raising(ConnectionResetError())))
+    lost = await proposed(actions, ANA, "withdraw", {"amount": 1})
+    await world.approve(lost)
+    assert states(await actions.resolve(lost.id, "failed", user=OPERATOR)) == ["failed"]

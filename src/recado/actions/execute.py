@@ -299,7 +299,9 @@ async def _acting_user(
 def still_runs(runtime: Runtime, tx: Tx, record: StoredProposal) -> bool:
     """Whether, in any process, an attempt at an uncertain write has yet to return."""
     turns = locks.on_subject(tx, record.requester.tenant, record.turn_lock)
-    return record.id in runtime.running or any(each.holder == record.id for each in turns)
+    return record.id in runtime.running or any(
+        each.is_leased and each.holder == record.id for each in turns
+    )
 
 
 def lease_for(tool: BoundTool | None) -> float:
