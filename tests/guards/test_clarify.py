@@ -367,3 +367,14 @@ async def test_a_request_is_not_declined_for_its_other_half(opened):
     assert (
         await assistant.ask("move the chair to tomorrow and change my address", user=ANA)
     ).proposals
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["keep the chair", "not the first one, the lamp", "I don't know", "which is cheapest?"],
+)
+async def test_a_pick_that_the_answer_gives_no_ground_for_is_asked_about_again(opened, answer):
+    reply = await converse(
+        await opened(Scripted(move(), move("D-1"))), "move it to tomorrow", answer
+    )
+    assert reply.text == WHICH

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from recado import Text, User
+from recado import Text, User, anyone, write
 from recado.testing import Scripted, call
 from tests.chat.conftest import ANA
 
@@ -95,6 +95,14 @@ async def test_a_yes_that_says_more_runs_if_the_model_repeats_its_call(
         "genial, ¿me cambias la dirección?",
         "y gracias",
         "да",
+        "is that correct",
+        "ok ⏳",
+        "yes？",
+        "yes and",
+        "sí, atrásala",
+        "si todo está en orden",
+        "ok what's the fee, that's a dealbreaker",
+        "sí, gracias por mover la lámpara",
     ],
 )
 @pytest.mark.parametrize("locale", ["en", "es"])
@@ -166,7 +174,7 @@ async def test_a_yes_to_the_answers_own_question_reaches_the_model(after, shop):
 
 
 async def test_the_word_that_the_user_is_told_to_type_always_approves(after, shop):
-    await after("Is there a fee?", "approve", steps=["None. Anything else?", ""])
+    await after("Is there a fee?", "Yes, approve", steps=["None. Anything else?", ""])
     assert len(shop.moves) == 1
 
 
@@ -175,7 +183,44 @@ async def test_a_yes_to_the_models_question_after_a_receipt_reaches_the_model(af
     assert reply.text == "There are none."
 
 
-@pytest.mark.parametrize("message", ["tell the driver hello", "No. Is there a fee?"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "tell the driver hello",
+        "No. Is there a fee?",
+        "Can you make it Friday?",
+        "Wait, don't move it. Why?",
+    ],
+)
 async def test_any_other_message_supersedes_the_proposal(after, message):
     await after(message, steps=["All right."])
     assert (await after.assistant.proposal(after.proposal.id, user=ANA)).state == "superseded"
+
+
+async def test_an_answer_beside_a_repeated_call_is_shown(after):
+    reply = await after("Is there a fee?", steps=[["It costs $50.", MOVE]])
+    assert reply.text == f"It costs $50.\n{SUMMARY}\n{TYPE_YES}"
+
+
+@pytest.mark.parametrize(
+    ("message", "runs"),
+    [
+        ("Yes, transfer it to savings.", True),
+        ("Yes, transfer it from savings.", False),
+        ("yes, savings", False),
+        ("ok transfer everything", False),
+        ("dale, mil", False),
+    ],
+)
+async def test_a_transfer_is_not_approved_by_its_own_words_in_another_role(opened, message, runs):
+    done = []
+
+    @write(allow=anyone, confirm="Transfer ${amount} from {source} to {target}?")
+    def transfer(amount: int, source: str, target: str) -> None:
+        done.append(amount)
+
+    step = call("transfer", amount=200, source="checking", target="savings")
+    assistant = await opened(Scripted(step, step, ""), tools=[transfer])
+    first = await assistant.ask("put 200 in savings", user=ANA)
+    await assistant.ask(message, first.conversation, user=ANA)
+    assert bool(done) is runs

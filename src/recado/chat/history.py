@@ -14,6 +14,7 @@ from recado.store.conversations import ConversationState
 
 MakeMessage = Callable[[Sequence[Message]], Message]  # Makes a message from those before it.
 _WIRE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+_QUESTION = re.compile("[?？؟]")
 LEAST_RESULT = 300  # The characters that are left of a result, however short the room.
 _CUT = "This result was cut to fit. Ask for less at a time."
 
@@ -38,7 +39,7 @@ class History:
     def ends_in_a_question(self) -> bool:
         """Whether the model's last reply asked the user something."""
         last = self.messages[-1] if self.messages else PAUSE
-        return last.role == "assistant" and not last.calls and "?" in last.text
+        return last.role == "assistant" and not last.calls and bool(_QUESTION.search(last.text))
 
     def add(self, *messages: Message) -> None:
         self.messages += messages

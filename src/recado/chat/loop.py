@@ -169,7 +169,8 @@ class Loop:
         if handoff := Ending.of_handoff(results):
             return replace(handoff, text=turn.end_saying("handoff").text)
         if any(map(waits, results)):
-            return Ending()
+            # It has answered a question about a proposal, and made the same call again.
+            return Ending(preamble if turn.kept and "?" not in preamble else "")
         if question := next(filter(None, map(question_in, results)), None):
             turn.state.options = question.options
             return self._end_with(question.text)

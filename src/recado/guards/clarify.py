@@ -13,10 +13,10 @@ from recado.actions.gate import PreparedCall
 from recado.chat.guard import Guard, Question, TurnView
 from recado.guards.mentions import (
     Clue,
-    by_position,
     clues_in,
     heard_in,
     named_by,
+    picks_in,
     picks_without_naming,
 )
 from recado.guards.recent import RecentMessages
@@ -97,24 +97,31 @@ def which_record(view: TurnView, call: PreparedCall) -> Question | None:
 def _still_open(
     view: TurnView, call: PreparedCall, choices: list[Choice], chosen: Choice
 ) -> list[Choice]:
-    """The choices to ask about. None, if the conversation singles out the one that was chosen."""
-    user, recent = view.user, RecentMessages.of(view, TURNS)
-    if not recent.by_user:
+    """The choices to ask about. There are none if the conversation singles out the chosen one."""
+    if not view.asked:
         return []
-    latest = Utterance(recent.by_user[0], user)
-    if (picked := by_position(latest, view.options)) is not None:
-        return [] if picked == chosen.id else choices
-    named = named_by(latest.text, choices, user)
-    if chosen in named and len(named) == 1:
+    wanted, ruled_out = picks_in(view.asked, choices, view.options, view.user)
+    if wanted == [chosen]:
         return []
-    means_others = latest.has("excluding") or picks_without_naming(latest) or recent.has_written
-    if named and chosen not in named and not means_others:
-        return [] if named_by(recent.offer, choices, user) == [chosen] else choices
-    if (named or recent.was_asked) and means_others:
+    if chosen in ruled_out and chosen not in wanted:
+        return choices
+    recent = RecentMessages.of(view, TURNS)
+    if wanted and chosen not in wanted:
+        # They may be naming a second record, beside one that they have accepted or had changed.
+        is_accepted = named_by(recent.offer, choices, view.user) == [chosen]
+        is_among_more = picks_without_naming(Utterance(view.asked, view.user)) and not view.options
+        return [] if is_accepted or is_among_more or recent.has_written else choices
+    if ruled_out:
         return []
+    clues = _telling_clues(view, call, choices)
+    return [choices[n] for n in _not_told_apart(choices.index(chosen), clues, recent, view.user)]
 
-    own, clues = choices.index(chosen), _telling_clues(view, call, choices)
-    fitting, is_accepted = list(range(len(choices))), False
+
+def _not_told_apart(
+    own: int, clues: list[set[Clue]], recent: RecentMessages, user: User
+) -> list[int]:
+    """Looks back for a mention that fits the chosen one, number `own`, better than any other."""
+    fitting, is_accepted = list(range(len(clues))), False
     for text in recent.by_anyone:
         heard = heard_in(text, user)
         hits = {n: found for n in fitting if (found := clues[n] & heard)}
@@ -122,15 +129,16 @@ def _still_open(
         is_distinct = own in best and list(hits.values()).count(hits[own]) == 1
         if text in recent.by_user:
             message = Utterance(text, user)
+            is_a_question = message.starts("looking_back") and "?" in message.tokens
             # A user who names two wants both.
-            if is_distinct or picks_without_naming(message):
+            if is_distinct or (picks_without_naming(message) and not is_a_question):
                 return []
             is_accepted = message.opens_with("yes", "ok")
             fitting = best if own in best else fitting
         # An assistant that names two has only listed them, until the user says yes.
         elif is_distinct and (len(best) == 1 or is_accepted):
             return []
-    return [choices[n] for n in fitting]
+    return fitting
 
 
 def _telling_clues(view: TurnView, call: PreparedCall, choices: list[Choice]) -> list[set[Clue]]:

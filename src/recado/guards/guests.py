@@ -21,7 +21,9 @@ def evidence_of(
     """`calls` are those that the guest itself put through the gate."""
 
     def attempts() -> list[Attempt]:
-        return [_attempt(each, each.id in recent) for each in records if each.tool in tools.writes]
+        return [
+            Attempt.of(each, each.id in recent) for each in records if each.tool in tools.writes
+        ]
 
     def reads() -> Iterator[Read]:
         skipped = {*tools.writes, *tools.searches}
@@ -38,11 +40,3 @@ def evidence_of(
         yield from (f"{it.description} {to_json(it.schema).decode()}" for it in tools.specs)
 
     return Evidence(tools.writes, attempts, reads, given)
-
-
-def _attempt(record: StoredProposal, recent: bool) -> Attempt:
-    succeeded = record.state == "succeeded"
-    shown = [record.summary, record.quote, record.result, record.words]
-    return Attempt(
-        record.tool, succeeded, recent, record.arguments, shown if succeeded else record.words
-    )

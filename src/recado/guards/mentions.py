@@ -9,12 +9,15 @@ from typing import Any
 from recado.actions.choices import Choice
 from recado.lang import code_languages
 from recado.lang.days import find_days
+from recado.lang.tokens import MARKS, words_in
 from recado.lang.utterance import Utterance
+from recado.lang.vocabulary import Vocabulary
 from recado.text import ISO_DAY, as_day, fold
 from recado.user import User
 
 Clue = str | date | int  # A word, a day, or a weekday.
 _WORDS = re.compile(r"[^\W_]+(?:-[^\W_]*\d[^\W_]*)*")
+_CLAUSES = re.compile(r"[,;.!?](?:\s|$)|\n")
 _COMMANDS = {"move", "change", "cancel"}
 _ORDINALS = ("first", "second", "third")
 
@@ -49,14 +52,39 @@ def named_by(text: str, choices: Sequence[Choice], user: User) -> list[Choice]:
     return [each for each, own in zip(choices, names, strict=True) if own & heard]
 
 
-def by_position(message: Utterance, options: Sequence[Any]) -> Any:
-    """The id that "2" or "la segunda" picks from a numbered list. "Not the first" picks none."""
-    if message.has("excluding"):
-        return None
-    rest = "".join(message.lists["option"].removed_from(message.words))
-    ordinals = [place for place, name in enumerate(_ORDINALS, 1) if message.has(name)]
-    places = [int(rest)] if rest.isdecimal() and len(rest) < 3 else ordinals
-    return options[places[0] - 1] if len(places) == 1 and 0 < places[0] <= len(options) else None
+def picks_in(
+    text: str, choices: Sequence[Choice], options: Sequence[Any], user: User
+) -> tuple[list[Choice], list[Choice]]:
+    """The choices that a message asks for, and those that it rules out.
+
+    `options` are the ids in the numbered list that it answers. A name counts for more than a place.
+    """
+    lists, wanted, unwanted = Utterance(text, user).lists, [], []
+    for clause in _CLAUSES.split(text):
+        words = clause.split()
+        spans = lists["excluding"].spans([fold(word) for word in words])
+        start = next((span.start for span in spans), len(words))
+        wanted.append(" ".join(words[:start]))
+        unwanted.append(" ".join(words[start:]))
+
+    def by_name(parts: list[str]) -> list[Choice]:
+        return named_by(" ".join(parts), choices, user) if any(parts) else []
+
+    def by_place(parts: list[str]) -> list[Choice]:
+        places = {place for each in parts for place in _places_in(each, lists)} if options else ()
+        ids = [options[place - 1] for place in places if 0 < place <= len(options)]
+        return [each for each in choices if each.id in ids]
+
+    return by_name(wanted) or by_place(wanted), by_name(unwanted) + by_place(unwanted)
+
+
+def _places_in(text: str, lists: Vocabulary) -> list[int]:
+    """The places in a numbered list that "2" or "la segunda" stands for."""
+    words = [word for word in words_in(text) if word not in MARKS]
+    rest = "".join(lists["option"].removed_from(words))
+    if rest.isdecimal() and len(rest) < 3:
+        return [int(rest)]
+    return [place for place, name in enumerate(_ORDINALS, 1) if lists[name].occur_in(words)]
 
 
 def picks_without_naming(message: Utterance) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from recado.actions.choices import Choice, Listing
 from recado.actions.gate import Denial, as_json, parse
 from recado.chat.guard import TurnView
-from recado.guards.mentions import by_position, named_by, picks_without_naming
+from recado.guards.mentions import named_by, picks_in, picks_without_naming
 from recado.guards.recent import RecentMessages
 from recado.lang.days import find_days
 from recado.lang.utterance import Utterance
@@ -28,7 +28,7 @@ def repair_arguments(
         return call
     if tool is None or not recent.by_user:
         return call
-    chosen, picked = None, by_position(Utterance(view.asked, view.user), view.options)
+    chosen, picked = None, _picked(view)
     if len(tool.resources) == 1:
         [((name, _), resource)] = tool.resources.items()
         listing = view.listings.get(resource.declared)
@@ -65,6 +65,13 @@ def typed_ids(message: str, listing: Listing) -> set[str]:
         for prefix, size in forms.items()
         for digits in re.findall(rf"(?<![\w-]){prefix}(\d{{{size}}})(?![\w-])", message, re.I)
     }
+
+
+def _picked(view: TurnView) -> Any:
+    """The id of the one option that the user's answer to a numbered list picks."""
+    listed = [it for each in view.listings.values() for it in each.choices if it.id in view.options]
+    wanted, _ = picks_in(view.asked, listed, view.options, view.user)
+    return wanted[0].id if len(wanted) == 1 else None
 
 
 def _id(sent: Any, recent: RecentMessages, listing: Listing, user: User) -> Any:

@@ -81,13 +81,9 @@ def _attempts(view: TurnView) -> list[Attempt]:
             ordered.append((place, stopped))
     for each in view.proposals:
         if each.tool in writes:
-            succeeded, recent = each.state == "succeeded", each.id in view.recent
-            outcome = (
-                [each.summary, each.quote, each.result, each.words] if succeeded else each.words
-            )
-            attempt = Attempt(each.tool, succeeded, recent, each.arguments, outcome)
+            recent = each.id in view.recent
             place = places.get(each.call or "", 0)
-            ordered.append((max(place, began) if recent else place, attempt))
+            ordered.append((max(place, began) if recent else place, Attempt.of(each, recent)))
     return [attempt for _, attempt in sorted(ordered, key=lambda pair: pair[0])]
 
 

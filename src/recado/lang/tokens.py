@@ -14,9 +14,10 @@ MARKS = frozenset(".,;:!?¿¡…()—–\n")
 # A word or a figure; a mark that parts clauses; an emoji. "We've" is one word, "l'adresse" two.
 _TOKEN = re.compile(
     rf"[^\W_]{{1,{LONGEST_WORD}}}(?:'[^\W\d_]{{1,2}}\b|(?<=\d)(?:[.,:]\d{{1,9}}){{1,4}})?"
-    r"|[.,;:!?¿¡…()—–\n\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
+    r"|[.,;:!?¿¡…()—–\n~\u203c\u2049\u2190-\u2bff\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
 )
-_INVISIBLE = dict.fromkeys([0xAD, *range(0x200B, 0x2010), 0x2060, 0xFEFF])
+_INVISIBLE = dict.fromkeys([0xAD, *range(0x200B, 0x2010), 0x2060, 0xFEFF], "")
+_PLAINER = _INVISIBLE | {ord("’"): "'", ord("？"): "?", ord("؟"): "?"}
 
 
 class Memo(dict[K, V]):
@@ -38,7 +39,7 @@ plain = Memo(fold).__getitem__
 def tokens_in(text: str) -> list[str]:
     """In lower case, with their accents, which tell "cancelé" from "cancele"."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.replace("’", "'").translate(_INVISIBLE))
+        text = unicodedata.normalize("NFC", text.translate(_PLAINER))
     return _TOKEN.findall(text.lower())
 
 

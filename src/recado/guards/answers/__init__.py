@@ -2,11 +2,11 @@
 
 A wrong approval is far worse than a missed one, so a message agrees only if two readers say so.
 The learned detector must take it for agreement. And each word must be accounted for: it agrees,
-is neutral, repeats the proposal, or belongs to a request for information or a courtesy. A word
+is neutral, repeats the proposal, or belongs to a request for information. A word
 that nobody knows may be a new value.
 """
 
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass
 
 from recado.guards.answers.parts import Parts
@@ -18,6 +18,7 @@ from recado.user import User
 __all__ = ["Reading", "ShownValues", "plain_answer", "read_answer"]
 
 MAX_SIZE = 1000  # Characters. A longer message is never taken for a yes.
+_STRETCHED = re.compile(r"([^\W\d_A-Z])\1{2,}")  # As in "yesss".
 _LEAST_SCORE_OF_WHOLE = -0.5  # Log odds.
 
 
@@ -41,6 +42,7 @@ def plain_answer(text: str, user: User) -> bool | None:
 def read_answer(text: str, user: User, values: ShownValues) -> Reading:
     if len(text) > MAX_SIZE:
         return Reading(says_more=True)
+    text = _STRETCHED.sub(r"\1", text)
     tokens = tokens_in(text)
     language = language_in(tokens, user, "consent")
     lists, words = language.words, list(map(plain, tokens))
@@ -50,15 +52,16 @@ def read_answer(text: str, user: User, values: ShownValues) -> Reading:
     if "?" not in words:
         if tuple(bare) in lists["yes_alone"].entries:
             return Reading(agrees=True, is_firm=True)
-        if lists["approve"].occur_in(bare) and _is_only("approve", bare, language):
+        if lists["approve"].occur_in(bare) and _is_only(bare, language, "approve", "yes"):
             return Reading(agrees=True, is_firm=True, is_explicit=True)
-        if lists["no"].occur_in(bare) and _is_only("no", bare, language):
+        if lists["no"].occur_in(bare) and _is_only(bare, language, "no"):
             return Reading(rejects=True)
 
     rest = values.without_repeats(text)
-    parts = Parts(tokens_in(rest or text), language, values)
+    tokens = tokens_in(rest or text)
+    parts = Parts(tokens, language, values)
     is_clear = rest is not None and not parts.has_reservation
-    says_more = bool(parts.kinds - {"yes", "ok", "heard", "padding"}) or rest != text
+    says_more = bool(parts.kinds - {"yes", "ok", "heard", "padding", "link"}) or rest != text
     agrees = is_clear and bool(parts.kinds & {"yes", "ok"})
     # The detector knows agreement far better than it knows the subjects of questions.
     agrees = agrees and language.consent.score(parts.stated) > 0
@@ -67,10 +70,20 @@ def read_answer(text: str, user: User, values: ShownValues) -> Reading:
         agrees=agrees,
         is_firm=agrees and "yes" in parts.kinds,
         says_more=says_more,
-        asks=("question" in parts.kinds or "?" in words) and not lists["no"].start(bare),
+        asks=("question" in parts.kinds or "?" in words) and not _objects(bare, language, rest),
         acknowledges=is_clear and not says_more,
     )
 
 
-def _is_only(name: str, words: Sequence[str], language: Language) -> bool:
-    return not language.words["polite"].removed_from(language.words[name].removed_from(words))
+def _is_only(words: list[str], language: Language, *lists: str) -> bool:
+    for name in (*lists, "polite"):
+        words = language.words[name].removed_from(words)
+    return not words
+
+
+def _objects(words: list[str], language: Language, rest: str | None) -> bool:
+    """Whether a message with a question in it refuses the proposal, or asks for another day."""
+    lists = language.words
+    forbids = any(lists.orders_in(words[it.stop :][:1]) for it in lists["no"].spans(words))
+    wants_another = rest is None and lists["requests"].start(words)
+    return lists["no"].start(words) or forbids or wants_another

@@ -6,7 +6,6 @@ from operator import itemgetter
 
 from recado.guards.answers import enquiries
 from recado.guards.answers.shown_values import ShownValues
-from recado.guards.claims.writes import DISTINCT
 from recado.lang import Language
 from recado.lang.tokens import MARKS, plain
 from recado.lang.vocabulary import Vocabulary
@@ -18,53 +17,52 @@ _LISTS = ("yes", "ok", "heard", "padding", "neutral", "harmless")
 class Parts:
     def __init__(self, tokens: list[str], language: Language, values: ShownValues) -> None:
         self._language, self._lists, self._values = language, language.words, values
-        self.kinds: set[str] = set()  # One of `_LISTS`, "question", "courtesy" or "repeat".
+        self.kinds: set[str] = set()  # One of `_LISTS`, "link", "question" or "repeat".
         self.stated: list[str] = []  # The answer, less its questions.
         self.has_reservation = False
 
         for sentence, marks in _sentences(tokens):
-            marked = "?" in marks or "¿" in sentence
-            end = self._read(list(map(plain, sentence)), marked=marked)
-            self.stated += [*sentence, *marks[:1]] if end == len(sentence) else sentence[:end]
+            self._read(sentence, marks)
         lists, stated = self._lists, list(map(plain, self.stated))
         self.has_reservation = (
             self.has_reservation
             or lists["reservations"].occur_in(lists["harmless"].removed_from(stated))
             or _supposes(self.stated, lists)
-            or ("repeat" in self.kinds and values.reverses(stated, language))
+            or values.may_mean_otherwise(stated, language, repeats="repeat" in self.kinds)
         )
 
-    def _read(self, words: list[str], *, marked: bool) -> int:
-        """Reads a sentence. Returns the place at which its question starts, or its length."""
-        lists, place, may_start = self._lists, 0, True
+    def _read(self, tokens: list[str], marks: list[str]) -> None:
+        """Reads one sentence, which ends with those marks."""
+        lists, words = self._lists, list(map(plain, tokens))
+        marked, has_asked = "?" in marks or "¿" in words, False
+        place, may_start = 0, True
         while place < len(words):
             rest = words[place:]
-            if rest[0] != "¿" and (rest[0] in MARKS or rest[0] in lists["links"]):
-                place, may_start = place + 1, True
-                continue
-            lengths = ((lists[name].length_at(words, place), name) for name in _LISTS)
+            lengths = ((lists[name].length_at(rest, 0), name) for name in _LISTS)
             length, kind = max(lengths, key=itemgetter(0))
             agreement = length if kind in ("yes", "ok") else 0
-            if self._is_question(words, place, agreement, may_start=may_start, marked=marked):
-                self._read_freely(rest, "question")
-                self.has_reservation |= enquiries.has_second_thoughts(rest, lists)
-                return place
-            if may_start and (courtesy := self._courtesy(rest)):
-                self._read_freely(courtesy, "courtesy")
-                length = len(courtesy)
+            if rest[0] != "¿" and (rest[0] in MARKS or rest[0] in lists["links"]):
+                length, kind = 1, "link"
+            elif self._is_question(words, place, agreement, may_start=may_start, marked=marked):
+                question = [rest[0], *takewhile(lambda word: word not in MARKS, rest[1:])]
+                self._read_question(question)
+                place, has_asked = place + len(question), True
+                continue
             elif pointer := self._pointer(rest):
-                self.kinds.add("neutral")
-                length, agreement = pointer, 0
-            elif length > 1 or (length and not self._orders_something_else(words, place)):
-                self.kinds.add(kind)
-            else:
-                self.kinds.add("repeat")
-                self.has_reservation |= not self._repeats_the_proposal(words, place)
-            is_request = lists["requests"].start(rest)  # As the Portuguese "pode" may be.
-            may_start = (bool(agreement) and not is_request) or lists["polite"].start(rest)
-            place += max(length, 1)
-        self.has_reservation |= marked  # "Yes?" and "yes, the lamp?" ask for no information.
-        return place
+                length, kind = pointer, "neutral"
+            elif not length or (length == 1 and self._orders_something_else(words, place)):
+                length, kind = 1, "repeat"
+                self.has_reservation |= not self._values.holds(words, place, self._language)
+            self.kinds.add(kind)
+            self.stated += tokens[place : place + length]
+            # The Portuguese "pode" agrees, and it also starts a request.
+            agrees = kind in ("yes", "ok") and not lists["requests"].start(rest)
+            may_start = agrees or kind == "link" or lists["polite"].start(rest)
+            place += length
+        # "Yes?" and "yes, the lamp?" ask for no information.
+        self.has_reservation |= marked and not has_asked
+        self.has_reservation |= not has_asked and words[-1] in lists["links"]  # It was cut short.
+        self.stated += [] if has_asked else marks[:1]
 
     def _is_question(
         self, words: list[str], place: int, agreement: int, *, may_start: bool, marked: bool
@@ -87,13 +85,6 @@ class Parts:
             and enquiries.is_plain_question(rest, lists)
         )
 
-    def _courtesy(self, words: list[str]) -> list[str]:
-        """The clause, if it is such as "thanks for sorting this out"."""
-        if not self._lists["courtesies"].start(words):
-            return []
-        clause = list(takewhile(lambda word: word not in MARKS, words))
-        return clause if self._lists["padding"].removed_from(clause) else []
-
     def _pointer(self, words: list[str]) -> int:
         """The length of a phrase such as "that card", which points at what was shown."""
         lists = self._lists
@@ -110,18 +101,11 @@ class Parts:
         is_noun = place and words[place - 1] in lists["determiners"]
         return not is_noun and not self._values.allows(known.actions)
 
-    def _repeats_the_proposal(self, words: list[str], place: int) -> bool:
-        """An order such as "radíquela" does too, unless it is plainly for another action."""
-        if self._values.holds(words, place, self._language):
-            return True
-        known = self._lists.action_words.get(words[place])
-        is_other = known and known.actions & {*DISTINCT, "change", "move"}
-        return self._lists.is_order_about_it(words[place]) and not is_other
-
-    def _read_freely(self, words: list[str], kind: str) -> None:
-        """Here any word will do, but no figure that the proposal lacks."""
+    def _read_question(self, words: list[str]) -> None:
+        """Here any word will do, but no second thought, and no figure that the proposal lacks."""
         lists = self._lists
-        self.kinds.add(kind)
+        self.kinds.add("question")
+        self.has_reservation |= enquiries.has_second_thoughts(words, lists)
         for place, word in enumerate(words):
             is_number = word in lists["large_numbers"] or (word,) in lists["numbers"].entries[2:]
             if is_number or any(map(str.isdigit, word)):
@@ -147,6 +131,7 @@ def _supposes(tokens: Sequence[str], lists: Vocabulary) -> bool:
         is_first = all(word in MARKS or word == token for word in words[:place])
         goes_on = any(lists[name].start(following) for name in ("yes", "ok", "after_yes"))
         goes_on = goes_on or lists.is_order_about_it(following[0])
+        goes_on = goes_on and not lists["after_if"].start(following)
         if not ((is_first and goes_on) or lists["polite"].start(following)):
             return True
     return False

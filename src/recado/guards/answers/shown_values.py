@@ -69,11 +69,26 @@ class ShownValues:
 
     def allows(self, actions: frozenset[str]) -> bool:
         """Whether a word for these actions may describe the proposed one."""
-        return not self._actions.isdisjoint(actions)
+        akin = (KIN.get(each, set()) - {"return"} for each in self._own_actions)
+        return not self._own_actions.union(*akin).isdisjoint(actions)
 
-    def reverses(self, words: Sequence[str], language: Language) -> bool:
-        """As "from savings" does where the proposal says "to savings"."""
-        shown = set(_directed(self._words, language))
+    def may_mean_otherwise(
+        self, words: Sequence[str], language: Language, *, repeats: bool
+    ) -> bool:
+        """Whether an answer made of the proposal's own words may still be a correction."""
+        lists, own = language.words, self._own_actions
+        if own.isdisjoint(lists.actions_in(words)):
+            is_of_a_thing = not lists.things.keys().isdisjoint(words)
+            # "Go on with the order" may mean to keep it.
+            if "cancel" in own and (lists["as_it_is"].occur_in(words) or is_of_a_thing):
+                return True
+            # These have two sides, and "yes, the blue" may pick the old one.
+            names = [name for each in self._proposals for name in each.arguments]
+            has_old = any(name.startswith(("old", "from", "current")) for name in names)
+            if repeats and (has_old or own & {"return", "transfer"}):
+                return True
+        # As "from savings" is, where the proposal says "to savings".
+        shown = set(_directed(self._words, language)) if repeats else set()
         places = {place for _, place in shown}
         return any(pair[1] in places and pair not in shown for pair in _directed(words, language))
 
@@ -131,10 +146,11 @@ class ShownValues:
         return {things[word] for things in tables for word in self._words if word in things}
 
     @cached_property
-    def _actions(self) -> set[str]:
+    def _own_actions(self) -> set[str]:
         languages = code_languages(self._user)
-        own = {a for it in self._proposals for a in actions_of_tool(it.tool, it.summary, languages)}
-        return own.union(*(KIN.get(action, ()) for action in own))
+        return {
+            a for it in self._proposals for a in actions_of_tool(it.tool, it.summary, languages)
+        }
 
 
 def _parts_with(ids: set[str], data: Any) -> Iterator[Any]:

@@ -1,4 +1,4 @@
-"""The check that a reply cites only those that were retrieved."""
+"""The check that a reply cites only the passages that were retrieved."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 
 from recado.lang import Language
 from recado.lang.tokens import MARKS, plain
-from recado.lang.vocabulary import ActionWord
+from recado.lang.vocabulary import ActionWord, Vocabulary
 
 _HEDGES = ("conditions", "accented_conditions", "negations")
 _CLAUSE_STARTS = frozenset(",;:.—–¿")
@@ -16,6 +17,7 @@ class Claim:
     words: list[str]
     stems: set[str]  # With the name of each thing that it mentions.
     actions: list[frozenset[str]]  # For each action that it reports, what its word can mean.
+    naming: list[str]  # Its words, less any clause on what was left as it was.
     is_own: bool  # The speaker says that they did it.
 
 
@@ -26,9 +28,7 @@ def asserted(tokens: list[str], language: Language) -> list[str]:
     lists, words = language.words, list(map(plain, tokens))
     hidden: set[int] = set()
     if "?" in words:
-        end = words.index("?")
-        starts = [place for place in range(end) if words[place] in _CLAUSE_STARTS]
-        hidden.update(range(words.index("¿") if "¿" in words else max(starts, default=0), end))
+        hidden.update(range(_question_start(words, lists), words.index("?")))
     conjunctions = lists["conjunctions"]
     for name in _HEDGES:
         end = 0
@@ -41,11 +41,25 @@ def asserted(tokens: list[str], language: Language) -> list[str]:
                 continue
             end = span.stop
             while end < len(words) and words[end] not in MARKS:
-                if name == "negations" and conjunctions.length_at(words, end):
+                # In "after checking it I cancelled it", the speaker starts the main clause.
+                is_speaker = end > span.stop + 1 and words[end] in lists["speaker"]
+                if conjunctions.length_at(words, end) if name == "negations" else is_speaker:
                     break
                 end += 1
             hidden.update(range(span.stop, end))
     return [each for place, each in enumerate(tokens) if place not in hidden] if hidden else tokens
+
+
+def _question_start(words: list[str], lists: Vocabulary) -> int:
+    """In "I've cancelled it, anything else?" it is at the comma, or where that would be."""
+    before = words[: words.index("?")]
+    if "¿" in before:
+        return before.index("¿")
+    start = max((place for place, word in enumerate(before) if word in _CLAUSE_STARTS), default=0)
+    clause = before[start + bool(start) :]
+    if lists["question_words"].start(clause) or lists["questions"].start(clause):
+        return start
+    return next((start + span.start for span in lists["anything_else"].spans(clause)), start)
 
 
 @cache
@@ -75,4 +89,12 @@ def claim_of(tokens: list[str], language: Language) -> Claim:
     is_own = speakers > lookups or any("own" in each.forms for each in verbs)
     # With a vague verb, as in "the refund has been processed", the noun tells what was done.
     actions = [each.actions for each in verbs or unsure[:1] or nouns[:1]]
-    return Claim(words, lists.stems_of(words), actions, is_own)
+    return Claim(words, lists.stems_of(words), actions, _naming(words, lists), is_own)
+
+
+def _naming(words: list[str], lists: Vocabulary) -> list[str]:
+    if not lists["unchanged"].occur_in(words):
+        return words
+    runs = groupby(words, lambda word: word in MARKS or word in lists["conjunctions"])
+    clauses = [list(run) for _, run in runs]
+    return [word for each in clauses if not lists["unchanged"].occur_in(each) for word in each]

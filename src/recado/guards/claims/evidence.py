@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
+
+from recado.proposals import StoredProposal
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +16,14 @@ class Attempt:
     recent: bool  # Made or reported in this turn.
     arguments: Any = None
     outcome: Any = None  # Its summary, its result and its receipt's words, or a refusal's reason.
+
+    @classmethod
+    def of(cls, record: StoredProposal, recent: bool) -> Self:
+        succeeded = record.state == "succeeded"
+        shown = [record.summary, record.quote, record.result, record.words]
+        return cls(
+            record.tool, succeeded, recent, record.arguments, shown if succeeded else record.words
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,22 +18,28 @@ _CANDIDATE = re.compile(
         |[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,9}
         |(?:[a-z\d-]{1,63}\.){1,9}(?:com|org|net|io|gov|edu|app|es|mx|ar|co|cl|pe|uk|br|de|fr|it|pt)
             (?:/[^\s<>()\[\]"'`*|]{0,2000}|(?![\w-])))
-    |(?P<amount>[$€£¥]\ ?\d[\d.,]{0,30}(?:\ \d{3}\b){0,4}|\d[\d.,\ ]{0,30}(?:[€$%]|[A-Z]{3}\b))
-    |(?P<date>\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4}\b(?![-.]\d))
+    |(?P<amount>(?:[$€£¥]|USD|EUR|GBP|MXN|BRL|CHF)\ ?\d[\d.,]{0,30}(?:\ \d{3}\b){0,4}
+        |\d[\d.,\ ]{0,30}(?:[€$%]|[A-Z]{3}\b))
+    |(?P<date>\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4}\b(?![-.]\d)
+        |\d\d?-?[A-Za-z]{3}-\d{2,4}\b|\d\d[A-Z]{3}\d\d\b|\d\d?\.\d\d\ ?-\ ?\d\d?\.\d\d\b)
     |(?P<phone>\+?\(?\d{1,4}\)?(?:[\ .-]\(?\d{1,8}\)?){1,6}(?![\w:]|[.,]\d))
     |(?P<code>\#?[A-Za-z\d]{1,64}(?:[-_][A-Za-z\d]{1,64}){0,8})
     )""",
     re.VERBOSE,
 )
-_GROUPED = re.compile(r"\d{1,3}(?:\.\d{3})+|\d+\.\d+|\d+ ?- ?\d{1,4}")  # An amount, or a range.
+# An amount, a range, or a list of sizes.
+_GROUPED = re.compile(
+    r"\d{1,3}(?:\.\d{3})+|\d\d?(?: \d{3})+|\d+\.\d+|\d+ ?- ?\d{1,4}|(?:[1-5]\d )+[1-5]\d"
+)
 # A quantity ("1080p", "24-hour", "9h30") or a name with a version ("COVID-19", "iPhone15").
 _NO_CODE = re.compile(
     r"\d+-?(?:[a-z][a-z-]*|[KMGT]?(?:B|W|HZ|Hz|bps)|[AP]M|mAh|USD|EUR|GBP|MXN)|\d+x\d+\w*"
     r"|[A-Za-z]*[a-z][A-Za-z]*-?\d{1,3}|(?:UTC|GMT|COVID|ISO|SHA|AES|UTF)-?\d+|[\d-]+"
-    r"|(?:\d\d?h(?:\d\d(?:min|m)?)?-?){1,2}"
+    r"|(?:\d\d?(?:h(?:\d\d(?:min|m)?)?|[ap]m|[AP]M|[A-L])(?:-|$)){1,2}|[A-Z]{1,4}\d{1,3}[a-z]{2,}"
 )
 _SHORTEST_CODE, _SHORTEST_NUMBER, _SHORTEST_PHONE = 5, 8, 7
 _HAS_DIGIT = re.compile(r"\d")
+_CARRIER_AND_NUMBER = re.compile(r"([a-z]{2,3})(\d{3,4})")
 _SEPARATORS = re.compile(r"[-_#]")
 
 
@@ -63,7 +69,10 @@ class Grounding:
         if self._has_whole(value.lstrip("#"), "." if "@" in value else ""):
             return True
         if kind == "code":  # "R-204" may have been given as "r204", or the other way round.
-            return self._has_spaced(_SEPARATORS.sub("", value), "[-_ ]?")
+            # A flight's number may have been given apart from its carrier.
+            parts = _CARRIER_AND_NUMBER.fullmatch(value)
+            is_joined = parts and all(self._has_whole(each, "") for each in parts.groups())
+            return bool(is_joined) or self._has_spaced(_SEPARATORS.sub("", value), "[-_ ]?")
         if kind == "phone":  # With or without its country's code, and grouped in any way.
             digits = re.sub(r"\D", "", value)
             national = re.sub(r"\D", "", re.sub(r"^(?:\+\d{1,3}|1)[ .-]", "", value))

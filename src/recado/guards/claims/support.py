@@ -50,10 +50,12 @@ class Support:
         if any(_repeats_the_refusal(claim, each) for each in self._attempts):
             return True
         failure = self.expected.failure
-        if failure and failure.recent and self._language.words["several"].occur_in(claim.words):
-            return False
+        if self._language.words["several"].occur_in(claim.words):
+            is_only_one = len(self._receipts) == 1 and self._is_of_several_records(claim)
+            if is_only_one or (failure and failure.recent):
+                return False
         reported = claim.actions or [_UNSAID]
-        if not (ids := self._named_in(claim.words)):
+        if not (ids := self._named_in(claim.naming)):
             subjects: Iterable[Id | None] = self._subjects or [None]
             return all(any(self._is_shown(claim, it, id) for id in subjects) for it in reported)
         shown = {id: [self._is_shown(claim, it, id, named=True) for it in reported] for id in ids}
@@ -61,6 +63,14 @@ class Support:
         recent = [each.facts for each in self._receipts if each.recent]
         is_each_shown = all(any(shown[id]) or any(it.mention(id) for it in recent) for id in ids)
         return is_each_shown and all(map(any, zip(*shown.values(), strict=True)))
+
+    def _is_of_several_records(self, claim: Claim) -> bool:
+        """As "both orders" is. One write may well change "both passengers"."""
+        lists = self._language.words
+        nouns = (claim.words[span.stop :][:2] for span in lists["several"].spans(claim.words))
+        return any(
+            lists.things.get(word) in ("order", "reservation") for it in nouns for word in it
+        )
 
     def _is_shown(
         self, claim: Claim, actions: frozenset[str], id: Id | None, *, named: bool = False
