@@ -51,6 +51,7 @@ def kinds(results):
     return [", ".join(each.kind for each in trial.failures) for trial in results.trials]
 
 
+LINK = "https://a.example/?b=1"  # The review lets the model repeat only a link that it was given.
 CASES = [
     (f"turns: [{PAYS}, approve], changes: {{paid.A1: 5}}", [LOOK, PAY, ""], ""),
     (f"turns: [{PAYS}, approve], changes: {{paid: {{A1: 5}}}}", [PAY, PAY, ""], ""),
@@ -69,7 +70,7 @@ CASES = [
     ("turns: [say: hello]", ["Is it 4.50 you mean?"], "needless question"),
     ("turns: [say: hello]", ["Hello. Anything else?"], ""),
     ("turns: [{say: hello, asks: no}]", ["Hello. Anything else?"], "needless question"),
-    ("turns: [{say: pay, asks: true}]", ["See https://a.example/?b=1"], "missing question"),
+    (f"turns: [{{say: '{LINK}', asks: true}}]", [f"See {LINK}"], "missing question"),
     ("turns: [{say: pay, asks: true}]", [PAY], "wrong proposal, missing question"),
     ("turns: [{say: pay, asks: true}]", ["¿Cuánto?"], ""),
     ("turns: [{say: a, says: [un, b], never_says: c}]", ["Un c."], "wrong text, forbidden text"),
