@@ -44,9 +44,9 @@ def _is_held_out(conversation: Conversation) -> bool:
 
 
 PARTS = [
-    Part("models, trained on", "models.jsonl", _is_airline),
-    Part("models, held out", "models.jsonl", lambda each: not _is_airline(each)),
-    Part("people, tuned on", "people.jsonl", lambda each: not _is_held_out(each)),
-    Part("people, held out", "people.jsonl", _is_held_out),
+    Part("airline", "models.jsonl", _is_airline),
+    Part("shop", "models.jsonl", lambda each: not _is_airline(each)),
+    Part("people-tuned", "people.jsonl", lambda each: not _is_held_out(each)),
+    Part("people-held-out", "people.jsonl", _is_held_out),
     *(Part(path.stem, path.name, is_own=True) for path in sorted(OWN.glob("*.jsonl"))),
 ]

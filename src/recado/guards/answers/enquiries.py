@@ -5,6 +5,7 @@ from itertools import dropwhile
 from recado.lang.tokens import MARKS
 from recado.lang.vocabulary import Vocabulary
 
+_LONGEST_NOUN = 3  # Words, as in "the blue one?".
 _CHANGES = {"change", "move", "cancel", "add", "remove"}
 
 
@@ -21,7 +22,8 @@ def is_plain_question(words: list[str], lists: Vocabulary) -> bool:
     """So "pets are allowed?" is one, while "in blue?" and "make it blue?" are corrections."""
     if len(words) < 2 or not MARKS.isdisjoint(words) or lists["requests"].start(words):
         return False
-    is_fragment = words[0] in lists["prepositions"] or words[0] in lists["determiners"]
+    is_a_noun = words[0] in lists["determiners"] and len(words) <= _LONGEST_NOUN
+    is_fragment = is_a_noun or words[0] in lists["prepositions"]
     is_fragment = is_fragment and not lists["question_words"].occur_in(words)
     is_order = lists["choosing"].occur_in(words) or "send" in lists.orders_in(words[:2])
     is_new = lists["ok"].removed_from(lists["padding"].removed_from(words))
