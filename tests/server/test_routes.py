@@ -37,12 +37,18 @@ ON_A_THING = {
     "POST /v1/proposals/{id}/amend": {"arguments": {"day": FRIDAY}},
     "POST /v1/proposals/{id}/resolve": {"state": "failed"},
     "GET /v1/proposals/{id}": None,
+    "GET /v1/proposals/{id}/fields": None,
+    "GET /v1/proposals/{id}/details": None,
+    "GET /v1/proposals/{id}/briefing": None,
     "GET /v1/conversations/{id}": None,
     "DELETE /v1/conversations/{id}": None,
     "POST /v1/conversations/{id}/resume": None,
+    "POST /v1/conversations/{id}/take": None,
+    "POST /v1/conversations/{id}/answer": {"text": "Hello."},
 }
 LISTS = ["/v1/proposals", "/v1/conversations", "/v1/audit", "/v1/usage"]
-FOR_OPERATORS = ("/resolve", "/resume", "/audit", "/usage")
+LISTS += ["/v1/handoffs", "/v1/timeline", "/v1/decisions"]
+FOR_OPERATORS = ("/resolve", "/resume", "/audit", "/usage", "/take", "/answer", "/handoffs", "/timeline")
 TESTED_APART = {"POST /v1/calls", "POST /v1/ag-ui", "GET /v1/events", "GET /v1/me"}
 
 
@@ -98,6 +104,18 @@ async def test_no_route_shows_or_changes_what_is_another_users_or_another_tenant
         assert (await client.get(f"/v1/proposals/{proposal['id']}", user)).json == proposal
         (await client.get(f"/v1/conversations/{proposal['conversation']}", user)).problem(404)
     assert world.courier.sent == []
+
+
+async def test_the_link_to_more_hand_offs_and_turns_repeats_and_skips_none(serve, courier):
+    client, courier.checking = await serve(), raising(Handoff())
+    ids = [(await client.ask(move())).json["conversation"] for _ in range(3)]
+    for path, wanted in (("handoffs?limit=1", ids), ("timeline?limit=1&user=ana", ids[::-1])):
+        found = []
+        while path:
+            answer = await client.get(f"/v1/{path}", OPERATOR)
+            found += [it.get("id") or it["events"][0]["conversation"] for it in answer.json]
+            path = answer.headers.get("Link", "").partition(">")[0][1:]
+        assert found == wanted
 
 
 async def test_approvals_on_two_replicas_at_once_run_the_tool_once(serve, courier):
