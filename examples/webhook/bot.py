@@ -102,11 +102,8 @@ class Bot:
                     await self.assistant.resume(conversation, user=supervisor, note="".join(note))
                     return "The assistant has the conversation again."
                 case ["say", conversation, text]:
-                    for chat in self.accounts.chats.values():
-                        if chat.conversation == conversation:
-                            await self.channel.send(chat.phone, text, id=f"say:{message.id}")
-                            return "Sent."
-                    return "There is no such conversation."
+                    await self.assistant.answer(conversation, text, user=supervisor, key=message.id)
+                    return "Sent."
                 case _:
                     return COMMANDS
         except (NotFound, Conflict) as error:
@@ -114,11 +111,11 @@ class Bot:
 
     async def notify(self, notice: Notice) -> None:
         proposal = notice.proposal
-        if notice.receipt is None:
+        if proposal and notice.receipt is None:
             text = f"{proposal.requester.id} asks: {notice.text} Send: approve {proposal.id}"
             await self.tell_supervisors(text, notice.id)
         else:
-            for chat in self.accounts.chats_of(proposal.requester):
+            for chat in self.accounts.chats_of(notice.user):
                 await self.channel.send(chat.phone, notice.text, id=f"{notice.id}:{chat.phone}")
 
     async def escalate(self, issue: Escalation) -> None:

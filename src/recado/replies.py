@@ -211,9 +211,9 @@ class Notice:
     text: str
     proposal: Proposal | None  # None with a line.
     receipt: Receipt | None
+    user: User  # Whose conversation it is.
+    conversation: str
     line: Line | None = None  # An operator's answer, or the news that the assistant is back.
-    user: User | None = None  # Whose conversation it is.
-    conversation: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,12 +43,10 @@ class Timeline extends View {
     const wanted = new URLSearchParams(query);
     const tools = html`<button @click=${this.#refresh}>${say("refresh")}</button>`;
     const none = wanted.size ? "no_match" : "timeline_empty";
-    // A turn with a late approval can be on two pages.
-    const once = (rows) => new Map(rows.map((each) => [keyOf(each), each])).values();
     const row = (entry) => (entry.events[0].turn ? this.#turn(entry) : this.#event(entry));
     const draw = (rows) =>
       rows.length
-        ? html`<div class="stack tight">${repeat(once(rows), keyOf, row)}</div>`
+        ? html`<div class="stack tight">${repeat(rows, keyOf, row)}</div>`
         : empty("timeline", say(none), say(`${none}_hint`));
     return [
       this.heading("timeline", tools),

@@ -105,7 +105,7 @@ class Outbox:
         notice = partial(Notice, message.id, user=user, conversation=message.conversation)
         if record is None:
             role, text, at = message.body["line"]
-            return notice(text, None, None, Line(role, text, datetime.fromisoformat(at)))
+            return notice(text, None, None, line=Line(role, text, datetime.fromisoformat(at)))
         receipt = None if record.state == "pending" else wording.receipt(record)
         text = receipt.text if receipt else record.summary
         return notice(text, wording.proposal(record, self._tools), receipt)

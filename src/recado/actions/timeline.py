@@ -1,7 +1,10 @@
 """Finding things in the audit trail: events, whole turns, and what someone decided."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from functools import partial
+from itertools import islice
 
 from recado.actions import queries, wording
 from recado.actions.runtime import Runtime
@@ -13,7 +16,7 @@ from recado.text import clean
 from recado.user import User
 
 DAY = 86400
-EVENTS_PER_TURN = 4  # A guess, for how many to read at a time.
+BATCH = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +30,9 @@ class Filter:
     outcome: str | None = None
     resource: str | None = None
 
-    def events(self, tx: Tx, tenant: str, before: int, limit: int) -> list[AuditEvent]:
+    def events(
+        self, tx: Tx, tenant: str, before: int, limit: int, turn: str | None = None
+    ) -> list[AuditEvent]:
         return audit.read(
             tx,
             tenant,
@@ -35,6 +40,7 @@ class Filter:
             after=before,
             limit=limit,
             newest_first=True,
+            turn=turn,
             user_id=_given(self.requester),
             tool=_given(self.tool),
             outcome=_given(self.outcome),
@@ -48,40 +54,47 @@ def entries(
 ) -> list[TimelineEntry]:
     """The turns that hold a matching event, the one with the latest such event first."""
     queries.require_operator(user, "The timeline")
-    found: dict[str | int, AuditEvent] = {}
-    size = min(limit * EVENTS_PER_TURN, queries.PAGE)
-    while len(found) < limit:
-        events = wanted.events(tx, user.tenant, before, size)
+    events = _back_from(before, partial(wanted.events, tx, user.tenant))
+
+    def latest_of_each_turn() -> Iterator[AuditEvent]:
+        seen: set[str] = set()
         for event in events:
-            found.setdefault(event.turn or event.number, event)
-        if len(events) < size:
-            break
-        before = events[-1].number
-    return [_entry(tx, runtime, user, event) for event in [*found.values()][:limit]]
+            if event.turn is None:
+                yield event
+            elif event.turn not in seen:
+                seen.add(event.turn)
+                # A turn with a later match was on an earlier page.
+                if not before or wanted.events(tx, user.tenant, 0, 1, event.turn) == [event]:
+                    yield event
+
+    return [_entry(tx, runtime, user, each) for each in islice(latest_of_each_turn(), limit)]
 
 
 def decisions(tx: Tx, runtime: Runtime, user: User, before: int, limit: int) -> list[Decision]:
     """What this user decided for others, newest first."""
-    found: list[Decision] = []
-    size = min(limit * EVENTS_PER_TURN, queries.PAGE)
-    while len(found) < limit:
-        events = audit.read(
-            tx, user.tenant, None, None, before, size, newest_first=True, decider=user.id
-        )
-        for event in events:
-            verdict = audit.verdict_in(event) if len(found) < limit else None
-            if verdict and (proposal := _proposal(tx, runtime, user, event.proposal)):
-                found.append(Decision(event.number, event.at, verdict, proposal))
-        if len(events) < size:
-            break
+    read = partial(audit.read, tx, user.tenant, None, None, newest_first=True, decider=user.id)
+    made = (
+        Decision(event.number, event.at, verdict, proposal)
+        for event in _back_from(before, read)
+        if (verdict := audit.verdict_in(event))
+        and (proposal := _proposal(tx, runtime, user, event.proposal))
+    )
+    return list(islice(made, limit))
+
+
+def _back_from(before: int, read: Callable[[int, int], list[AuditEvent]]) -> Iterator[AuditEvent]:
+    if not (isinstance(before, int) and 0 <= before <= audit.LAST_NUMBER):
+        raise BadInput(f"before= takes the `number` that ended the last page, not {before!r:.80}.")
+    while len(events := read(before, BATCH)) == BATCH:
+        yield from events
         before = events[-1].number
-    return found
+    yield from events
 
 
 def _entry(tx: Tx, runtime: Runtime, user: User, match: AuditEvent) -> TimelineEntry:
     if not (match.turn and match.conversation):
         return TimelineEntry(match.number, [match], [], {})
-    events = audit.of_turn(tx, user.tenant, match.turn)
+    events = audit.read(tx, user.tenant, turn=match.turn)
     ids = dict.fromkeys(each.proposal for each in events)
     shown = [proposal for id in ids if (proposal := _proposal(tx, runtime, user, id))]
     refused = any(each.detail in ("refused", "stale") for each in events)

@@ -1,6 +1,6 @@
 """The demo's assistant, and the people who use it."""
 
-from recado import Assistant, Limits, User
+from recado import Assistant, Escalation, Limits, User
 from recado.demo.tools import TOOLS, call_a_person
 from recado.models import Model
 
@@ -16,13 +16,24 @@ USERS = {
 }
 
 
+def _watched(issue: Escalation) -> None:
+    """Whoever tries the demo is its staff too, and needs no telling."""
+
+
 def build(
     model: str | Model = "local", store: str = "sqlite:///:memory:", *, staffed: bool = False
 ) -> Assistant:
     """Only the console is `staffed`: in a terminal nobody could answer a hand-off."""
     tools = [*TOOLS, call_a_person] if staffed else TOOLS
     limits = Limits(proposals=1, seconds=300)  # A terminal has no buttons, and a laptop is slow.
-    return Assistant(model, instructions=INSTRUCTIONS, tools=tools, store=store, limits=limits)
+    return Assistant(
+        model,
+        instructions=INSTRUCTIONS,
+        tools=tools,
+        store=store,
+        limits=limits,
+        escalate=_watched if staffed else None,
+    )
 
 
 assistant = build()

@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, func, select, text
 from recado.ids import ids_in
 from recado.proposals import StoredProposal
 from recado.replies import AuditEvent, Verdict
-from recado.store.sql import Row, Statement, Tx, given, matching, owned, owned_unindexed, unindexed
+from recado.store.sql import Statement, Tx, given, matching, owned, owned_unindexed, unindexed
 from recado.store.tables import audit as table
 from recado.store.tables import audit_resources as resources
 from recado.store.tables import refusals as reasons
@@ -67,10 +67,6 @@ _ADD_REFUSAL = Statement(
 _REFUSALS = Statement(
     select(reasons.c.call, reasons.c.reason).where(*owned(reasons, "conversation", "turn"))
 )
-_EVENTS = select(table.c.number, table.c.at, *(table.c[name] for name in _FIELDS))
-_OF_TURN = Statement(
-    _EVENTS.where(*matching(table, "turn"), *unindexed(table, "tenant"), owned_unindexed(table))
-)
 _NUMBERS = Statement(
     select(*(select(each(table.c.number)).scalar_subquery() for each in (func.min, func.max)))
 )
@@ -126,6 +122,7 @@ def read(
     limit: int = 1000,
     *,
     newest_first: bool = False,
+    turn: str | None = None,
     resource: str | None = None,
     decider: str | None = None,
     user_id: str | None = None,
@@ -139,7 +136,7 @@ def read(
     with the proposals of others. `resource` is an id.
     """
     # The first filter that is given chooses the index, so the most selective come first.
-    wanted = {"conversation": conversation, "resource": resource and digest(resource)}
+    wanted = {"turn": turn, "conversation": conversation, "resource": resource and digest(resource)}
     wanted |= {"decider": decider, "user_id": user_id, "tool": tool, "outcome": outcome}
     wanted = {k: v for k, v in (wanted | {"proposal": proposal}).items() if v is not None}
     low, high = (0, after or LAST_NUMBER) if newest_first else (after, LAST_NUMBER)
@@ -157,11 +154,7 @@ def read(
         is_tenant=tenant,
         limit=limit,
     )
-    return _events(rows)
-
-
-def of_turn(tx: Tx, tenant: str, turn: str) -> list[AuditEvent]:
-    return _events(sorted(tx.rows(_OF_TURN, is_tenant=tenant, is_turn=turn)))
+    return [AuditEvent(n, datetime.fromtimestamp(at, UTC), *rest) for n, at, *rest in rows]
 
 
 def refusals(tx: Tx, conversation: str, turn: str) -> dict[str, str]:
@@ -170,9 +163,8 @@ def refusals(tx: Tx, conversation: str, turn: str) -> dict[str, str]:
 
 def last_verdict(tx: Tx, record: StoredProposal) -> tuple[Verdict | None, str | None]:
     """What a person last decided about a proposal, and who."""
-    events = of_turn(tx, record.requester.tenant, record.turn)
-    own = (each for each in reversed(events) if each.proposal == record.id)
-    return next(((made, each.actor) for each in own if (made := verdict_in(each))), (None, None))
+    events = read(tx, record.requester.tenant, None, record.id, newest_first=True, turn=record.turn)
+    return next(((made, each.actor) for each in events if (made := verdict_in(each))), (None, None))
 
 
 def verdict_in(event: AuditEvent) -> Verdict | None:
@@ -189,10 +181,6 @@ def verdict_in(event: AuditEvent) -> Verdict | None:
             return "rejected"
         case _:
             return None
-
-
-def _events(rows: list[Row]) -> list[AuditEvent]:
-    return [AuditEvent(n, datetime.fromtimestamp(at, UTC), *rest) for n, at, *rest in rows]
 
 
 def numbers(tx: Tx) -> tuple[int, int]:
@@ -216,9 +204,13 @@ def _last_before(tx: Tx, moment: float) -> int:
 
 @cache
 def _reading(filters: tuple[str, ...], *, timed: bool, newest_first: bool) -> Statement:
-    query = _EVENTS
+    query = select(table.c.number, table.c.at, *(table.c[name] for name in _FIELDS))
     leading = resources if filters[:1] == ("resource",) else table
-    if filters[:1] == ("conversation",):
+    if filters[:1] == ("turn",):
+        query = query.where(
+            *matching(table, "turn"), *unindexed(table, "tenant"), owned_unindexed(table)
+        )
+    elif filters[:1] == ("conversation",):
         query = query.where(*matching(table, "conversation", "tenant"), owned_unindexed(table))
     else:
         query = query.where(*owned(leading, "tenant", *filters[:1]))
