@@ -18,7 +18,7 @@ from recado.errors import (
 )
 from recado.limits import Limits
 from recado.messages import Usage
-from recado.proposals import Effect, Proposal, Receipt, Running
+from recado.proposals import Effect, PassedCap, Proposal, Receipt, Running
 from recado.replies import (
     AuditEvent,
     Briefing,
@@ -39,10 +39,11 @@ from recado.replies import (
     Text,
     TimelineEntry,
 )
+from recado.tools.caps import Cap
 from recado.tools.day import Day, Moment
 from recado.tools.declare import Tool, read, write
 from recado.tools.resource import Resource
-from recado.tools.rules import anyone, scope
+from recado.tools.rules import anyone, requester, scope
 from recado.user import User
 
 # These two load on first use, so that a program with only `Actions` loads no chat and no model.
@@ -65,6 +66,7 @@ __all__ = [
     "Briefing",
     "Call",
     "Calling",
+    "Cap",
     "Change",
     "ConfigError",
     "Conflict",
@@ -83,6 +85,7 @@ __all__ = [
     "NotFound",
     "Notice",
     "OverQuota",
+    "PassedCap",
     "Proposal",
     "RecadoError",
     "Receipt",
@@ -102,6 +105,7 @@ __all__ = [
     "User",
     "anyone",
     "read",
+    "requester",
     "scope",
     "write",
 ]

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
@@ -37,6 +37,8 @@ from recado.tools.toolbox import Toolbox, blaming
 from recado.user import User, require_user
 
 MAX_DAYS = 10_000
+MAX_AT_ONCE = 100  # Proposals in one `approve_all`.
+MAX_REASON = 2000
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 _ON_DEFAULT: WeakSet["Actions"] = WeakSet()
 
@@ -232,13 +234,24 @@ class Actions:
 
         return await repeats.decide_once(runtime, user, key, ("approve", id, []), decide)
 
-    async def reject(self, id: str, *, user: User, key: str | None = None) -> Reply:
-        runtime = self._runtime_for(user)
+    async def approve_all(self, ids: Iterable[str], *, user: User, key: str | None = None) -> Reply:
+        """Approve several in order, and stop at the first that doesn't succeed."""
+        return await approve_several(self, ids, user, key, partial(self.approve, user=user))
+
+    async def reject(
+        self, id: str, *, user: User, reason: str | None = None, key: str | None = None
+    ) -> Reply:
+        """Withdraw one's own proposal, or decline another's. The requester is told the reason."""
+        runtime, reason = self._runtime_for(user), "" if reason is None else reason
+        if not isinstance(reason, str) or len(reason) > MAX_REASON:
+            raise BadInput(f"reason= is text of up to {MAX_REASON} characters.")
 
         async def decide() -> Reply:
-            return await decisions.answer(runtime, await decisions.reject(runtime, user, id))
+            record = await decisions.reject(runtime, user, id, reason)
+            return await decisions.answer(runtime, record)
 
-        return await repeats.decide_once(runtime, user, key, ("reject", id, []), decide)
+        terms = [clean(reason)] if reason else []
+        return await repeats.decide_once(runtime, user, key, ("reject", id, terms), decide)
 
     async def amend(
         self,
@@ -277,7 +290,8 @@ class Actions:
 
     async def proposal(self, id: str, *, user: User) -> Proposal:
         runtime = self._runtime_for(user)
-        return wording.proposal(await queries.proposal(runtime, user, id), runtime.tools)
+        record = await queries.proposal(runtime, user, id)
+        return wording.proposal(record, runtime.tools, for_approver=user != record.requester)
 
     async def receipt(self, id: str, *, user: User) -> Receipt:
         """How a proposal stands now, in words for its requester."""
@@ -300,7 +314,10 @@ class Actions:
         """
         runtime, size = self._runtime_for(user), queries.page_size(limit)
         found = await queries.listing(runtime, user, state, own, before, size, decidable)
-        return [wording.proposal(each, runtime.tools) for each in found]
+        return [
+            wording.proposal(each, runtime.tools, for_approver=user != each.requester)
+            for each in found
+        ]
 
     async def changes(
         self, *, user: User, since: float | None = None
@@ -383,11 +400,28 @@ class Actions:
         return self.runtime
 
 
+async def approve_several(
+    actions: Actions,
+    ids: Iterable[str],
+    user: User,
+    key: str | None,
+    approve_one: Callable[[str], Awaitable[Reply]],
+) -> Reply:
+    runtime = actions._runtime_for(user)
+    given = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else []
+    if not 0 < len(given) <= MAX_AT_ONCE or not all(isinstance(each, str) for each in given):
+        raise BadInput(f"approve_all takes a list of 1 to {MAX_AT_ONCE} ids of proposals.")
+    given = list(dict.fromkeys(map(clean, given)))
+    decide = partial(decisions.approve_all, runtime, user, given, approve_one)
+    return await repeats.decide_once(runtime, user, key, ("approve_all", given[0], given), decide)
+
+
 class SyncActions(Blocking):
     """`actions.sync`. It opens on first use, in a thread of its own, and anew after a fork."""
 
     call = blocking(Actions.call)
     approve = blocking(Actions.approve)
+    approve_all = blocking(Actions.approve_all)
     reject = blocking(Actions.reject)
     amend = blocking(Actions.amend)
     resolve = blocking(Actions.resolve)

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import functools
 import inspect
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, partial
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
@@ -12,7 +12,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from recado.actions import queries, repeats
 from recado.actions.background import repeating
 from recado.actions.gate import as_call, as_json
-from recado.api import Actions, SyncActions
+from recado.api import Actions, SyncActions, approve_several
 from recado.chat import handoffs, transcripts
 from recado.chat.chat import Chat
 from recado.chat.listener import ConversationListener
@@ -201,16 +201,16 @@ class Assistant:
         conversation: str | Thread | None = None,
         *,
         user: User,
-        shown: str | None = None,
+        shown: str | Sequence[str] | None = None,
         context: Any = None,
         key: str | None = None,
         listen: Emit = ignore,
     ) -> Reply:
         """One turn.
 
-        `shown` is the id of the proposal that the client displayed, or "" if it displayed none:
-        a typed yes or no decides nothing else. `context` adds the application's facts for this
-        turn. A repeat of `key` returns the first reply. `listen` is called with each event.
+        `shown` is the id of the proposal that the client displayed, a list of several, or "" if it
+        displayed none: a typed yes or no decides nothing else. `context` adds the application's
+        facts for this turn. A repeat of `key` returns the first reply. `listen` gets each event.
         """
         chat = self._chat_for(user)
         if not isinstance(text, str):
@@ -222,7 +222,7 @@ class Assistant:
             self._within_size("message", text),
             user,
             conversation,
-            shown,
+            _ids_in(shown),
             facts and self._within_size("context", facts),
             repeats.stored_key(key),
             _heard(listen),
@@ -234,7 +234,7 @@ class Assistant:
         conversation: str | None = None,
         *,
         user: User,
-        shown: str | None = None,
+        shown: str | Sequence[str] | None = None,
         context: Any = None,
         key: str | None = None,
     ) -> AsyncGenerator[Event, None]:
@@ -273,6 +273,13 @@ class Assistant:
         chat = self._chat_for(user)
         decide = partial(chat.approve, id, user, _heard(listen))
         return await repeats.decide_once(chat.runtime, user, key, ("approve", id, []), decide)
+
+    async def approve_all(
+        self, ids: Iterable[str], *, user: User, key: str | None = None, listen: Emit = ignore
+    ) -> Reply:
+        """Approve several in order, and stop at the first that doesn't succeed."""
+        approve_one = partial(self.approve, user=user, listen=listen)
+        return await approve_several(self.actions, ids, user, key, approve_one)
 
     # Conversations.
 
@@ -375,6 +382,7 @@ class SyncAssistant(SyncActions):
     ask = blocking(Assistant.ask)
     stream = iterating(Assistant.stream)
     approve = blocking(Assistant.approve)
+    approve_all = blocking(Assistant.approve_all)
     conversations = blocking(Assistant.conversations)
     conversation = blocking(Assistant.conversation)
     history = blocking(Assistant.history)
@@ -384,6 +392,13 @@ class SyncAssistant(SyncActions):
     resume = blocking(Assistant.resume)
     delete = blocking(Assistant.delete)
     stop_turns = blocking(Assistant.stop_turns)
+
+
+def _ids_in(shown: str | Sequence[str] | None) -> list[str] | None:
+    ids = [shown] if isinstance(shown, str) else shown
+    if not (ids is None or (isinstance(ids, Sequence) and all(isinstance(id, str) for id in ids))):
+        raise BadInput("shown= is the id of a proposal, or a list of them.")
+    return None if ids is None else [id for id in ids if id]
 
 
 def _heard(listen: Emit) -> Emit:

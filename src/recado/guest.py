@@ -275,7 +275,7 @@ class Guest:
         if made.status == "succeeded":  # Unlike a chat's user, this one has yet to hear of it.
             made = replace(made, message=reply.receipts[0].text)
         elif made.status == "pending":
-            made = replace(made, message=reports.MEANINGS["pending"])
+            made = replace(made, message=made.message or reports.MEANINGS["pending"])
         self._calls.append(made)
         self._proposals += [each.id for each in reports.records_in(result, self._user)]
         await self._heed(taints(result, self._runtime.tools))

@@ -8,6 +8,7 @@ locks until the outcome is known.
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Context, Decimal
 from typing import Any, Literal
 
 from recado.ids import is_chat
@@ -39,11 +40,27 @@ TRANSITIONS: dict[State, set[State]] = {
 UNSETTLED: set[State] = {"executing", "uncertain", "running"}
 OPEN: set[State] = {"pending", *UNSETTLED}
 WITHDRAWN: set[State] = {"rejected", "expired", "superseded"}
+EXACT = Context(prec=200)  # The default, which an application may change, rounds to 28 digits.
+
+
+@dataclass(frozen=True, slots=True)
+class PassedCap:
+    """A cap that sent a write to a further approver. `total` doesn't include the write's `amount`.
+
+    A requester gets neither the `limit` nor the `total` of a cap that others share.
+    """
+
+    name: str
+    text: str
+    amount: Decimal
+    limit: Decimal | None
+    total: Decimal | None
+    seconds: float | None
 
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
-    """A write that the gate let through. Only `state` and `receipt` ever change."""
+    """A write that the gate let through. What it would do never changes."""
 
     id: str
     requester: User
@@ -54,9 +71,13 @@ class Proposal:
     state: State
     expires_at: datetime
     conversation: str
-    confirmable: bool = True  # Whether the requester may approve it.
+    confirmable: bool = True  # Whether the requester may approve it now.
     created_at: datetime | None = None
     receipt: str | None = None  # Its state in words, once it is no longer pending.
+    approved_by: list[str] = field(default_factory=list)  # Users' ids, in order.
+    awaiting: list[str] = field(default_factory=list)  # The names of rules, the next one first.
+    caps: list[PassedCap] = field(default_factory=list)
+    reason: str | None = None  # Why it was rejected, if whoever did so said.
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +121,29 @@ class Outcome:
     still_runs: bool = False  # The tool's time is up, and its thread can't be stopped.
 
 
+@dataclass(frozen=True, slots=True)
+class Share:
+    """What a write adds to one total of one cap. Its fields are stored data."""
+
+    key: str  # Of the total.
+    cap: str  # The cap's id in its tool.
+    name: str
+    amount: Decimal
+    limit: Decimal
+    seconds: float | None
+    refuses: bool  # The cap has no further approver.
+    is_own: bool  # Nobody but the requester adds to the total.
+    total: Decimal = Decimal(0)  # Without this share, when it was last read.
+    frees_at: float | None = None  # When the oldest write leaves the window.
+
+    @property
+    def left(self) -> Decimal:
+        return max(EXACT.subtract(self.limit, self.total), Decimal(0))
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.total} + {self.amount} > {self.limit}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class StoredProposal:
     """A proposal as it is stored. What comes before `state` never changes."""
@@ -113,7 +157,6 @@ class StoredProposal:
     locks: list[str]  # Held until it is settled. A read has none.
     quote: Any
     summary: str
-    confirmable: bool  # Whether the requester may approve it.
     conversation: str
     turn: str
     call: str | None
@@ -130,7 +173,12 @@ class StoredProposal:
     state: State = "pending"
     revision: int = 0
     changed_at: float = 0
-    approver: str | None = None
+    confirmable: bool = True  # Whether the requester may approve it now.
+    approvals: list[User] = field(default_factory=list)  # Who approved it, and left it pending.
+    approver: str | None = None  # Whose approval claimed it.
+    withdrawn: bool | None = None  # Whether it was its requester who rejected it.
+    shares: list[Share] = field(default_factory=list)
+    passed: list[Share] = field(default_factory=list)  # Those that need a further approver.
     attempt: int = 0
     due_at: float | None = None  # When recovery next looks: expiry, lease's end or back-off.
     checks: int = 0
@@ -148,6 +196,10 @@ class StoredProposal:
     @property
     def awaits_requester(self) -> bool:
         return self.state == "pending" and self.confirmable
+
+    @property
+    def awaits_another(self) -> bool:
+        return self.state == "pending" and not self.confirmable
 
     @property
     def request(self) -> str:

@@ -34,7 +34,7 @@ async def briefing(runtime: Runtime, user: User, id: str) -> Briefing:
         latest = proposals.page(tx, user.tenant, record.requester.id, None, LAST_ID, 3 * RECENT)
         others = [r.as_of(tx.now) for r in latest if r.id != record.id and r.state != "superseded"]
         recent = [wording.proposal(each, runtime.tools) for each in others[:RECENT]]
-        return Briefing(said, resources, wording.rule(tool), recent)
+        return Briefing(said, resources, wording.rule(record, runtime.tools), recent)
 
     return await runtime.store.write(read)
 

@@ -94,15 +94,16 @@ async def propose(
     if isinstance(result, Repeated):
         return result
     try:
-        return Proposed(await approvers.with_approver(runtime, result.record), result.automatic)
+        record = await approvers.with_approver(runtime, result.record)
     except approvers.RuleUnavailable:
         raise Denial("unavailable", UNAVAILABLE, "unavailable: approver=") from None
+    return Proposed(record, result.automatic and not record.passed)
 
 
 async def run_automatic(runtime: Runtime, record: StoredProposal) -> Executed | Denied:
     """Run a stored proposal that needs no approval."""
     result = await execute(runtime, record, record.requester, automatic=True)
-    if not result.held_by:
+    if result.held_by in (None, "awaiting"):  # At a cap it has become an ordinary proposal.
         return Executed(result.record, result.requoted)
     # Left pending, it could be approved later by a user who never saw it.
     outcome = Outcome("superseded", cause=result.held_by)

@@ -28,8 +28,10 @@ class _Follower:
     news: asyncio.Queue[Change | None] = field(default_factory=asyncio.Queue)
     sent: dict[str, tuple[int, str]] = field(default_factory=dict)  # Revision and state, by id.
 
-    def lacks(self, id: str, state: str) -> bool:
-        return id not in self.sent or self.sent[id][1] != state
+    def lacks(self, id: str, state: str, revision: int) -> bool:
+        """A proposal that stays pending changes when one of its approvers has approved."""
+        last, was = self.sent.get(id, (-1, ""))
+        return revision > last and (state != was or state == "pending")
 
 
 class Changes:
@@ -81,8 +83,8 @@ class Changes:
         )
         fresh = [
             (tenant, id)
-            for tenant, user_id, id, state in rows
-            if any(each.lacks(id, state) for each in self._followers.get((tenant, user_id), ()))
+            for tenant, user_id, id, *now_is in rows
+            if any(each.lacks(id, *now_is) for each in self._followers.get((tenant, user_id), ()))
         ]
         for start in range(0, len(fresh), AT_ONCE):
             for record in await store.read(partial(_load, fresh[start : start + AT_ONCE])):
@@ -98,8 +100,7 @@ class Changes:
                 follower.news.put_nowait(None)
 
     def _tell(self, follower: _Follower, record: StoredProposal, at: float) -> None:
-        revision, _ = follower.sent.get(record.id, (-1, ""))
-        if record.revision > revision and follower.lacks(record.id, record.state):
+        if follower.lacks(record.id, record.state, record.revision):
             follower.sent[record.id] = record.revision, record.state
             follower.news.put_nowait(Change(at, wording.proposal(record, self._tools)))
 

@@ -1,43 +1,35 @@
 """What people decide about a proposal."""
 
 import asyncio
+import contextlib
+import logging
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from recado.actions import approvers, calls, locking, outcomes, queries, reports, wording
+from recado.actions import approvers, calls, deploys, locking, outcomes, queries, reports, wording
 from recado.actions.execute import GRACE_SECONDS, execute, still_runs
 from recado.actions.gate import Denial, as_json, parse
 from recado.actions.results import ApprovalResult, Denied, Origin
 from recado.actions.runtime import Runtime
-from recado.errors import BadInput, Conflict
+from recado.errors import BadInput, Conflict, StoreError
 from recado.proposals import WITHDRAWN, Outcome, StoredProposal
 from recado.replies import Reply
 from recado.store import Tx, audit, proposals, quotas
+from recado.store.proposals import Raced
 from recado.user import OPERATE, User
+
+log = logging.getLogger("recado")
 
 
 async def approve(
     runtime: Runtime, user: User, id: str, *, in_chat: bool = False
 ) -> ApprovalResult:
     """With `in_chat`, the caller lets a turn that waits for this proposal go on afterwards."""
-    outer = locking.enclosing.get()
-
-    def look(tx: Tx) -> tuple[StoredProposal, locking.Seen]:
-        record = queries.find(tx, user, id)
-        return record, runtime.locking.look(tx, record, outer)
-
-    record, seen = await runtime.store.read(look)
-    if not await approvers.may_decide(runtime, user, record):
-        if user != record.requester:
-            raise queries.no_proposal()
-        result = ApprovalResult(record, held_by="awaiting" if record.state == "pending" else None)
-    elif record.state == "pending":
-        turn_follows = in_chat and record.pauses_turn
-        result = await execute(runtime, record, user, seen, turn_follows=turn_follows)
-    else:
-        result = ApprovalResult(record)
-    if result.won:
-        runtime.tally.add_decision(seen.at - record.created_at)
+    while True:
+        with contextlib.suppress(Raced):  # Another approver came first, so this may be the next.
+            result = await _approve(runtime, user, id, in_chat=in_chat)
+            break
     if result.record.state in WITHDRAWN:
         raise _lost_to(result.record)
     if result.record.state == "executing" and not result.won:
@@ -45,11 +37,62 @@ async def approve(
     return result
 
 
+async def _approve(runtime: Runtime, user: User, id: str, *, in_chat: bool) -> ApprovalResult:
+    outer = locking.enclosing.get()
+
+    def look(tx: Tx) -> tuple[StoredProposal, locking.Seen]:
+        record = queries.find(tx, user, id)
+        return record, runtime.locking.look(tx, record, outer)
+
+    record, seen = await runtime.store.read(look)
+    if record.state != "pending" or not await approvers.may_decide(runtime, user, record):
+        await _require_part_in(runtime, user, record)
+        return ApprovalResult(record, held_by="awaiting" if record.state == "pending" else None)
+    if (tool := deploys.tool_for(runtime.tools, record)) and len(tool.awaited(record)) > 1:
+        record = await approvers.pass_on(runtime, tool, record, user)
+        return ApprovalResult(record, held_by="awaiting")
+    result = await execute(runtime, record, user, seen, turn_follows=in_chat and record.pauses_turn)
+    if result.won:
+        runtime.tally.add_decision(seen.at - record.created_at)
+    return result
+
+
+async def approve_all(
+    runtime: Runtime, user: User, ids: list[str], approve_one: Callable[[str], Awaitable[Reply]]
+) -> Reply:
+    """Each has its own claim and receipt. Those after the first that doesn't succeed stay as is."""
+
+    def find(tx: Tx, wanted: list[str]) -> list[StoredProposal]:
+        return [queries.find(tx, user, id) for id in wanted]
+
+    for record in await runtime.store.read(partial(find, wanted=ids)):
+        await _require_part_in(runtime, user, record)
+    replies, rest = [], list(ids)
+    while rest:
+        try:
+            replies.append(reply := await approve_one(rest[0]))
+        except Conflict:  # It was withdrawn, which its receipt will say.
+            break
+        except StoreError:
+            if not replies:
+                raise
+            log.exception("An approval failed. The receipts of those before it are delivered.")
+            return reports.joined(replies)
+        id = rest.pop(0)
+        if not any((each.proposal, each.state) == (id, "succeeded") for each in reply.receipts):
+            break
+    if rest:
+        left = await runtime.store.read(partial(find, wanted=rest))
+        replies.append(reports.compose(runtime.tools, left[0].conversation, left))
+    return reports.joined(replies)
+
+
 async def answer_approver(runtime: Runtime, user: User, result: ApprovalResult) -> Reply:
     """The reply to an approval. Notices that it led to are sent first."""
     reply = reports.of_approval(runtime.tools, result, user)
     record = result.record
-    if reply.stop_reason or result.requoted or record.needs_person or user != record.requester:
+    concerns_others = record.awaits_another or record.needs_person or user != record.requester
+    if reply.stop_reason or result.requoted or concerns_others:
         await runtime.outbox.deliver(reply.conversation)
     return reply
 
@@ -65,11 +108,12 @@ async def outcome_of(runtime: Runtime, record: StoredProposal) -> StoredProposal
     return record
 
 
-async def reject(runtime: Runtime, user: User, id: str) -> StoredProposal:
+async def reject(runtime: Runtime, user: User, id: str, reason: str = "") -> StoredProposal:
     found = await runtime.store.read(lambda tx: queries.find(tx, user, id))
-    own, outcome = user == found.requester, Outcome("rejected")
-    if not own and not await approvers.may_decide(runtime, user, found):
-        raise queries.no_proposal()
+    await _require_part_in(runtime, user, found)
+    own, words = user == found.requester, wording.reason(reason).strip()
+    cause = ": ".join(filter(None, ["withdrawn" if own else "declined", words]))
+    outcome = Outcome("rejected", words, cause=cause)
     record = await runtime.store.write(
         lambda tx: runtime.transitions.decide(tx, found, outcome, user.id, user_saw=own),
         synced=True,
@@ -146,6 +190,11 @@ async def answer(runtime: Runtime, record: StoredProposal) -> Reply:
     """The reply to any other decision. Notices that it led to are sent first."""
     await runtime.outbox.deliver(record.conversation)
     return reports.compose(runtime.tools, record.conversation, [record])
+
+
+async def _require_part_in(runtime: Runtime, user: User, record: StoredProposal) -> None:
+    if user != record.requester and not await approvers.is_approver(runtime, user, record):
+        raise queries.no_proposal()
 
 
 def _lost_to(record: StoredProposal) -> Conflict:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from recado import spans
-from recado.actions import deploys, wording
+from recado.actions import caps, deploys, wording
 from recado.actions.gate import PreparedCall
 from recado.actions.locking import Needed
 from recado.actions.results import Origin
@@ -32,7 +32,6 @@ async def draft(call: PreparedCall, origin: Origin, locks: Needed) -> StoredProp
         locks=locks.lasting,
         quote=call.quote,
         summary=await wording.summary(call),
-        confirmable=True,
         conversation=origin.conversation,
         turn=origin.turn,
         call=origin.call,
@@ -44,6 +43,7 @@ async def draft(call: PreparedCall, origin: Origin, locks: Needed) -> StoredProp
         snapshots=[each.snapshot for each in call.loaded],
         wording=wording.template_of(tool),
         definition=deploys.definition_of(tool),
+        shares=await caps.shares_of(call),
     )
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from recado.actions import approvers, deploys, locking, outcomes, wording
+from recado.actions import approvers, caps, deploys, locking, outcomes, wording
 from recado.actions.gate import Denial, denial_for, prepare
 from recado.actions.locking import Seen
 from recado.actions.results import ApprovalResult
@@ -73,14 +73,17 @@ async def _execute(
     seen: Seen | None,
     requester: Requester,
 ) -> ApprovalResult:
-    transitions, outer = runtime.transitions, locking.enclosing.get()
+    transitions, outer, approved = runtime.transitions, locking.enclosing.get(), record.revision
 
     def reload(tx: Tx) -> tuple[StoredProposal, Seen]:
         current = transitions.current(tx, record)
         return current, runtime.locking.look(tx, current, outer)
 
     async def end_unclaimed(outcome: Outcome, new: StoredProposal | None = None) -> ApprovalResult:
-        requoted = new and await approvers.with_approver(runtime, new)
+        try:
+            requoted = new and await approvers.with_approver(runtime, new)
+        except Denial as over_cap:
+            requoted, outcome = None, replace(outcome, words=over_cap.message)
 
         def end(tx: Tx) -> ApprovalResult:
             if (current := transitions.current(tx, record)).state != "pending":
@@ -101,6 +104,8 @@ async def _execute(
                 record, seen = await runtime.store.write(reload)
             if record.state != "pending":
                 return ApprovalResult(record)
+            if record.revision != approved:  # It has gone on to its next approver.
+                return ApprovalResult(record, held_by="awaiting")
             if seen.is_worth_waiting and not runtime.background.closing:
                 await asyncio.sleep(min(0.002 * tries**2, LONGEST_PAUSE))
                 continue
@@ -109,12 +114,18 @@ async def _execute(
             claim = partial(transitions.claim, seen=seen, actor=actor)
             try:
                 user = await _acting_user(runtime, record, approver, tool)
+                await approvers.require_earlier(runtime, tool, record)
                 ran = await Write(runtime, tool, record, claim, requester).run(user)
                 return ApprovalResult(ran, won=True)
             except Raced:
                 continue  # Another decided it, or another write came first: check it afresh.
             except StoreError:
                 raise
+            except caps.OverCap as over:
+                with contextlib.suppress(Raced):
+                    by = approver if actor else None
+                    record = await approvers.pass_on(runtime, tool, record, by, over.passed)
+                    return ApprovalResult(record, held_by="awaiting")
             except Changed as changed:
                 return await end_unclaimed(Outcome("stale", cause=changed.cause), changed.requoted)
             except Exception as error:
@@ -160,6 +171,7 @@ class Write:
             scope.values[QUOTE], versions = tool.revive_quote(record.quote), record.versions
         else:
             versions = await require_as_approved(call, record)
+            self._record = record.but(shares=await caps.shares_of(call))
 
         lease_end = await scope.wait(self._claim())
         if time.monotonic() >= lease_end:

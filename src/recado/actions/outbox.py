@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from functools import partial
 
-from recado.actions import wording
+from recado.actions import caps, wording
 from recado.actions.background import Background, backoff
 from recado.actions.listener import Listener
 from recado.errors import StoreError
@@ -93,9 +93,10 @@ class Outbox:
             outbox.remove(tx, message.id)
             return None
         user = record.requester if record else stored_user(message.body["user"])
+        record = record and caps.with_totals(tx, record)
         if record and message.hook == "inbox":
-            proposal = wording.proposal(record.as_of(tx.now), self._tools)
-            rule = wording.rule(self._tools.get(record.tool))
+            proposal = wording.proposal(record.as_of(tx.now), self._tools, for_approver=True)
+            rule = wording.rule(record, self._tools)
             return user, InboxItem(proposal, rule, *audit.last_verdict(tx, record))
         if message.hook == "notify":
             return user, self._notice(message, user, record)
@@ -108,7 +109,8 @@ class Outbox:
             return notice(text, None, None, line=Line(role, text, datetime.fromisoformat(at)))
         receipt = None if record.state == "pending" else wording.receipt(record)
         text = receipt.text if receipt else record.summary
-        return notice(text, wording.proposal(record, self._tools), receipt)
+        proposal = wording.proposal(record, self._tools, for_approver=record.awaits_another)
+        return notice(text, proposal, receipt)
 
     def _escalation(
         self, tx: Tx, message: OutboxMessage, user: User, record: StoredProposal | None

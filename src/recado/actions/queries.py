@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import get_args
 
-from recado.actions import approvers
+from recado.actions import approvers, caps
 from recado.actions.runtime import Runtime
 from recado.errors import BadInput, NotFound
 from recado.ids import LAST_ID
@@ -44,9 +44,9 @@ def require_operator(user: User, subject: str) -> None:
 
 
 async def proposal(runtime: Runtime, user: User, id: str) -> StoredProposal:
-    record = await runtime.store.read(lambda tx: find(tx, user, id))
+    record = await runtime.store.read(lambda tx: caps.with_totals(tx, find(tx, user, id)))
     is_theirs = OPERATE in user.scopes or record.requester == user
-    if not (is_theirs or await approvers.may_decide(runtime, user, record)):
+    if not (is_theirs or await approvers.is_approver(runtime, user, record)):
         raise no_proposal()
     return record
 
@@ -74,7 +74,8 @@ async def listing(
         sources += [partial(proposals.pending_for, tool=t) for t in await _in_reach(runtime, user)]
 
     def page(tx: Tx, source: Source, before: str, size: int) -> list[StoredProposal]:
-        return [r.as_of(tx.now) for r in source(tx, user.tenant, before=before, limit=size)]
+        records = source(tx, user.tenant, before=before, limit=size)
+        return [caps.with_totals(tx, each.as_of(tx.now)) for each in records]
 
     found: dict[str, StoredProposal] = {}
     for source in sources:
@@ -103,7 +104,7 @@ async def listing(
 
 async def _in_reach(runtime: Runtime, user: User) -> list[str]:
     """The tools that have pending proposals, unless their rule refuses this user outright."""
-    ruled = [name for name, tool in runtime.tools.items() if tool.approver]
+    ruled = [name for name, tool in runtime.tools.items() if tool.options.asks_others]
 
     def newest(tx: Tx) -> list[StoredProposal]:
         return [

@@ -15,6 +15,7 @@ from recado.actions.results import (
     Repeated,
 )
 from recado.lang import say
+from recado.messages import Usage
 from recado.proposals import State, StoredProposal
 from recado.replies import Call, Reply
 from recado.tools.bound import BoundTool
@@ -53,7 +54,7 @@ def compose(
     """Code's words come first, but a confirmation that is shown again comes after the answer."""
     settled = [wording.receipt(each) for each in records if each.state != "pending"]
     pending = [each for each in records if each.state == "pending"]
-    asks = [each.summary if each.confirmable else wording.receipt(each).text for each in pending]
+    asks = [wording.request(each) for each in pending]
     lines = [each.text for each in settled]
     lines += [text, *asks, reminder] if reminder else [*asks, text]
     return Reply(
@@ -63,6 +64,23 @@ def compose(
         [wording.proposal(each, tools) for each in pending],
         settled,
         **more,
+    )
+
+
+def joined(replies: list[Reply]) -> Reply:
+    """The replies to several approvals, as one."""
+    receipts = {it.proposal: it for each in replies for it in each.receipts}
+    pending = {it.id: it for each in replies for it in each.proposals if it.id not in receipts}
+    stop_reason = next((each.stop_reason for each in replies if each.stop_reason), None)
+    return Reply(
+        "stopped" if stop_reason else "needs_approval" if pending else "answered",
+        "\n".join(each.text for each in replies),
+        replies[-1].conversation,
+        [*pending.values()],
+        [*receipts.values()],
+        [call for each in replies for call in each.calls],
+        sum((each.usage for each in replies), Usage()),
+        stop_reason,
     )
 
 
@@ -124,7 +142,8 @@ def call_of(result: CallResult) -> Call:
         case Denied(tool, arguments, denial):
             return Call(tool, arguments, denial.status, message=denial.message)
         case Proposed(record):
-            return Call(record.tool, record.arguments, "pending")
+            message = meaning(record) if record.passed else ""
+            return Call(record.tool, record.arguments, "pending", message=message)
         case Executed(_, StoredProposal() as record) | Executed(record) | Repeated(record):
             return Call(record.tool, record.arguments, record.state, record.result, meaning(record))
 
@@ -133,6 +152,11 @@ def meaning(record: StoredProposal) -> str:
     """A proposal's state, in words for a model."""
     if record.state == "uncertain" and record.needs_person:
         return "The outcome is unknown, and a person must settle it. Do not repeat it."
+    if record.state == "pending" and (record.passed or record.approvals):
+        left = [wording.what_is_left(each, record.requester) for each in record.passed]
+        return " ".join(["Not done: someone other than the user must approve it too.", *left])
+    if record.withdrawn is False:
+        return f"Not done: an approver declined it. {record.words}".strip()
     reason = "" if record.state == "succeeded" else record.words
     return f"{MEANINGS[record.state]} {reason}".strip()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from recado.actions import deploys, locking
+from recado.actions import caps, deploys, locking, wording
 from recado.actions.listener import Listener
 from recado.proposals import TRANSITIONS, UNSETTLED, Outcome, StoredProposal
 from recado.replies import Line
@@ -31,6 +31,8 @@ class Transitions:
         self, tx: Tx, record: StoredProposal, cause: str = "", *, automatic: bool = False
     ) -> StoredProposal:
         record = proposals.insert(tx, record, cause)
+        for share in record.passed:
+            audit.add_for(tx, record, "over_cap", None, str(share))
         if not record.confirmable and not automatic:
             self._notify(tx, record)
             self._update_inbox(tx, record)
@@ -91,6 +93,25 @@ class Transitions:
             self.hand_off(tx, record.requester, record.conversation, outcome.handoff)
         return record.but(user_saw=record.state) if user_saw else record
 
+    def pass_on(
+        self, tx: Tx, old: StoredProposal, new: StoredProposal, actor: str | None
+    ) -> StoredProposal:
+        """Leave a proposal pending for its next approver. `new` has its approvals and caps."""
+        changes = {name: getattr(new, name) for name in ("approvals", "passed", "confirmable")}
+        record = proposals.save(tx, _unchanged(tx, old), changed_at=tx.now, **changes)
+        for share in new.passed:
+            if share not in old.passed:
+                audit.add_for(tx, record, "over_cap", None, str(share))
+        if actor:
+            awaited = ", ".join(wording.awaiting(record, self.tools))
+            audit.add_for(tx, record, "approved", actor, f"awaits {awaited}")
+        if "notify" in self.hooks:
+            outbox.outdate(tx, "notify", record.id)
+        if actor not in (None, record.requester.id) or not record.confirmable:
+            self._notify(tx, record)
+            self._update_inbox(tx, record)
+        return record
+
     def claim(
         self,
         tx: Tx,
@@ -99,11 +120,10 @@ class Transitions:
         seen: locking.Seen,
         actor: str | None,
     ) -> StoredProposal:
-        """Take the right to start the tool, and its locks. Whoever comes second gets `Raced`."""
-        record = proposals.reload(tx, record)
-        if record.as_of(tx.now).state != "pending":
-            raise Raced(f"Proposal {record.id} was decided by someone else.")
+        """Take the right to start the tool, with its locks and its share of each cap."""
+        record = _unchanged(tx, record).but(shares=record.shares)
         locking.take(tx, record, seen, lease)
+        caps.take(tx, record)
         outcome = Outcome("executing", cause="approved" if actor else "auto")
         changes: dict[str, Any] = {"approver": actor, "attempt": 1, "due_at": tx.now + lease}
         return self.move(tx, record, outcome, actor, user_saw=False, **changes)
@@ -132,12 +152,10 @@ class Transitions:
         self, tx: Tx, record: StoredProposal, outcome: Outcome, actor: str | None, *, user_saw: bool
     ) -> StoredProposal:
         """End a proposal that is still pending. Returns it in whichever state won."""
-        record = self.current(tx, record)
-        return (
-            self.move(tx, record, outcome, actor, user_saw=user_saw)
-            if record.state == "pending"
-            else record
-        )
+        if (record := self.current(tx, record)).state != "pending":
+            return record
+        withdrawn = actor in (None, record.requester.id) if outcome.state == "rejected" else None
+        return self.move(tx, record, outcome, actor, user_saw=user_saw, withdrawn=withdrawn)
 
     def current(self, tx: Tx, record: StoredProposal) -> StoredProposal:
         record = proposals.reload(tx, record)
@@ -241,3 +259,11 @@ class Transitions:
             tenant = record.requester.tenant
             outbox.add(tx, "notify", tenant, record.conversation, record.id, after=after)
         return "notify" in self.hooks
+
+
+def _unchanged(tx: Tx, checked: StoredProposal) -> StoredProposal:
+    """Hold a pending proposal. Whoever comes second to decide it gets `Raced`."""
+    record = proposals.reload(tx, checked)
+    if record.as_of(tx.now).state != "pending" or record.revision != checked.revision:
+        raise Raced(f"Proposal {record.id} was decided by someone else.")
+    return record

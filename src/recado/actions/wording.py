@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import math
 import re
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
@@ -14,14 +15,16 @@ from recado.actions.gate import PreparedCall, as_json
 from recado.actions.snapshots import fields_of
 from recado.errors import ConfigError
 from recado.lang import say
-from recado.proposals import Proposal, Receipt, StoredProposal
+from recado.proposals import PassedCap, Proposal, Receipt, Share, StoredProposal
 from recado.text import clean, digest, visible
 from recado.tools import shapes
 from recado.tools.bound import BoundTool
 from recado.tools.formats import heading, parts, readable
 from recado.tools.hooks import ARGUMENTS, QUOTE, RESULT, Hook
+from recado.tools.rules import Scopes, requester
 from recado.tools.templates import Path, Template
 from recado.tools.terms import with_decimals
+from recado.user import User
 
 log = logging.getLogger("recado")
 Shown = set[tuple[Path, str]]  # Fields, each with the format that it is shown in.
@@ -185,6 +188,9 @@ def receipt(record: StoredProposal) -> Receipt:
         text = say(user, "corrected", text) if record.corrected else text
     elif record.state == "uncertain" and record.needs_person:
         text = say(user, "needs_person", what)
+    elif record.withdrawn is not None:
+        text = say(user, "withdrawn" if record.withdrawn else "declined", what)
+        text += f" {say(user, 'reason', record.words)}" if record.words else ""
     else:
         text = f"{say(user, record.state, what)} {record.words}".strip()
     return Receipt(record.id, record.state, text)
@@ -195,14 +201,62 @@ def reason(words: str) -> str:
     return visible(clean(words[:2000]))
 
 
-def rule(tool: BoundTool | None) -> str | None:
-    """Why an approver is needed: the first paragraph of the docstring of the `approver=`."""
-    function = tool.approver.function if tool and tool.approver else None
-    words = inspect.getdoc(function) if inspect.isroutine(function) else None
+def rule(record: StoredProposal, tools: Mapping[str, BoundTool]) -> str | None:
+    """Why an approver is needed: the first paragraph of the awaited rule's docstring."""
+    function = tool.awaited(record)[0].function if (tool := tools.get(record.tool)) else requester
+    is_described = inspect.isroutine(function) and function is not requester
+    words = inspect.getdoc(function) if is_described else None
     return words and " ".join(words.partition("\n\n")[0].split())
 
 
-def proposal(record: StoredProposal, tools: Mapping[str, BoundTool]) -> Proposal:
+def request(record: StoredProposal) -> str:
+    """A pending proposal, as its requester reads it in a reply."""
+    user, left = record.requester, [what_is_left(each, record.requester) for each in record.passed]
+    if not record.confirmable:
+        return " ".join([receipt(record).text, *dict.fromkeys(left)])
+    further = [say(user, "cap_approver")] if left else []
+    return " ".join([record.summary, *dict.fromkeys(left), *further])
+
+
+def what_is_left(share: Share, user: User) -> str:
+    """For the requester of a write that passes a cap. What others have spent isn't told."""
+    if not share.is_own:
+        return say(user, "cap_shared")
+    text = say(user, "cap_left", *(readable(each, user, {}) for each in (share.limit, share.left)))
+    if share.frees_at is None:
+        return text
+    minute = datetime.fromtimestamp(math.ceil(share.frees_at / 60) * 60, UTC)
+    return f"{text} {say(user, 'cap_resets', readable(minute, user, {}))}"
+
+
+def _passed_cap(share: Share, user: User, *, for_approver: bool) -> PassedCap:
+    if for_approver:
+        figures = (readable(each, user, {}) for each in (share.limit, share.total, share.amount))
+        text = say(user, "cap_total", heading(share.name), *figures)
+    else:
+        text = f"{what_is_left(share, user)} {say(user, 'cap_approver')}"
+    limit, total = (share.limit, share.total) if for_approver or share.is_own else (None, None)
+    return PassedCap(share.name, text, share.amount, limit, total, share.seconds)
+
+
+def awaiting(record: StoredProposal, tools: Mapping[str, BoundTool]) -> list[str]:
+    if record.state != "pending":
+        return []
+    tool = tools.get(record.tool)
+    return [rule_name(each.function) for each in tool.awaited(record)] if tool else ["requester"]
+
+
+def rule_name(rule: Any) -> str:
+    if isinstance(rule, Scopes):
+        return " and ".join(sorted(rule.needed)) or "anyone"
+    name = getattr(rule, "__name__", "<lambda>")
+    return "approver" if name == "<lambda>" else name
+
+
+def proposal(
+    record: StoredProposal, tools: Mapping[str, BoundTool], *, for_approver: bool = False
+) -> Proposal:
+    """Only an approver is shown a total that the requester shares with others."""
     tool = tools.get(record.tool)
     return Proposal(
         record.id,
@@ -217,4 +271,8 @@ def proposal(record: StoredProposal, tools: Mapping[str, BoundTool]) -> Proposal
         record.confirmable,
         datetime.fromtimestamp(record.created_at, UTC),
         None if record.state == "pending" else receipt(record).text,
+        [*(each.id for each in record.approvals), *filter(None, [record.approver])],
+        awaiting(record, tools),
+        [_passed_cap(each, record.requester, for_approver=for_approver) for each in record.passed],
+        (record.words or None) if record.state == "rejected" else None,
     )

@@ -64,7 +64,7 @@ class Chat:
         text: str,
         user: User,
         conversation: str | Thread | None,
-        shown: str | None,
+        shown: list[str] | None,
         facts: str | None,
         key: str | None,
         emit: Emit,
@@ -148,7 +148,7 @@ class Chat:
             return turn.reply(Ending(say(turn.user, "stopped"), "store"))
         for proposal in reply.proposals:
             emit(proposal)
-        if ending.stop_reason or any(not draft.confirmable for draft in turn.drafts):
+        if ending.stop_reason or any(not each.confirmable for each in reply.proposals):
             await self.runtime.outbox.deliver(reply.conversation)
         return reply
 
@@ -180,7 +180,9 @@ class Chat:
                 turn.report(record.but(state="executing") if record.state == "pending" else record)
         return turn.end_saying("stopped", reason)
 
-    async def _hear(self, text: str, shown: str | None, facts: str | None, turn: Turn) -> Ending:
+    async def _hear(
+        self, text: str, shown: list[str] | None, facts: str | None, turn: Turn
+    ) -> Ending:
         # The yes that set that flag may be this one, cut short before it approved anything.
         after_yes = turn.state.just_approved and not turn.lease.repeats
         confirmations = Confirmations(turn, shown, after_yes=after_yes)
@@ -223,13 +225,18 @@ class Chat:
         return await loop.run()
 
     async def _decide(self, turn: Turn, confirmations: Confirmations, *, yes: bool) -> Ending:
-        """Act on a typed yes or no."""
-        if (record := confirmations.answered(yes=yes)) is None:
+        """Act on a typed yes or no. A yes to several stops at the first that doesn't succeed."""
+        if not (records := confirmations.answered(yes=yes)):
             return confirmations.show()
-        result = await turn.decide(record, yes=yes)
-        if _goes_on(result, turn.user):
-            return await self._resume(result.record, turn)
-        for each in filter(None, (result.record, result.requoted)):
+        while records:
+            result = await turn.decide(records.pop(0), yes=yes)
+            if not records and _goes_on(result, turn.user):
+                return await self._resume(result.record, turn)
+            for each in filter(None, (result.record, result.requoted)):
+                turn.report(each)
+            if yes and result.record.state != "succeeded":
+                break
+        for each in records:
             turn.report(each)
         ending = Ending(*reports.remark_on(result, turn.user))
         if ending.text:

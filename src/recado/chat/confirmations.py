@@ -1,4 +1,4 @@
-"""Which proposal a typed answer is about. A guard says what the answer means."""
+"""Which proposals a typed answer is about. A guard says what the answer means."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,10 +12,10 @@ from recado.replies import Text
 
 
 class Confirmations:
-    """`shown` is the id that the client displayed, if it says. `after_yes` means that the message
-    before this one approved something, so this one may be a second copy of it."""
+    """`shown` are the ids that the client displayed, if it says. `after_yes` means that the
+    message before this one approved something, so this one may be a second copy of it."""
 
-    def __init__(self, turn: Turn, shown: str | None, *, after_yes: bool) -> None:
+    def __init__(self, turn: Turn, shown: list[str] | None, *, after_yes: bool) -> None:
         self._turn = turn
         self._shown = shown
         self._may_be_a_copy = after_yes and shown is None
@@ -43,11 +43,20 @@ class Confirmations:
             return "supersede"
         return decision if self._own or decision in ("approve", "reject") else "supersede"
 
-    def answered(self, *, yes: bool) -> StoredProposal | None:
-        """The proposal that the user saw, if there is no doubt which that is."""
-        if (yes and self._may_be_a_copy) or len(self._own) > 1 or len(self._last_shown) != 1:
-            return None
-        return self._last_shown[0] if self._shown in (None, self._last_shown[0].id) else None
+    def answered(self, *, yes: bool) -> list[StoredProposal]:
+        """The proposals that the user saw, in order, if there is no doubt which those are."""
+        records = list(self._last_shown)
+        if len(records) > 1:
+            records = [each for each in records if each.awaits_requester or each.state == "expired"]
+        ids, shown = {each.id for each in records}, self._shown
+        if (yes and self._may_be_a_copy) or (shown is not None and not self._saw(ids, shown)):
+            return []
+        if len(self._own) > 1 and ids != {each.id for each in self._own}:
+            return []
+        return records if _made_together(records) else []
+
+    def _saw(self, ids: set[str], shown: list[str]) -> bool:
+        return ids <= set(shown) <= set(self._turn.conversation.shown)
 
     def show(self) -> Ending:
         """For an answer that decides nothing."""
@@ -56,13 +65,14 @@ class Confirmations:
         for record in pending:
             turn.report(record)
         if len(self._own) > 1:
-            return turn.end_saying("several_pending")
+            return turn.end_saying("type_yes" if _made_together(self._own) else "several_pending")
         return Ending() if pending else turn.end_saying("nothing_pending")
 
     def keep(self, *, agreed: bool = False) -> None:
         self._turn.kept = [each.id for each in self._own]
-        if agreed and (record := self.answered(yes=True)) in self._own and record:
-            self._turn.agreed = record.id
+        # What else a yes says may be about only one of several, and code can't tell which.
+        if agreed and len(self._own) == 1 and self.answered(yes=True) == self._own:
+            self._turn.agreed = self._own[0].id
 
     async def show_again(self, ending: Ending) -> Ending:
         """After the model's answer, the proposals that still await the user, and what to type."""
@@ -79,6 +89,11 @@ class Confirmations:
         if not (turn.kept or repeated):
             return ending
         phrase = "type_approve" if turn.history.ends_in_a_question else "type_yes"
-        reminder = say(turn.user, phrase if len(turn.kept or repeated) == 1 else "several_pending")
+        waiting = [turn.records[id] for id in turn.kept] or repeated
+        reminder = say(turn.user, phrase if _made_together(waiting) else "several_pending")
         turn.emit(Text(f"\n{reminder}" if ending.text else reminder))
         return replace(ending, reminder=reminder)
+
+
+def _made_together(records: list[StoredProposal]) -> bool:
+    return len({each.turn for each in records}) == 1

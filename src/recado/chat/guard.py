@@ -17,7 +17,7 @@ from recado.user import User
 ASKED = "The request is ambiguous, so the user was asked."
 
 # What a message does to the proposals that await its writer:
-#   approve, reject      decide the one that was shown, without the model
+#   approve, reject      decide those that were shown, without the model
 #   approve_if_repeated  the model gets the message, and can veto by not repeating its call
 #   keep                 the model answers, and the proposals are shown again
 #   remind               they are shown again at once, with what to type

@@ -99,7 +99,8 @@ class Turn:
             result = ApprovalResult(
                 await self.runtime.store.read(lambda tx: proposals.reload(tx, record).as_of(tx.now))
             )
-        self.state.just_approved = yes and not result.held_by
+        # A copy of a yes that only passed a proposal on must not approve the next one shown.
+        self.state.just_approved = yes and (not result.held_by or bool(result.record.approvals))
         return result
 
     def end_saying(self, phrase: str, stop_reason: str | None = None) -> Ending:

@@ -1,7 +1,9 @@
 """Decides what a message does to a pending proposal. The model is never evidence of consent."""
 
 from recado.chat.guard import Answer, Decision, Guard
-from recado.guards.answers import Reading, ShownValues, read_answer
+from recado.guards.answers import MAX_SIZE, Reading, ShownValues, read_answer
+from recado.lang import language_in
+from recado.lang.tokens import MARKS, plain, tokens_in
 
 
 class Consent(Guard):
@@ -9,12 +11,31 @@ class Consent(Guard):
         results = (each.text for each in answer.messages if each.role == "tool")
         values = ShownValues(answer.proposals, answer.user, results)
         reading = read_answer(answer.text, answer.user, values)
+        if len(answer.proposals) > 1 and (rest := _without_all_of_them(answer)) is not None:
+            to_all = read_answer(rest, answer.user, values)
+            reading = to_all if to_all.agrees else reading
         if answer.proposals:
             return _decide(reading, answer)
         # With nothing to decide, a plain yes or no is only told how things stand.
         if reading.says_more or answer.model_asked:
             return "supersede"
         return "approve" if reading.is_firm else "reject" if reading.rejects else "supersede"
+
+
+def _without_all_of_them(answer: Answer) -> str | None:
+    """The message less words such as "to both", if they fit the count. Alone, they are a yes."""
+    tokens = tokens_in(answer.text) if len(answer.text) <= MAX_SIZE else []
+    language, words = language_in(tokens, answer.user, "consent"), [*map(plain, tokens)]
+    count = str(len(answer.proposals))
+    entries = (each[each[0] == count :] for each in language.words["all_of_them"].entries)
+    for entry in sorted((each for each in entries if not each[0].isdigit()), key=len, reverse=True):
+        for start in range(len(words)):
+            if tuple(words[start : start + len(entry)]) == entry:
+                rest = [*tokens[:start], *tokens[start + len(entry) :]]
+                bare = [plain(each) for each in rest if each not in MARKS]
+                is_alone = not language.words["polite"].removed_from(bare)
+                return " ".join([language.phrases["yes"]] * is_alone + rest)
+    return None
 
 
 def _decide(reading: Reading, answer: Answer) -> Decision:

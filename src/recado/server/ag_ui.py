@@ -124,7 +124,8 @@ class _Run:
     async def _find(self, id: str, thread: Conversation | None) -> Proposal | None:
         with contextlib.suppress(NotFound):
             found = self.waiting.get(id) or await self.assistant.proposal(id, user=self.user)
-            if thread and found.conversation == thread.id and found.confirmable:
+            was_asked = found.confirmable or self.user.id in found.approved_by
+            if thread and found.conversation == thread.id and was_asked:
                 return found
         return None
 

@@ -125,6 +125,8 @@ class Events:
             self.held.add(self._call(proposal.id, proposal.tool, proposal.arguments))
             if not proposal.confirmable:
                 self._result(proposal.id, Call("", None, "pending"))
+        elif not proposal.confirmable and (call := self.awaited.pop(proposal.id, None)):
+            self._result(call, Call("", None, "pending"))  # It has gone to its next approver.
 
     def receipt(self, receipt: Receipt) -> None:
         if call := self.awaited.pop(receipt.proposal, None):

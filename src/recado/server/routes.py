@@ -11,6 +11,7 @@ from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
+from recado.api import MAX_AT_ONCE, MAX_REASON
 from recado.assistant import Assistant
 from recado.errors import BadInput
 from recado.proposals import Proposal, State
@@ -50,7 +51,7 @@ class Body(BaseModel):
 class TurnBody(Body):
     text: str = Field(min_length=1)
     conversation: str | None = None
-    shown: str | None = Field(None, description="The id of the proposal that the client displays.")
+    shown: str | list[str] | None = Field(None, description="The ids of the proposals displayed.")
 
 
 class CallBody(Body):
@@ -60,6 +61,14 @@ class CallBody(Body):
 
 class AmendBody(Body):
     arguments: dict[str, Any]
+
+
+class ApproveAllBody(Body):
+    ids: list[str] = Field(min_length=1, max_length=MAX_AT_ONCE)
+
+
+class RejectBody(Body):
+    reason: str | None = Field(None, max_length=MAX_REASON, description="The requester reads it.")
 
 
 class NoteBody(Body):
@@ -118,9 +127,14 @@ def add_decisions(api: APIRouter, admission: Admission) -> None:
         """Run a proposal as it was stored. Approving it again returns the same receipt."""
         return await act(request, assistant.approve, id)
 
+    @post("/proposals/approve")
+    async def approve_all(request: Request, body: ApproveAllBody) -> Response:
+        """Approve several in order, and stop at the first that doesn't succeed."""
+        return await act(request, assistant.approve_all, body.ids)
+
     @post("/proposals/{id}/reject")
-    async def reject(request: Request, id: str, body: Body | None = None) -> Response:
-        return await act(request, assistant.reject, id)
+    async def reject(request: Request, id: str, body: RejectBody | None = None) -> Response:
+        return await act(request, assistant.reject, id, reason=body.reason if body else None)
 
     @post("/proposals/{id}/amend")
     async def amend(request: Request, id: str, body: AmendBody) -> Response:

@@ -4,6 +4,7 @@ A row has two documents: `terms`, which is written once, and `progress`. Every c
 progress is a compare-and-set on the row's revision.
 """
 
+from decimal import Decimal
 from typing import Any
 
 from pydantic_core import from_json
@@ -11,8 +12,8 @@ from sqlalchemy import bindparam, func, literal_column, or_, select
 
 from recado.errors import StoreError
 from recado.ids import LAST_ID
-from recado.proposals import OPEN, TRANSITIONS, UNSETTLED, State, StoredProposal
-from recado.store import audit, locks
+from recado.proposals import OPEN, TRANSITIONS, UNSETTLED, Share, State, StoredProposal
+from recado.store import audit, caps, locks
 from recado.store.sql import (
     Locking,
     Row,
@@ -30,10 +31,11 @@ from recado.user import User, stored_user
 
 # These names are stored data: the keys of the two documents, and the columns beside them.
 _TERMS = ["id", "requester", "tool", "signature", "arguments", "versions", "locks", "quote"]
-_TERMS += ["summary", "confirmable", "conversation", "turn", "call", "created_at", "expires_at"]
+_TERMS += ["summary", "conversation", "turn", "call", "created_at", "expires_at"]
 _TERMS += ["quoted", "trace", "shared", "snapshots", "wording", "changes", "definition"]
 _PROGRESS = ["approver", "attempt", "checks", "unknown_since", "escalated", "corrected"]
 _PROGRESS += ["handoff", "words", "result", "reference", "needs_person"]
+_PROGRESS += ["confirmable", "approvals", "withdrawn", "shares", "passed"]
 _COLUMNS = {name: name for name in ("state", "due_at", "revision", "changed_at")}
 _COLUMNS |= {"told": "user_saw", "noted": "model_saw"}  # Each with its field.
 
@@ -99,7 +101,7 @@ _DUE = Locking(
     skip_locked=True,
 )
 _CHANGES = Statement(
-    select(table.c.tenant, table.c.user_id, table.c.id, table.c.state).where(
+    select(table.c.tenant, table.c.user_id, table.c.id, table.c.state, table.c.revision).where(
         *owned(table), table.c.changed_at >= bindparam("since", None)
     )
 )
@@ -172,6 +174,10 @@ def save(tx: Tx, record: StoredProposal, **changes: Any) -> StoredProposal:
         raise Raced(f"Proposal {record.id} was changed by someone else.")
     if record.state in UNSETTLED and changed.state not in UNSETTLED:
         locks.release(tx, record, [*record.locks, *record.leased_locks])
+        if changed.state != "succeeded":
+            caps.give_back(tx, record)
+    elif (record.state, changed.state) == ("failed", "succeeded"):
+        caps.take(tx, record)  # It has happened, whatever the limit.
     return changed
 
 
@@ -230,7 +236,7 @@ def unsettled_of(tx: Tx, user: User) -> list[StoredProposal]:
 
 
 def changes(tx: Tx, since: float) -> list[Row]:
-    """The tenant, user, id and state of each proposal that has changed state since."""
+    """The tenant, user, id, state and revision of each proposal that has changed since."""
     return tx.rows(_CHANGES, since=since)
 
 
@@ -264,4 +270,11 @@ def _record(row: Row) -> StoredProposal:
     terms, progress, *columns = row
     values = from_json(terms) | from_json(progress)
     values.update(zip(_COLUMNS.values(), columns, strict=True))
-    return StoredProposal(**values | {"requester": stored_user(values["requester"])})
+    values["requester"] = stored_user(values["requester"])
+    for name, revive in (("approvals", stored_user), ("shares", _share), ("passed", _share)):
+        values[name] = [*map(revive, values.get(name, ()))]
+    return StoredProposal(**values)
+
+
+def _share(stored: Any) -> Share:
+    return Share(**stored | {name: Decimal(stored[name]) for name in ("amount", "limit", "total")})

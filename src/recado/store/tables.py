@@ -130,7 +130,7 @@ totals = Table(
     "recado_totals",
     metadata,
     *_key(*_TENANT, "key"),
-    *_required(Text, "amount"),
+    *_required(Text, "amount", "spender"),
     sqlite_with_rowid=False,
 )
 

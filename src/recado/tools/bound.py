@@ -3,7 +3,7 @@
 import contextlib
 import inspect
 from collections.abc import Collection, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
@@ -11,11 +11,12 @@ from pydantic_core import to_jsonable_python
 
 from recado.errors import ConfigError
 from recado.messages import ToolSpec
-from recado.proposals import Effect
+from recado.proposals import Effect, StoredProposal
 from recado.text import digest
 from recado.tools import docstrings, rights, shapes
 from recado.tools.annotation_checks import require_storable
 from recado.tools.arguments import Typed
+from recado.tools.caps import bind_caps, require_number
 from recado.tools.declare import Function, Refusals, Tool, Wording
 from recado.tools.hooks import (
     ARGUMENTS,
@@ -37,6 +38,8 @@ from recado.tools.rules import Scopes
 from recado.tools.templates import Template
 from recado.tools.terms import with_decimals
 from recado.user import User
+
+_DECIDING = ("allow=", "approver=", "Cap's beyond=", "auto=", "check", "reconcile")
 
 
 class BoundResource:
@@ -184,8 +187,14 @@ class BoundTool:
         self.reconcile = self._attached("reconcile", {}, EFFECT)
         self.lock = options.lock and self._hook(options.lock, "lock=", given)
         self.auto = self._hook(options.auto, "auto=", quoted) if callable(options.auto) else None
-        self.approver = options.approver and self._hook(
-            options.approver, "approver=", {"quote": QUOTE}, USER, SUBJECT
+        self.approvers = [self._rule(each, "approver=") for each in options.approvers]
+        self.caps = bind_caps(
+            options.caps,
+            self.name,
+            self.arguments.annotations,
+            [name for name, _ in self.resources],
+            partial(self._hook, names=quoted),
+            self._rule,
         )
         self.confirm = self._wording(options.confirm, "confirm=", quoted)
         self.done = self._wording(options.done, "done=", {**everything, "result": RESULT})
@@ -195,9 +204,33 @@ class BoundTool:
             self._withhold_scopes()
 
         hooks = [self.body, self.allow, self.quote, self.check, self.lock, self.auto]
-        hooks += [each for each in (self.confirm, self.done) if isinstance(each, Hook)]
+        optional = [self.confirm, self.done, *(it for cap in self.caps for it in (cap.of, cap.per))]
+        hooks += [each for each in optional if isinstance(each, Hook)]
         hooks += [hook for each in self.resources.values() for hook in each.hooks]
         self._needs = {kind for hook in hooks if hook for kind in hook.needs}
+
+    def require_complete(self) -> None:
+        """For what a hook that is attached after the declaration can put right."""
+        if any(cap.of == QUOTE for cap in self.caps):
+            if self.quote is None:
+                raise ConfigError("its Cap has of='quote', and it has no quote hook.")
+            require_number(self.quote.returns, "quote")
+
+    def rules_for(self, record: StoredProposal) -> list[Hook]:
+        """One for each person who must approve. Caps with the same `beyond` need only one."""
+        passed = {each.cap for each in record.passed}
+        further = [cap.beyond for cap in self.caps if cap.beyond and cap.id in passed]
+        functions = [each.function for each in further]
+        return self.approvers + [
+            each for place, each in enumerate(further) if each.function not in functions[:place]
+        ]
+
+    def approvals_of(self, record: StoredProposal) -> list[User]:
+        """The last rule is always awaited, even if a deploy has shortened the list."""
+        return record.approvals and record.approvals[: len(self.rules_for(record)) - 1]
+
+    def awaited(self, record: StoredProposal) -> list[Hook]:
+        return self.rules_for(record)[len(self.approvals_of(record)) :]
 
     @property
     def needs(self) -> list[type]:
@@ -239,7 +272,7 @@ class BoundTool:
         return terms
 
     def _withhold_scopes(self) -> None:
-        deciding = [self.allow, self.check if self.options.approver else None]  # No resend checks.
+        deciding = [self.allow, self.check if self.options.asks_others else None]  # No resend does.
         deciding += [hook for each in self.resources.values() for hook in (each.load, each.allow)]
         rights.require_no_stored_rights(self.options, [hook.function for hook in deciding if hook])
         for hook in filter(None, deciding):
@@ -283,9 +316,12 @@ class BoundTool:
             leading=leading,
             names=names,
             provided=self._provided,
-            blocks=role in ("quote", "check", "reconcile"),
-            decides=role in ("allow=", "approver=", "auto=", "check", "reconcile"),
+            blocks=role in ("quote", "check", "reconcile", "Cap's of=", "Cap's per="),
+            decides=role in _DECIDING,
         )
+
+    def _rule(self, function: Function, role: str) -> Hook:
+        return self._hook(function, role, {"quote": QUOTE}, USER, SUBJECT)
 
     def _attached(self, role: str, names: Mapping[str, Any], *leading: str) -> Hook | None:
         function = self._tool.hooks.get(role)

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import MethodType
@@ -24,8 +24,10 @@ from weakref import WeakSet
 
 from recado.errors import ConfigError
 from recado.tools import shapes
+from recado.tools.rules import requester
 
 if TYPE_CHECKING:
+    from recado.tools.caps import Cap
     from recado.tools.source import Source
 
 P = ParamSpec("P")
@@ -56,7 +58,8 @@ class ReadOptions(_Options, total=False):
 
 class WriteOptions(_Options, total=False):
     done: Wording
-    approver: Function
+    approver: Function | Sequence[Function]
+    caps: "Sequence[Cap]"
     auto: bool | Function
     idempotent: bool
     lock: Function
@@ -76,10 +79,23 @@ class Options:
     confirm: Wording | None = None
     done: Wording | None = None
     expires: float = 900
-    approver: Function | None = None
+    approver: Function | Sequence[Function] | None = None
+    caps: "Sequence[Cap]" = ()
     auto: bool | Function = False
     idempotent: bool = False
     lock: Function | None = None
+
+    @property
+    def approvers(self) -> list[Function]:
+        """The rules that every proposal must satisfy, in order."""
+        if isinstance(self.approver, Sequence):
+            return list(self.approver)
+        return [requester if self.approver is None else self.approver]
+
+    @property
+    def asks_others(self) -> bool:
+        """Whether someone other than the requester may have to approve."""
+        return self.approvers != [requester] or any(cap.beyond for cap in self.caps)
 
 
 @contextmanager

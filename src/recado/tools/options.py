@@ -7,9 +7,10 @@ from typing import Any
 
 from recado.errors import ConfigError
 from recado.tools import shapes
+from recado.tools.caps import Cap
 from recado.tools.declare import Function, Options, Refusals
 from recado.tools.hooks import is_async
-from recado.tools.rules import scope
+from recado.tools.rules import requester, scope
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -33,18 +34,30 @@ def require_sane(options: Options, function: Function) -> None:
             "auto=True would never ask its approver=. Drop one, or make auto= a rule that says "
             "which calls need no approval."
         )
-    for name in ("allow", "approver"):
-        require_rule(getattr(options, name), f"its {name}=")
+    require_rule(options.allow, "its allow=")
+    _require_approvers(options)
     # A read may yield its rows. A write that did would run only as its result was shown.
     if inspect.isasyncgenfunction(function) or (options.writes and shapes.yields(function)):
         raise ConfigError("it is a generator. Return the result instead.")
     require_refusals(options.refuses)
 
 
+def _require_approvers(options: Options) -> None:
+    if not (rules := options.approvers) or None in rules or rules.count(requester) > 1:
+        raise ConfigError("its approver= must list a rule for each person who has to approve.")
+    for rule in rules:
+        require_rule(rule, "its approver=")
+    caps = options.caps
+    if not isinstance(caps, list | tuple) or not all(isinstance(each, Cap) for each in caps):
+        raise ConfigError("its caps= must be a list, such as [Cap(100, of='amount')].")
+
+
 def require_rule(rule: Any, role: str) -> None:
     """Each of these slips would otherwise let everyone in."""
     if rule is scope:
         raise ConfigError(f"{role} names no scope. Write scope('orders:read').")
+    if rule is requester and "approver" not in role:
+        raise ConfigError(f"{role} can't be requester, which is a rule for approver=.")
     if rule is not None and not callable(rule):
         raise ConfigError(f"{role} is {rule!r}. Pass anyone, scope(...) or a function.")
 

@@ -15,18 +15,18 @@ from recado.tools.rules import Scopes
 from recado.user import User, altered
 
 _FIX = (
-    "can run while the requester is away (approver= or idempotent=). Pass "
+    "can run while the requester is away (approver=, beyond= or idempotent=). Pass "
     "Assistant(refresh_user=), so that their current rights are known."
 )
 
 
 def runs_while_away(options: Options) -> bool:
-    return bool(options.approver or options.idempotent)
+    return options.asks_others or options.idempotent
 
 
 def require_no_stored_rights(options: Options, rules: list[Function]) -> None:
     # A tool's own rule is about the user alone, and an approver may take days.
-    own = options.approver and options.allow and not isinstance(options.allow, Scopes)
+    own = options.asks_others and options.allow and not isinstance(options.allow, Scopes)
     if own or any(map(_reads_scopes, rules)):
         raise ConfigError(f"it depends on the user's rights, and {_FIX}")
 

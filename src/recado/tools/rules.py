@@ -1,8 +1,9 @@
-"""Ready-made rules for `allow=`."""
+"""Ready-made rules for `allow=` and `approver=`."""
 
 from dataclasses import dataclass
 
 from recado.errors import ConfigError
+from recado.proposals import Proposal
 from recado.user import User
 
 
@@ -17,6 +18,11 @@ class Scopes:
 
 
 anyone = Scopes(frozenset())
+
+
+def requester(user: User, proposal: Proposal) -> bool:
+    """In `approver=`, the user who asked for the write."""
+    return user == proposal.requester
 
 
 def scope(name: str, *more: str) -> Scopes:

@@ -10,6 +10,7 @@ from recado.errors import ConfigError
 from recado.proposals import Effect
 from recado.tools import shapes
 from recado.tools.bound import BoundResource, BoundTool
+from recado.tools.caps import require_shareable
 from recado.tools.declare import Function, Refusals, Tool, blaming
 from recado.tools.hooks import USER, Hook
 from recado.tools.kinds import name_plain_data
@@ -72,6 +73,8 @@ class Toolbox:
                 table[tool.options.name] = BoundTool(
                     tool, self.factories, self._refuses, refreshes=self._refreshes
                 )
+                table[tool.options.name].require_complete()
+        require_shareable(each.caps for each in table.values())
 
         resources = [each for tool in table.values() for each in tool.resources.values()]
         name_plain_data(

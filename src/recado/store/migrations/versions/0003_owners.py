@@ -33,7 +33,7 @@ def upgrade() -> None:
     _create("owners", "owner", "program:text? adopted_at:real? pruned_at:real?")
     _create("answers", "conversation id", "at:real operator:text said:text", rowid=True)
     _create("refusals", "conversation turn call", "owner reason at:real", rowid=True)
-    _create("totals", f"{_TENANT} key", "amount:text")
+    _create("totals", f"{_TENANT} key", "amount:text spender:text")
     _create("shares", f"{_TENANT} key proposal", "amount:text expires_at:real?")
     _create("audit_resources", f"{_TENANT} resource number:long")
     _create("reservations", f"{_USER} turn", "tokens:long cost:real until:real")
