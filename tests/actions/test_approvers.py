@@ -231,7 +231,8 @@ class TestTypedAnswersToSeveral:
             *("only the first", "yes, the first one", "yes, just the chair", "yes move the chair"),
             *("yes, that one", "yes but not both", "not both", "both?", "yes to all three"),
             *("cancel both", "both are wrong", "yes to one", "that's all", "that's all, thanks"),
-            *("ok that's all", "no to both", "yes to both if it is free", "sí, solo el primero"),
+            *("all wrong", "no to both", "yes to both if it is free", "sí, solo el primero"),
+            *("sí, a las dos", "sim, às duas", "no, both", "wait, both", "yes, both, but later"),
         ],
     )
     async def test_an_answer_that_may_leave_one_out_approves_no_other(self, world, courier, text):

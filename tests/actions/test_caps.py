@@ -191,9 +191,10 @@ async def test_a_requester_is_not_shown_a_total_that_others_share(world, till, p
 
 async def test_a_total_survives_pruning_renames_and_a_new_limit(world, till):
     actions = await world.open_actions([till.tool(Cap(100, of="amount", per="order"))])
+    world.wait(-400 * DAY)
     await pay(actions, 90)
     world.wait(400 * DAY)
-    await actions.prune(1, record_days=1)
+    await actions.prune(1, record_days=30)
     assert await actions.proposals(user=ANA) == []
     cap = Cap(120, of=lambda amount: amount, per=lambda order: order, name="refund")
     actions = await world.open_actions([till.tool(cap, kind="Purchase", name="repay")])

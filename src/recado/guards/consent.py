@@ -1,5 +1,7 @@
 """Decides what a message does to a pending proposal. The model is never evidence of consent."""
 
+from itertools import product, takewhile
+
 from recado.chat.guard import Answer, Decision, Guard
 from recado.guards.answers import MAX_SIZE, Reading, ShownValues, read_answer
 from recado.lang import language_in
@@ -23,18 +25,26 @@ class Consent(Guard):
 
 
 def _without_all_of_them(answer: Answer) -> str | None:
-    """The message less words such as "to both", if they fit the count. Alone, they are a yes."""
+    """The message less words such as "to both". Alone they are a yes.
+
+    They must fit the number of proposals, and have a clause to themselves and a yes: "that's all"
+    and "all right" mean something else.
+    """
     tokens = tokens_in(answer.text) if len(answer.text) <= MAX_SIZE else []
-    language, words = language_in(tokens, answer.user, "consent"), [*map(plain, tokens)]
-    count = str(len(answer.proposals))
-    entries = (each[each[0] == count :] for each in language.words["all_of_them"].entries)
-    for entry in sorted((each for each in entries if not each[0].isdigit()), key=len, reverse=True):
-        for start in range(len(words)):
-            if tuple(words[start : start + len(entry)]) == entry:
-                rest = [*tokens[:start], *tokens[start + len(entry) :]]
-                bare = [plain(each) for each in rest if each not in MARKS]
-                is_alone = not language.words["polite"].removed_from(bare)
-                return " ".join([language.phrases["yes"]] * is_alone + rest)
+    language, count = language_in(tokens, answer.user, "consent"), str(len(answer.proposals))
+    lists, words = language.words, [*map(plain, tokens)]
+    phrases = {each[1:] if each[0] == count else each for each in lists["all_of_them"].entries}
+    for start, phrase in product(range(len(words)), sorted(phrases, key=len, reverse=True)):
+        if tuple(words[start : (end := start + len(phrase))]) != phrase:
+            continue
+        before = [*takewhile(lambda word: word not in MARKS, reversed(words[:start]))][::-1]
+        for name in ("approve", "yes", "ok", "polite"):
+            before = lists[name].removed_from(before)
+        after = [*takewhile(lambda word: word not in MARKS, words[end:])]
+        if not (before or lists["polite"].removed_from(after)):
+            rest = [*tokens[:start], *tokens[end:]]
+            said = lists["polite"].removed_from([plain(it) for it in rest if it not in MARKS])
+            return " ".join(rest if said else [language.phrases["yes"], *rest])
     return None
 
 
