@@ -1,6 +1,7 @@
 """A scripted Chat Completions server. It prints its address, and ends with its standard input.
 
 A turn is two reads and an answer, or, for the message `REQUEST`, one write and an answer.
+A request for a stream gets the longer answer, `STREAMED`.
 The model named "slow" takes a second over each call. `GET /v1/seen` tells what was asked
 since the last such request, so that no contender is taken at its word.
 """
@@ -15,6 +16,35 @@ from aiohttp import web
 from pydantic_core import from_json
 
 ANSWER = "The oak chair costs 89.90 and 12 are in stock. Your last order arrives on Tuesday."
+STREAMED = " ".join(
+    [
+        "Here is what I found for the two products that you asked about.",
+        "The oak chair is made of solid wood, with an oiled finish that is easy to look after.",
+        "It suits a dining table of the usual height, and it comes fully assembled.",
+        "The lamp has a linen shade and a brass foot, and it takes an ordinary bulb.",
+        "Its light is soft enough for a bedroom, but you could also read by it.",
+        "Both are in stock at the moment, so neither should keep you waiting long.",
+        "If you would like several chairs, it is best to order them together, because the colour "
+        "of the wood varies a little from one batch to the next.",
+        "Delivery usually takes between three and five working days, and the carrier will let "
+        "you choose a morning or an afternoon.",
+        "Should anything not suit your room, you can send it back within thirty days, as long as "
+        "you keep the box.",
+        "For everyday care, wipe the chair with a damp cloth and dry it straight away.",
+        "The shade only needs a soft brush now and then.",
+        "Many people put the lamp on a side table, next to a sofa or an armchair, where its cable "
+        "of two metres easily reaches a socket.",
+        "There is also a taller version for the floor, in the same materials.",
+        "Would you like to hear about tables that go well with the chair, or shall we look at "
+        "other lamps first?",
+        "I can also compare sizes and weights for you, if you tell me how much space there is "
+        "around your table and how many people usually sit at it.",
+        "Take your time, since the prices are the same online and in our shops.",
+        "To sum up, each of them costs the same, and there are enough of both.",
+        "Just tell me which one you prefer, and how many you need.",
+        ANSWER,
+    ]
+)
 READS = [("price_0", {"sku": "SIL-100"}), ("price_1", {"sku": "LAM-200"})]
 REQUEST = "Please order two oak chairs."
 WRITES = [("order", {"sku": "SIL-100", "quantity": 2})]
@@ -28,7 +58,7 @@ def script(body):
     asked = [n for n, message in enumerate(messages) if message["role"] == "user"]
     results = [str(each["content"]) for each in messages[asked[-1] :] if each["role"] == "tool"]
     writes = REQUEST in str(messages[asked[-1]]["content"])
-    calls, answer = (WRITES, ORDERED) if writes else (READS, ANSWER)
+    calls, answer = (WRITES, ORDERED) if writes else (READS, STREAMED if body.get("stream") else ANSWER)
     seen["calls"] += 1
     seen["tools"] = len(body.get("tools", ()))
     if len(results) < len(calls):

@@ -14,12 +14,13 @@ from bench.turns.rig import ROOT, Invalid, Rig
 
 
 def test_a_run_prints_its_table_and_saves_its_figures_and_plot(tmp_path):
-    options = "--contenders recado --rows approval history stream --repeats 1 --seconds 0.01"
+    rows = "streamed approval history stream"
+    options = f"--contenders recado --rows {rows} --repeats 1 --seconds 0.01"
     command = [sys.executable, "-m", "bench.turns", *options.split(), "--out", tmp_path]
     run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     samples = json.loads((tmp_path / "turns.json").read_text())["samples"]
-    assert list(samples) == ["approval", "history", "stream"]
+    assert list(samples) == rows.split()
     assert run.stdout.strip() == table(samples)
     assert (
         "After 40 turns, on SQLite"
@@ -34,7 +35,7 @@ def test_the_right_answer_without_the_work_is_refused():
 
 @pytest.mark.parametrize(
     ("row", "figure", "own", "verdict"),
-    [("memory", "ms", 2, "3.0x | 4x: **missed**"), ("http", "per_second", 45, "5.0x | 4x: met")],
+    [("memory", "ms", 2, "3.0x | 5x: **missed**"), ("http", "per_second", 81, "9.0x | 8x: met")],
 )
 def test_the_ratio_is_against_the_best_peers_median(row, figure, own, verdict):
     others = dict.fromkeys(["p99", "ms", "postgres_ms", "database_kb", "wal_kb"], 1)

@@ -4,6 +4,7 @@ A module's `Contender` is built from a `Setup`, and has these coroutines:
 
     open()                          whatever must precede the first turn
     ask(text, user, conversation)   one turn; returns the text and the conversation's id
+    stream(text, user)              a new conversation's turn; yields its text in pieces
     propose(text, user)             a turn that stops for approval; returns a handle
     approve(handle, user)           reads the pause back, runs the write; returns the text
 

@@ -48,6 +48,14 @@ class Jobs:
     async def reads(self, seconds):
         return await self.timed(seconds, self.turn)
 
+    async def streams(self, seconds):
+        async def listen(user):
+            pieces = [piece async for piece in self.contender.stream(QUESTION, user)]
+            assert len(pieces) > 1, "The answer came in one piece."
+            self.texts["".join(pieces)] += 1
+
+        return await self.timed(seconds, listen)
+
     async def approvals(self, seconds, request):
         async def approve(user):
             before = ran["order"]

@@ -47,6 +47,11 @@ class Contender:
         run = await self.agent.arun(text, user_id=user, session_id=conversation or uuid4().hex)
         return run.content, run.session_id
 
+    async def stream(self, text, user):
+        async for event in self.agent.arun(text, user_id=user, session_id=uuid4().hex, stream=True):
+            if event.event == "RunContent" and event.content:
+                yield event.content
+
     async def propose(self, text, user):
         run = await self.agent.arun(text, user_id=user, session_id=uuid4().hex)
         return run.run_id, run.session_id, run.requirements

@@ -63,6 +63,13 @@ class Contender:
         conversation = conversation or uuid4().hex
         return await self.run({"messages": [("user", text)]}, conversation), conversation
 
+    async def stream(self, text, user):
+        given, config = {"messages": [("user", text)]}, {"configurable": {"thread_id": uuid4().hex}}
+        events = self.graph.astream(given, config, stream_mode="messages", durability="exit")
+        async for message, source in events:
+            if source["langgraph_node"] == "model" and message.content:
+                yield message.content
+
     async def propose(self, text, user):
         return (await self.ask(text, user, None))[1]
 

@@ -16,6 +16,8 @@ from agents import (
 from bench.contenders import INSTRUCTIONS, order
 from bench.contenders.plumbing import Log, openai_client
 
+TEXT = "response.output_text.delta"
+
 
 class Contender:
     def __init__(self, setup):
@@ -44,6 +46,13 @@ class Contender:
     async def ask(self, text, user, conversation):
         conversation = conversation or uuid4().hex
         return (await self.run(text, conversation)).final_output, conversation
+
+    async def stream(self, text, user):
+        with self.session(uuid4().hex) as session:
+            run = Runner.run_streamed(self.agent, text, session=session)
+            async for event in run.stream_events():
+                if event.type == "raw_response_event" and event.data.type == TEXT:
+                    yield event.data.delta
 
     async def propose(self, text, user):
         result = await self.run(text, conversation := uuid4().hex)

@@ -44,6 +44,12 @@ class Contender:
         conversation = conversation or uuid4().hex
         return await self.run(text, conversation), conversation
 
+    async def stream(self, text, user):
+        async with self.agent.run_stream(text) as result:
+            async for piece in result.stream_text(delta=True, debounce_by=None):
+                yield piece
+        self.log.append(uuid4().hex, result.new_messages_json())
+
     async def propose(self, text, user):
         requests, conversation = await self.ask(text, user, None)
         return conversation, requests.approvals[0].tool_call_id

@@ -1,7 +1,7 @@
 """Recado, with every default: gate, audit, review, durable claims and limits."""
 
 from bench.contenders import INSTRUCTIONS, order
-from recado import Assistant, User, anyone, read, write
+from recado import Assistant, Text, User, anyone, read, write
 from recado.models import OpenAIChat
 
 
@@ -23,6 +23,11 @@ class Contender:
     async def ask(self, text, user, conversation):
         reply = await self.assistant.ask(text, conversation, user=User(user))
         return reply.text, reply.conversation
+
+    async def stream(self, text, user):
+        async for event in self.assistant.stream(text, user=User(user)):
+            if isinstance(event, Text):
+                yield event.text
 
     async def propose(self, text, user):
         return (await self.assistant.ask(text, user=User(user))).proposals[0].id

@@ -19,6 +19,7 @@ from bench.turns.soak import soak
 LIBRARY = {
     "memory": library.memory,
     "sqlite": library.sqlite,
+    "streamed": library.streamed,
     "approval": library.approval,
     "tools": library.tools,
     "history": library.history,

@@ -36,17 +36,17 @@ class Worker:
 
     def do(self, job, **arguments):
         figures = self.unchecked(job, **arguments)
-        self.check(figures, arguments["held"] + arguments["timed"] - 1 if job == "history" else 0)
+        held = arguments["held"] + arguments["timed"] - 1 if job == "history" else 0
+        self.check(figures, held=held, streamed=job == "streams")
         return figures
 
-    def check(self, figures, held=0):
+    def check(self, figures, **expected):
         turns, writes = figures["turns"], self.setup.get("writes", False)
         runs = ["order"] if writes else [arguments["sku"] for _, arguments in READS]
         expect(self.name, "the tools' runs", figures.pop("ran"), dict.fromkeys(runs, turns))
         tools = self.setup.get("tools", 10)
-        self.rig.check(
-            self.name, turns, figures.pop("texts"), writes=writes, tools=tools, held=held
-        )
+        texts = figures.pop("texts")
+        self.rig.check(self.name, turns, texts, writes=writes, tools=tools, **expected)
 
 
 def interleaved(rig, row, names, job, arguments, warm_up=None, **setup):
@@ -65,6 +65,11 @@ def memory(rig, names):
 def sqlite(rig, names):
     arguments = {"seconds": rig.options.seconds}
     return interleaved(rig, "sqlite", names, "reads", arguments, stored=True)
+
+
+def streamed(rig, names):
+    arguments = {"seconds": rig.options.seconds}
+    return interleaved(rig, "streamed", names, "streams", arguments, stored=True)
 
 
 def approval(rig, names):

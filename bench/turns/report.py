@@ -59,23 +59,24 @@ def over_http(row, title, times=None):
 
 
 CPU = [
-    Line("memory", "ms", "Two reads, in memory", "ms of CPU", 4),
-    Line("sqlite", "ms", "Two reads, on SQLite", "ms of CPU", 6),
-    Line("approval", "ms", "An approved write, on SQLite", "ms of CPU", 5),
-    Line("tools", "ms", "100 tools, in memory", "ms of CPU", 10),
-    Line("history", "ms", "After 40 turns, on SQLite", "ms of CPU", 12),
+    Line("memory", "ms", "Two reads, in memory", "ms of CPU", 5),
+    Line("sqlite", "ms", "Two reads, on SQLite", "ms of CPU", 8),
+    Line("streamed", "ms", "Two reads, streamed, on SQLite", "ms of CPU", 12),
+    Line("approval", "ms", "An approved write, on SQLite", "ms of CPU", 6),
+    Line("tools", "ms", "100 tools, in memory", "ms of CPU", 16),
+    Line("history", "ms", "After 40 turns, on SQLite", "ms of CPU", 20),
 ]
 LINES = [
     *CPU,
-    *over_http("http", "HTTP on PostgreSQL", 4),
-    *over_http("stream", "HTTP, streamed", 4),
+    *over_http("http", "HTTP on PostgreSQL", 8),
+    *over_http("stream", "HTTP, streamed", 8),
     *over_http("write", "HTTP, an approved write"),
     Line("open", "mb", "2,000 turns at once", "peak MB", under=300),
     Line("open", "errors", "…failed", "turns", under=1),
     Line("open", "seconds", "…until the last answer", "s"),
-    Line("cold", "seconds", "Cold start, until built", "s of CPU", 2),
+    Line("cold", "seconds", "Cold start, until built", "s of CPU"),
     Line("cold", "mb", "…memory", "MB", 1),
-    Line("first", "seconds", "Cold start, until the first answer", "s of CPU"),
+    Line("first", "seconds", "Cold start, until the first answer", "s of CPU", 2),
     Line("first", "mb", "…memory", "MB"),
 ]
 

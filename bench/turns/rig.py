@@ -9,7 +9,7 @@ import urllib.request
 from collections import Counter, deque
 from pathlib import Path
 
-from bench.model_server import ANSWER, ORDERED, READS, WRITES
+from bench.model_server import ANSWER, ORDERED, READS, STREAMED, WRITES
 
 ROOT = Path(__file__).parents[2]
 QUIET = {
@@ -78,7 +78,8 @@ class Rig:
 
     def check(self, who, turns, texts, *, writes=False, tools=10, held=0, streamed=False):
         """Every turn gave the answer, and the model saw all the tools, results and history."""
-        seen, (calls, answer) = self.seen(), (WRITES, ORDERED) if writes else (READS, ANSWER)
+        calls, answer = (WRITES, ORDERED) if writes else (READS, STREAMED if streamed else ANSWER)
+        seen = self.seen()
         wrong = [text for text in texts if not text.endswith(answer)]
         expect(who, "the wrong answers", wrong, [])
         expect(who, "the answers", sum(texts.values()), turns)
