@@ -15,7 +15,7 @@ from collections import Counter
 from aiohttp import web
 from pydantic_core import from_json
 
-ANSWER = "The oak chair costs 89.90 and 12 are in stock. Your last order arrives on Tuesday."
+ANSWER = "The oak chair costs 89.90 and 12 are in stock. The lamp has the same price and stock."
 STREAMED = " ".join(
     [
         "Here is what I found for the two products that you asked about.",
@@ -58,7 +58,9 @@ def script(body):
     asked = [n for n, message in enumerate(messages) if message["role"] == "user"]
     results = [str(each["content"]) for each in messages[asked[-1] :] if each["role"] == "tool"]
     writes = REQUEST in str(messages[asked[-1]]["content"])
-    calls, answer = (WRITES, ORDERED) if writes else (READS, STREAMED if body.get("stream") else ANSWER)
+    calls, answer = (
+        (WRITES, ORDERED) if writes else (READS, STREAMED if body.get("stream") else ANSWER)
+    )
     seen["calls"] += 1
     seen["tools"] = len(body.get("tools", ()))
     if len(results) < len(calls):
