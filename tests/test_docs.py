@@ -45,9 +45,9 @@ def test_the_readmes_example_is_short_and_moves_the_delivery(tmp_path):
 
 
 def test_the_tutorial_works_when_it_is_followed_step_by_step(tmp_path):
-    first, shop, trial, capped, reconcile, drills = blocks(TUTORIAL)
+    first, shop, trial, capped, reconcile, drills, model = blocks(TUTORIAL)
     file = tmp_path / "shop.py"
-    check = ["-c", "from recado.cli import app; app()", "check", "shop:assistant", "--strict"]
+    check = ["-c", "from recado.cli import app; app()", "check", "shop:actions", "--strict"]
 
     def python(*arguments, code=0):
         command = [sys.executable, *arguments]
@@ -63,10 +63,16 @@ def test_the_tutorial_works_when_it_is_followed_step_by_step(tmp_path):
     python(file)
 
     shop = re.sub(r"@write.*?\n\n", capped + "\n", shop, count=1, flags=re.DOTALL)
-    file.write_text(shop.replace("assistant = ", reconcile + "assistant = "), "utf-8")
+    before, _, _ = shop.partition("actions = ")
+    file.write_text(shop.replace(before, before + reconcile), "utf-8")
     (tmp_path / "test_shop.py").write_text(drills, "utf-8")
     python(*check)
-    python("-m", "pytest")
+    assert " passed" in python("-m", "pytest", "--disable-plugin-autoload", "-p", "pytest_recado")
+
+    ask = 'print(assistant.sync.ask("Refund 20 on the table", user=User("ana")).text)'
+    prelude = f'{PRELUDE}script = Scripted(call("refund", order="A-1", amount=20))\n'
+    file.write_text(prelude + before + reconcile + model + ask, "utf-8")
+    assert python(file) == "Refund $20 on the oak table?\n"
 
 
 @pytest.mark.parametrize(
