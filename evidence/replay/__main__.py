@@ -41,7 +41,7 @@ def score(recordings: Path, number: int, trial: str) -> tuple[int, int]:
 
 def main(recordings: str, *words: str) -> None:
     floors = tomllib.loads((OWN / "floors.toml").read_text("utf-8"))
-    chosen = [n for n, part in enumerate(PARTS) if not words or any(w in part.name for w in words)]
+    chosen = [n for n, part in enumerate(PARTS) if not words or part.name in words]
     failures = []
     print(f"| Part | {' | '.join(TRIALS)} |\n{'|---' * (len(TRIALS) + 1)}|")
     with ProcessPoolExecutor() as pool:
