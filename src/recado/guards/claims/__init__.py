@@ -7,7 +7,7 @@ look for their support (`support`), and codes and addresses are looked up (`grou
 from dataclasses import dataclass
 from functools import cached_property
 
-from recado.guards.claims.detection import asserted, claim_of
+from recado.guards.claims.detection import asserted, claim_of, score_of
 from recado.guards.claims.evidence import Attempt, Evidence, Read
 from recado.guards.claims.grounding import Grounding
 from recado.guards.claims.support import Support
@@ -78,7 +78,7 @@ class ReplyReview:
 
     def _is_unsupported(self, tokens: list[str], language: Language) -> bool:
         tokens = asserted(tokens, language)
-        score = language.claims.score(tokens)
+        score = score_of(tokens, language)
         if score <= _WHEN_DUE:
             return False
         support = self._support[language]

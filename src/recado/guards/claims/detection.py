@@ -8,6 +8,8 @@ from recado.lang import Language
 from recado.lang.tokens import MARKS, plain
 from recado.lang.vocabulary import ActionWord, Vocabulary
 
+_HEAD = 6  # Tokens.
+_HOPELESS, _PLAIN = -4.0, 1.0  # Log odds.
 _HEDGES = ("conditions", "accented_conditions", "negations")
 _CLAUSE_STARTS = frozenset(",;:.—–¿")
 
@@ -65,6 +67,14 @@ def _question_start(words: list[str], lists: Vocabulary) -> int:
 @cache
 def _hedging_words(language: Language) -> frozenset[str]:
     return frozenset("?").union(*(language.words[name].first_words for name in _HEDGES))
+
+
+def score_of(tokens: list[str], language: Language) -> float:
+    """The log odds of a claim. A long tail of details mustn't outweigh a report at the start."""
+    score = language.claims.score(tokens)
+    if len(tokens) > _HEAD + 2 and _HOPELESS < score < _PLAIN:
+        return max(score, language.claims.score([*tokens[:_HEAD], "."]) - _PLAIN - 1)
+    return score
 
 
 def claim_of(tokens: list[str], language: Language) -> Claim:
