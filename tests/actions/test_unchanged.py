@@ -1,11 +1,16 @@
 """With no `version=`, a resource's own data must be as it was when it was proposed."""
 
+from collections import deque
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from fractions import Fraction
+from functools import reduce
+from ipaddress import ip_address
+from queue import Queue
 from typing import Annotated
 
 import pytest
-from pydantic import BaseModel
+from pydantic import AnyUrl, BaseModel, SecretStr
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from recado import Resource, anyone, write
@@ -110,3 +115,32 @@ async def test_a_time_that_was_the_present_is_still_compared(world):
     proposal = await proposed(await world.open_actions(paying(dict, lambda id: dict(data))), ANA)
     data["due"] = datetime(2040, 1, 1, tzinfo=UTC)
     assert states(await world.approve(proposal)) == ["stale"]
+
+
+class Payee:
+    def __init__(self, number):
+        self.number = number
+
+
+HELD = {
+    "an object": Payee,
+    "a deque": lambda n: deque([n]),
+    "an address": ip_address,
+    "a fraction": lambda n: Fraction(n, 7),
+    "a URL": lambda n: AnyUrl(f"https://pay.example/{n}"),
+    "a secret": lambda n: SecretStr(str(n)),
+    "deep JSON": lambda n: reduce(lambda inner, _: {"in": inner}, range(20), n),
+    "beside the time": lambda n: {"number": n, "loaded_at": datetime.now(UTC).isoformat()},
+    "beside a client": lambda n: [n, Queue()],
+}
+
+
+@pytest.mark.parametrize("held", HELD)
+async def test_a_change_is_noticed_in_whatever_a_field_holds(world, held):
+    numbers = [1]
+    actions = await world.open_actions(paying(dict, lambda id: {"to": HELD[held](numbers[-1])}))
+    proposal = await proposed(actions, ANA)
+    numbers.append(2)
+    reply = await actions.approve(proposal.id, user=ANA)
+    assert states(reply) == ["stale"]
+    assert states(await actions.approve(reply.proposals[0].id, user=ANA)) == ["succeeded"]
