@@ -19,7 +19,7 @@ LAYERS = [
     "api guest",
     "guards",
     "chat",
-    "actions ownership",
+    "actions ownership programs",
     "models store",
     "tools",
     "lang",

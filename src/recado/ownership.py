@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from recado import programs
 from recado.errors import ConfigError, StoreError
 from recado.store import Store, Tx, owners
 from recado.tools.bound import BoundTool
@@ -29,22 +30,22 @@ class Program:
 
     names: dict[str, Any]  # Its globals.
     file: Path | None  # A notebook has none.
+    script: Path | None  # Whose top level led here. Several may use one factory in `file`.
 
     @classmethod
     def calling(cls) -> "Program":
         frame = sys._getframe()
         while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "recado":
             frame = frame.f_back
-        file = frame.f_globals.get("__file__")
-        is_real = isinstance(file, str) and not file.startswith("<")
-        return cls(frame.f_globals, Path(file).absolute() if is_real and file else None)
+        file = programs.file_of(frame.f_globals)
+        return cls(frame.f_globals, file, programs.script_above(frame) or file)
 
     def default_store(self) -> Path:
         """Beside the program or, if that is installed or read-only, in the user's state folder."""
         if self.file is None:
             return Path(FILE).absolute()
         beside = self.file.resolve().with_name(FILE)
-        installed = {"site-packages", "dist-packages"}.intersection(beside.parts)
+        installed = programs.is_installed(beside)
         if beside.exists() or (not installed and os.access(beside.parent, os.W_OK)):
             return beside
         state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
@@ -81,6 +82,8 @@ async def enter(
     now = {
         "file": program.file and program.file.name,
         "tools": sorted({*tools, *(each.signature for each in tools.values())}),
+        "script": program.script and str(program.script),
+        "sources": programs.sources(tools, program.script),
     }
 
     def check(tx: Tx) -> bool:
@@ -124,13 +127,16 @@ def _require_same_program(
                 raise ConfigError(
                     f"This store's unnamed rows now belong to name={name!r}. Pass a name=."
                 )
-    elif (then := known[""].program) and then["file"] != now["file"]:
-        # The default store is nobody's choice, so a file that is still there is enough.
-        file = by_default and by_default.file
-        is_neighbour = file and then["file"] and file.with_name(then["file"]).exists()
-        if is_neighbour or _are_apart(then, now):
+    elif then := known[""].program:
+        is_moved = then["file"] != now["file"]
+        # The default store is nobody's choice, so a file that still makes an assistant is enough.
+        file = by_default and is_moved and then["file"] and by_default.file
+        is_neighbour = file and programs.makes_an_assistant(file.with_name(then["file"]))
+        is_apart = then.get("script") != now["script"] and _are_apart(then, now)
+        if is_neighbour or is_apart or programs.stands_beside(then, now):
+            where = then.get("script") or then["file"] or "a notebook"
             raise ConfigError(
-                f"This store belongs to an unnamed assistant in {then['file'] or 'a notebook'}. "
+                f"This store belongs to an unnamed assistant in {where}. "
                 f"{_GIVE_NAMES} If this is that assistant, give it a name= and run {_ADOPT}."
             )
 

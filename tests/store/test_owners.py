@@ -39,8 +39,9 @@ def program(tmp_path, monkeypatch):
         (tmp_path / folder).mkdir()
     monkeypatch.chdir(tmp_path / "elsewhere")
 
-    def load(name="a.py", options="", more=""):
-        (file := tmp_path / "app" / name).write_text(PROGRAM.format(options=options) + more)
+    def load(name="a.py", options="", more="", does="Pay."):
+        (file := tmp_path / "app" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(PROGRAM.format(options=options).replace("Pay.", does) + more)
         return runpy.run_path(str(file))["attempt"]
 
     return load
@@ -106,6 +107,48 @@ def test_another_unnamed_program_is_refused_the_default_store(program, tmp_path)
         program("b.py")()
     (tmp_path / "app" / "a.py").unlink()  # So it was only renamed.
     assert program("b.py")() == "blocked"
+
+
+@pytest.mark.parametrize("files", [("a.py", "b.py"), ("shop/app.py", "clinic/app.py")])
+def test_another_unnamed_program_with_a_like_tool_is_refused_a_chosen_store(program, files):
+    chosen = ", store='sqlite:///shared.db'"
+    program(files[0], chosen)()
+    with pytest.raises(ConfigError, match="name="):
+        program(files[1], chosen, does="Pay a doctor.")()
+    assert program(files[0], chosen)() == "blocked"
+
+
+@pytest.mark.parametrize(("file", "does"), [("2/a.py", "Pay now."), ("2/b.py", "Pay.")])
+def test_a_release_in_a_new_folder_keeps_its_store(program, file, does):
+    chosen = ", store='sqlite:///shared.db'"
+    program("1/a.py", chosen)()
+    assert program(file, chosen, does=does)() == "blocked"
+
+
+def test_an_assistant_that_moves_out_of_a_file_keeps_the_default_store(program, tmp_path):
+    program()()
+    (tmp_path / "app" / "a.py").write_text("from b import actions")
+    assert program("b.py")() == "blocked"
+
+
+def test_two_programs_that_share_a_factory_are_refused_one_store(program, tmp_path, monkeypatch):
+    (tmp_path / "app" / "factory.py").write_text(
+        "import recado\ndef make(tools): return recado.Actions(tools=tools)"
+    )
+    monkeypatch.syspath_prepend(tmp_path / "app")
+    made = "from factory import make\nactions = make([pay])"
+    program(more=made)()
+    with pytest.raises(ConfigError, match="name="):
+        program("b.py", more=made)()
+
+
+def test_another_unnamed_program_with_the_same_tools_is_refused_the_default_store(
+    program, tmp_path, monkeypatch
+):
+    program("first.py")()
+    monkeypatch.syspath_prepend(tmp_path / "app")
+    with pytest.raises(ConfigError, match="name="):
+        program("b.py", more="from first import pay\nactions = Actions(tools=[pay])")()
 
 
 def test_two_unnamed_assistants_in_one_module_are_refused_the_default_store(program):
