@@ -65,7 +65,7 @@ async def main(store: str) -> None:
         for sql in [*fills, RESOURCES, "ANALYZE"]:
 
             def run(tx: Tx, sql: str = sql) -> None:
-                tx.run(Statement(text(sql)))
+                tx.rows(Statement(text(sql)))
 
             await actions.runtime.store.write(run)
         print("| Filter | Turns | Median ms |\n|---|---|---|")
