@@ -15,6 +15,7 @@ from pydantic import Field
 
 from recado import (
     Assistant,
+    Cap,
     Day,
     Effect,
     Limits,
@@ -25,6 +26,7 @@ from recado import (
     User,
     anyone,
     read,
+    requester,
     write,
 )
 from recado.server import JWT, create_app
@@ -91,6 +93,16 @@ class Shop:
         async def refund(amount: int) -> None:
             self.effects.append(amount)
 
+        caps = [Cap(100, of="amount", beyond=supervisor)]
+
+        @write(allow=anyone, confirm="Credit ${amount}?", done="Credited.", caps=caps)
+        async def credit(amount: int) -> None:
+            self.effects.append(amount)
+
+        @write(allow=anyone, confirm="Wire it?", approver=[requester, supervisor, supervisor])
+        async def wire() -> None:
+            self.effects.append("wired")
+
         @write(allow=anyone, confirm="Pack it?")
         async def pack(label: str, count: int, gift: bool, extras: list[str]) -> None:
             self.effects.append((label, count, gift, extras))
@@ -123,7 +135,7 @@ class Shop:
         @write(allow=lambda user: False)
         async def close() -> None: ...
 
-        self.tools = [price, move, refund, pack, pay, export, close]
+        self.tools = [price, move, refund, pack, pay, export, close, credit, wire]
 
 
 class Pause:

@@ -85,13 +85,20 @@ def buttons(message):
     return {each["text"]["text"]: each for row in rows for each in row}
 
 
-def click(message, label, account, team="T1"):
+def click(message, label, account, team="T1", typed=None):
     """The body of a `block_actions` request."""
     payload = {
         "type": "block_actions",
         "team": {"id": "T1"},
         "user": {"id": account, "team_id": team},
         "container": {"type": "message", "message_ts": message["ts"], "channel_id": CHANNEL},
+        "state": {
+            "values": {
+                it["block_id"]: {it["element"]["action_id"]: {"value": typed}}
+                for it in message["blocks"]
+                if it["type"] == "input"
+            }
+        },
         "actions": [buttons(message)[label] | {"action_ts": f"{time.time():.6f}"}],
     }
     return urlencode({"payload": json.dumps(payload)})

@@ -9,7 +9,7 @@ import pytest
 from aiohttp.test_utils import TestServer
 from slack_sdk.web.async_client import AsyncWebClient
 
-from recado import ConfigError
+from recado import Cap, ConfigError
 from recado.server import create_app
 from recado.slack import Slack
 from tests.kit import ANA, BOB, BOSS, TUESDAY, Pause, supervisors, until
@@ -38,7 +38,7 @@ class Team(mock.Workspace):
 async def start(world):
     async with contextlib.AsyncExitStack() as stack:
 
-        async def started(opening="open", **options):
+        async def started(opening="open", tool=(), **options):
             team = Team()
             server = await stack.enter_async_context(TestServer(team.app))
             client = AsyncWebClient(TOKEN, base_url=str(server.make_url("/api/")))
@@ -46,7 +46,7 @@ async def start(world):
             usual = {"channel": CHANNEL, "user": lambda *account: ACCOUNTS.get(account)}
             slack = Slack(token=client, signing_secret=SECRET, **usual | options)
             team.assistant = await getattr(world, opening)(
-                tool={"approver": supervisors}, inbox=slack
+                tool=dict(tool) or {"approver": supervisors}, inbox=slack
             )
             stack.push_async_callback(world.close)
             app = create_app(team.assistant, auth=AUTH)
@@ -116,6 +116,19 @@ async def test_whoever_clicks_second_is_told_so_in_the_teams_language(world, sta
     await team.send(late)
     await until(lambda: team.ephemeral)
     assert ([account for account, _ in team.ephemeral], world.courier.sent) == (["UMAR"], [])
+
+
+async def test_the_message_shows_the_cap_and_who_approved_and_takes_a_reason(world, start):
+    caps = [Cap(0, beyond=supervisors)]
+    team = await start(tool={"approver": supervisors, "caps": caps})
+    proposal, message = await team.ask()
+    assert (await world.assistant.proposal(proposal.id, user=BOSS)).caps[0].text in words(message)
+    await team.send(click(message, "Approve", "UBOSS"))
+    await until(lambda: "Approved by boss · Awaiting supervisors" in words(message))
+    await team.send(click(message, "Reject", "UMAR", typed="Too <b>late</b>"))
+    await until(lambda: "Too &lt;b&gt;late" in words(message))
+    assert (await world.assistant.proposal(proposal.id, user=ANA)).reason == "Too <b>late</b>"
+    assert (team.ephemeral, world.courier.sent) == ([], [])
 
 
 @pytest.mark.parametrize("fault", ["lose_answer", "limited"])

@@ -3,7 +3,7 @@
 import { html, LitElement, nothing } from "lit";
 import { passing, persist } from "../shared/api.js";
 import base from "../shared/base.css";
-import { decidedBy, lostRace } from "../shared/decision.js";
+import { approvals, decidedBy, lostRace, stage } from "../shared/decision.js";
 import { alert, define, emit, holdHeight, icon, releaseHeight, tone } from "../shared/parts.js";
 import { isolated } from "../shared/words.js";
 import sheet from "./card.css";
@@ -45,6 +45,12 @@ class Card extends LitElement {
     return this.form?.isChanged(this.#formElement) ? this.#amend() : null;
   }
 
+  /** As its button does, unless the user is choosing something else. Settles with the answer. */
+  approve() {
+    const free = this.proposal.state === "pending" && !this.form && !this.choice;
+    return free && this.#decide("approve", "approve");
+  }
+
   connectedCallback() {
     super.connectedCallback();
     this.requestUpdate();
@@ -57,7 +63,7 @@ class Card extends LitElement {
 
   willUpdate(changed) {
     const before = changed.get("proposal");
-    const moved = before && before.state !== this.proposal.state;
+    const moved = before && stage(before) !== stage(this.proposal);
     const sending = !this.form && (this.choice || this.problem);
     if (this.listed && this.hasUpdated && (moved || sending)) holdHeight(this.#card);
     if (moved && (this.listed || this.#tried)) this.#readDetails();
@@ -93,10 +99,15 @@ class Card extends LitElement {
 
   render() {
     const say = this.#say;
-    const { state, summary, receipt, requester, created_at, confirmable } = this.proposal;
+    const { state, summary, receipt, requester, created_at, confirmable, approved_by, caps } =
+      this.proposal;
     const pending = state === "pending";
     const look = this.past ? "past" : tone(state);
-    const decides = confirmable || !this.#own;
+    const decides = confirmable || !(this.#own || approved_by.includes(this.api.user.id));
+    const notes = [
+      ...(pending ? caps.map((each) => each.text) : []),
+      approvals(say, this.proposal),
+    ];
     const title = this.past ? "proposed" : pending ? (decides ? "yours" : "theirs") : state;
     const brief = this.past || pending || state === "superseded";
     const lost = !pending && !this.past && lostRace(this.details, this.api.user, this.#tried);
@@ -129,6 +140,7 @@ class Card extends LitElement {
         <p id="words" dir="auto" .textContent=${brief ? summary : receipt}></p>
         ${brief || receipt.includes(summary) ? nothing : html`<small dir="auto" .textContent=${summary}></small>`}
         ${this.#own ? nothing : html`<small>${say("asked_by", isolated(requester.id))} · ${say.moment(created_at)}</small>`}
+        ${this.past ? nothing : notes.map((text) => (text ? html`<small dir="auto" .textContent=${text}></small>` : nothing))}
         ${look === "uncertain" || state === "running" ? html`<small>${say("updates")}</small>` : nothing}
         ${pending ? [this.form ? this.#form(say) : this.#buttons(say, decides), this.#trouble(say)] : nothing}
       </div>
@@ -151,11 +163,16 @@ class Card extends LitElement {
       html`<button class=${style} ?disabled=${this.#isOff(label)} @click=${once(act)}>
         ${this.choice?.label === label ? icon("working") : nothing} ${say(label)}
       </button>`;
-    const no = decides ? "reject" : "withdraw";
+    const no = decides || !this.#own ? "reject" : "withdraw";
+    const reject = () => {
+      const reason = this.renderRoot.querySelector(".why")?.value.trim().toWellFormed();
+      this.#decide(no, "reject", reason ? { reason } : {});
+    };
     const editable = this.#own && Object.keys(this.proposal.arguments).length;
     return html`<div class="row">
       ${decides ? button("approve", "primary", () => this.#decide("approve", "approve")) : nothing}
-      ${button(no, "", () => this.#decide(no, "reject"))}
+      ${button(no, "", reject)}
+      ${this.#own ? nothing : html`<input class="why" maxlength="2000" aria-label=${say("why_reject")} placeholder=${say("why_reject")} />`}
       ${editable ? button("edit", "quiet edit", () => this.#edit()) : nothing}
     </div>`;
   }
@@ -207,7 +224,10 @@ class Card extends LitElement {
       this.#tried = DECISIONS[verb];
       try {
         const reply = await this.api.post(`proposals/${id}/${verb}`, body, patience);
-        if (reply.proposals.some((each) => each.id === id)) this.problem = this.#refusal(reply);
+        const left = reply.proposals.find((each) => each.id === id);
+        // An approval that counted, and isn't the last, can't lose a race afterwards.
+        if (verb === "approve" && left?.approved_by.includes(this.api.user.id)) this.#tried = null;
+        else if (left) this.problem = this.#refusal(reply);
       } catch (problem) {
         if (problem.status !== 409) throw problem; // Else the card will show what came first.
       }

@@ -234,6 +234,7 @@ class Chat extends LitElement {
     return html`<div class="log">
       ${earlier === null ? nothing : html`<button class="quiet earlier" @click=${this.#showEarlier}>${say("earlier")}</button>`}
       ${guard([items, say, talk.calls.size, this.showCalls], () => repeat(items, (item) => item.key, show))}
+      ${this.#approveAllButton(say, talk)}
       ${turn && !stored ? bubble(say, { role: "user", text: turn.text }) : nothing}
       ${
         underWay
@@ -243,6 +244,28 @@ class Chat extends LitElement {
           : nothing
       }
     </div>`;
+  }
+
+  #approveAllButton(say, talk) {
+    const mine = ({ role, proposal }) =>
+      role === "proposal" && proposal.state === "pending" && proposal.confirmable;
+    const ids = talk.transcript.items.filter(mine).map((item) => item.id);
+    const press = (event) => event.detail > 1 || this.#approveAll(ids);
+    return ids.length > 1 && !talk.turn
+      ? html`<button class="primary all" @click=${press}>${say("approve_all", ids.length)}</button>`
+      : nothing;
+  }
+
+  /** Card by card, so that a later choice still holds. It stops at the first that doesn't succeed. */
+  async #approveAll(ids) {
+    const cards = [...this.renderRoot.querySelectorAll("recado-card")];
+    for (const id of ids) {
+      const card = cards.find((each) => each.proposal.id === id);
+      if (!this.#ready || !card.isConnected) return;
+      await card.approve();
+      await this.updateComplete;
+      if (card.proposal.state !== "succeeded") return;
+    }
   }
 
   #notice(say, talk) {

@@ -65,7 +65,7 @@ export class Talk {
   /** `choices` were made on cards, and go first. The message can't then approve what they change. */
   async send(text, choices) {
     const after = this.transcript.items.findLast((item) => item.role === "user")?.at ?? 0;
-    const shown = choices.length ? "" : this.transcript.shown;
+    const shown = choices.length ? [] : this.transcript.shown;
     const turn = { key: newKey(), text, after, shown, sent: Date.now() };
     this.problem = null;
     this.#sending = new AbortController();
@@ -76,7 +76,7 @@ export class Talk {
 
   /** The user has since chosen on this proposal's card, so a message about it isn't sent. */
   takeBack(proposal) {
-    if (this.turn?.shown === proposal && this.#sending && !this.stored) this.giveUp();
+    if (this.turn?.shown.includes(proposal) && this.#sending && !this.stored) this.giveUp();
   }
 
   /** Called when the user asks to try again, which makes an old message a fresh one. */

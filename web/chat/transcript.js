@@ -25,11 +25,11 @@ export class Transcript {
     this.#add(page, page.settled);
   }
 
-  /** The id of the proposal that a typed yes or no would be about, or "". */
+  /** The ids of the proposals that a typed yes or no would be about. */
   get shown() {
     const pending = this.items.filter((item) => item.proposal?.state === "pending");
     const meant = pending.filter((item) => item.proposal.confirmable || item === this.items.at(-1));
-    return meant.length === 1 ? meant[0].proposal.id : "";
+    return meant.map((item) => item.id);
   }
 
   #add(page, proposals) {
@@ -70,11 +70,15 @@ export class Transcript {
       .filter((each) => time(each.created_at) < line.at)
       .filter((each) => !(this.#lines.get(`receipt ${each.id}`)?.at < line.at))
       .sort((a, b) => (a.id < b.id ? 1 : -1));
-    const last = (text) => waiting.find((it) => `\n${text}`.endsWith(`\n${it.summary}`));
+    const last = (text) => waiting.find((it) => lastAsked(text, it) >= 0);
     const cut = last(line.text) ? line.text.length : Math.max(0, line.text.lastIndexOf("\n"));
     const again = [];
     let text = line.text.slice(0, cut);
-    for (let found; (found = last(text)); text = text.slice(0, -found.summary.length - 1))
+    for (
+      let found;
+      (found = last(text));
+      text = text.slice(0, Math.max(0, lastAsked(text, found) - 1))
+    )
       again.unshift(...waiting.splice(waiting.indexOf(found), 1).map((it) => it.id));
     // The same words may as well be those of a new proposal.
     const anew = (id) => {
@@ -88,15 +92,15 @@ export class Transcript {
 
 /** A reply begins with the summaries of its proposals. Those are shown as cards, not as prose. */
 export function prose(text, proposals) {
-  const wordings = [...proposals].map((each) =>
-    each.confirmable ? each.summary : `“${each.summary}”`,
-  );
   for (;;) {
-    const ends = wordings.map((words) => {
-      const start = text.indexOf(words);
-      const leads =
-        start === 0 || (words[0] === "“" && start > 0 && /^.*: $/.test(text.slice(0, start)));
-      return leads && (text[start + words.length] ?? "\n") === "\n" ? start + words.length : 0;
+    const ends = [...proposals].flatMap((each) => {
+      const quoted = text.indexOf(`“${each.summary}”`);
+      return [
+        text.startsWith(each.summary) ? lineEnd(text, each.summary.length, each) : 0,
+        quoted > 0 && /^.*: $/.test(text.slice(0, quoted))
+          ? lineEnd(text, quoted + each.summary.length + 2, each)
+          : 0,
+      ];
     });
     const end = Math.max(0, ...ends);
     if (!end) return text;
@@ -104,8 +108,21 @@ export function prose(text, proposals) {
   }
 }
 
+/** Where a request's words end, or 0 if more follows them. A cap adds its own to the line. */
+function lineEnd(text, at, { caps }) {
+  const [rest] = text.slice(at).split("\n", 1);
+  return !rest || caps.length ? at + rest.length : 0;
+}
+
+/** Where a proposal's request begins, if the text ends with it. Otherwise -1. */
+function lastAsked(text, proposal) {
+  const at = `\n${text}`.lastIndexOf(`\n${proposal.summary}`);
+  return at >= 0 && lineEnd(text, at + proposal.summary.length, proposal) === text.length ? at : -1;
+}
+
 const keyOf = (line) => `${line.role} ${line.proposal ?? line.at}`;
-const version = (item) => `${item.key} ${item.at} ${item.past || item.proposal?.state}`;
+const version = (item) =>
+  `${item.key} ${item.at} ${item.past || item.proposal?.state} ${item.proposal?.awaiting}`;
 
 /** In milliseconds, with the microseconds that `Date` drops. */
 const time = (iso) => Date.parse(iso) + Number(`0.${iso.match(/\.\d{3}(\d+)/)?.[1] ?? 0}`);

@@ -65,10 +65,14 @@ class Briefing extends View {
           ><small>${say.moment(each.created_at)}</small></span
         >${badge(say, each.state)}
       </li>`;
+    const reasons = [rule, ...this.proposal.caps.map((each) => each.text)].filter(Boolean);
     const note = (name) => html`<small>${say(name)}</small>`;
     return [
       part(say("their_words", who), said.length ? said.map(words) : note("no_words")),
-      part(say("why_you"), html`<p dir="auto">${rule ?? say("why_rule")}</p>`),
+      part(
+        say("why_you"),
+        (reasons.length ? reasons : [say("why_rule")]).map((it) => html`<p dir="auto">${it}</p>`),
+      ),
       resources?.length === 0
         ? nothing
         : part(say("concerns"), resources?.map(resource) ?? note("no_resources")),

@@ -2,6 +2,7 @@
 
 import { html, nothing } from "lit";
 import { repeat } from "lit/directives/repeat.js";
+import { stage } from "../shared/decision.js";
 import { alert, define, empty, icon, loading } from "../shared/parts.js";
 import { View } from "./view.js";
 
@@ -42,7 +43,9 @@ class Queue extends View {
           page = await this.api.page(page.next.replace(/\blimit=\d+/, "limit=500"));
         }
       // A list may be older than a row that was just decided, so it only says what to read.
-      const changed = waiting.filter(({ id, state }) => listed.get(id)?.state !== state);
+      const changed = waiting.filter(
+        (it) => !listed.has(it.id) || stage(listed.get(it.id)) !== stage(it),
+      );
       await Promise.all(changed.slice(0, AT_ONCE).map(({ id }) => this.#reread(id)));
     });
     this.#syncing = false;

@@ -115,6 +115,14 @@ function describe(say, each, automatic, refusals) {
       title: say(automatic ? "step_auto" : "step_executing"),
       why: by,
     };
+  if (event === "approved")
+    return {
+      look: "pending",
+      picture: "person",
+      title: say("step_approved"),
+      why: join(by, cause(say, detail)),
+    };
+  if (event === "over_cap") return { look: "pending", title: say("step_over_cap"), why: detail };
   if (OUTCOMES.includes(event)) {
     const look = tone(event);
     return {

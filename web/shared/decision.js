@@ -13,3 +13,23 @@ export function decidedBy(say, details, user) {
 export const lostRace = (details, user, tried) =>
   Boolean(tried && details?.decision) &&
   (details.decision !== tried || details.decided_by !== user.id);
+
+/** It differs whenever a card would say something else. */
+export const stage = (proposal) =>
+  JSON.stringify([proposal.state, proposal.approved_by, proposal.caps.map((each) => each.text)]);
+
+/** Who has approved and who is awaited, where it takes more than one. */
+export function approvals(say, { approved_by, awaiting, requester }) {
+  if (approved_by.length + awaiting.length < 2) return "";
+  const list = (names) => new Intl.ListFormat(say.language).format(names.map(isolated));
+  const person = (rule) =>
+    rule === "requester"
+      ? requester.id
+      : say.or(`rule_${rule}`, rule.replace(/^is_/, "").replaceAll("_", " "));
+  return [
+    approved_by.length && say("approved_by", list(approved_by)),
+    awaiting.length && say("awaited", list(awaiting.map(person))),
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}

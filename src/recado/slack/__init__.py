@@ -37,6 +37,7 @@ class _Click:
     account: str
     channel: str
     at: str
+    reason: str | None
 
 
 class Slack:
@@ -92,7 +93,7 @@ class Slack:
             return 401
         try:
             click = _click_in(body)
-        except (ValueError, LookupError, TypeError):
+        except (ValueError, LookupError, TypeError, AttributeError):
             return 400
         if click:
             actions = assistant.actions if isinstance(assistant, Assistant) else assistant
@@ -133,10 +134,13 @@ class Slack:
         user = await _ask(self._user, click.team, click.account)
         if not isinstance(user, User):
             return self._say("problem_403")
-        decide = assistant.approve if click.verb == "approve" else assistant.reject
-        reply = await decide(click.proposal, user=user, key=f"slack:{click.proposal}:{click.at}")
-        still_pending = any(each.id == click.proposal for each in reply.proposals)
-        return reply.text if still_pending else None
+        id, key = click.proposal, f"slack:{click.proposal}:{click.at}"
+        if click.verb == "approve":
+            reply = await assistant.approve(id, user=user, key=key)
+        else:
+            reply = await assistant.reject(id, user=user, key=key, reason=click.reason)
+        held = any(it.id == id and user.id not in it.approved_by for it in reply.proposals)
+        return reply.text if held else None
 
 
 def _click_in(body: bytes) -> _Click | None:
@@ -149,7 +153,7 @@ def _click_in(body: bytes) -> _Click | None:
     account = payload["user"]
     team = account["team_id"] if "team_id" in account else payload["team"]["id"]
     channel = payload["container"]["channel_id"]
-    return _Click(verb, action["value"], team, account["id"], channel, action["action_ts"])
+    return _Click(verb, action["value"], team, account["id"], channel, action["action_ts"], blocks.reason_in(payload))
 
 
 async def _ask(function: Callable[..., Any], *values: Any) -> Any:
