@@ -3,7 +3,8 @@
 import { html, nothing } from "lit";
 import { live } from "lit/directives/live.js";
 
-const OUTCOMES = `succeeded failed uncertain rejected expired stale handoff refused denied not_found
+const OUTCOMES =
+  `succeeded failed uncertain rejected expired stale handoff refused over_cap denied not_found
   invalid_arguments blocked unavailable error answered`.split(/\s+/);
 const STOPS = "model_calls tool_calls seconds tokens cost no_progress model_unreachable".split(" ");
 

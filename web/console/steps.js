@@ -122,7 +122,7 @@ function describe(say, each, automatic, refusals) {
       title: say("step_approved"),
       why: join(by, cause(say, detail)),
     };
-  if (event === "over_cap") return { look: "pending", title: say("step_over_cap"), why: detail };
+  if (event === "over_cap") return { look: "pending", title: say("over_cap"), why: detail };
   if (OUTCOMES.includes(event)) {
     const look = tone(event);
     return {

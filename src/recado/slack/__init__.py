@@ -153,7 +153,15 @@ def _click_in(body: bytes) -> _Click | None:
     account = payload["user"]
     team = account["team_id"] if "team_id" in account else payload["team"]["id"]
     channel = payload["container"]["channel_id"]
-    return _Click(verb, action["value"], team, account["id"], channel, action["action_ts"], blocks.reason_in(payload))
+    return _Click(
+        verb,
+        action["value"],
+        team,
+        account["id"],
+        channel,
+        action["action_ts"],
+        blocks.reason_in(payload),
+    )
 
 
 async def _ask(function: Callable[..., Any], *values: Any) -> Any:

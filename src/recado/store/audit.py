@@ -175,7 +175,7 @@ def verdict_in(event: AuditEvent) -> Verdict | None:
             return "resolved_succeeded"
         case "failed" if by_hand:
             return "resolved_failed"
-        case "executing" | "stale" | "denied" | "failed":
+        case "approved" | "executing" | "stale" | "denied" | "failed":
             return "approved"
         case "rejected":
             return "rejected"
@@ -205,6 +205,7 @@ def _last_before(tx: Tx, moment: float) -> int:
 @cache
 def _reading(filters: tuple[str, ...], *, timed: bool, newest_first: bool) -> Statement:
     query = select(table.c.number, table.c.at, *(table.c[name] for name in _FIELDS))
+    indexed = filters[:2] if filters[:2] == ("tool", "outcome") else filters[:1]
     leading = resources if filters[:1] == ("resource",) else table
     if filters[:1] == ("turn",):
         query = query.where(
@@ -213,7 +214,7 @@ def _reading(filters: tuple[str, ...], *, timed: bool, newest_first: bool) -> St
     elif filters[:1] == ("conversation",):
         query = query.where(*matching(table, "conversation", "tenant"), owned_unindexed(table))
     else:
-        query = query.where(*owned(leading, "tenant", *filters[:1]))
+        query = query.where(*owned(leading, "tenant", *indexed))
     if "resource" in filters:
         query = query.join_from(resources, table, resources.c.number == table.c.number)
         query = query.where(*owned(resources, "tenant", "resource"))
@@ -224,7 +225,9 @@ def _reading(filters: tuple[str, ...], *, timed: bool, newest_first: bool) -> St
         query = query.where(table.c.at < bindparam("end", None))
     number = leading.c.number
     return Statement(
-        query.where(*unindexed(table, *(each for each in filters[1:] if each != "resource")))
+        query.where(
+            *unindexed(table, *(each for each in filters[len(indexed) :] if each != "resource"))
+        )
         .where(number > bindparam("low", None), number < bindparam("high", None))
         .order_by(number.desc() if newest_first else number)
         .limit(bindparam("limit", None))

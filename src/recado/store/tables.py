@@ -159,7 +159,8 @@ audit = Table(
     Index("recado_audit_turn", "turn"),
     Index("recado_audit_tenant", *_TENANT, "number"),
     _index_where_set("recado_audit_user", *_USER, "number", "tool", "outcome"),
-    _index_where_set("recado_audit_tool", *_TENANT, "tool", "number", "outcome", column="tool"),
+    _index_where_set("recado_audit_tool", *_TENANT, "tool", "number", column="tool"),
+    _index_where_set("recado_audit_result", *_TENANT, "tool", "outcome", "number", column="tool"),
     _index_where_set("recado_audit_outcome", *_TENANT, "outcome", "number", column="outcome"),
     _index_where_set("recado_audit_decider", *_TENANT, "decider", "number", column="decider"),
 )
