@@ -9,7 +9,7 @@ import pytest
 from aiohttp.test_utils import TestServer
 from slack_sdk.web.async_client import AsyncWebClient
 
-from recado import Cap, ConfigError
+from recado import Cap, ConfigError, requester
 from recado.server import create_app
 from recado.slack import Slack
 from tests.kit import ANA, BOB, BOSS, TUESDAY, Pause, supervisors, until
@@ -129,6 +129,16 @@ async def test_the_message_shows_the_cap_and_who_approved_and_takes_a_reason(wor
     await until(lambda: "Too &lt;b&gt;late" in words(message))
     assert (await world.assistant.proposal(proposal.id, user=ANA)).reason == "Too <b>late</b>"
     assert (team.ephemeral, world.courier.sent) == ([], [])
+
+
+async def test_the_message_changes_when_the_requester_has_the_last_word(world, start):
+    team = await start(tool={"approver": [supervisors, requester]})
+    proposal, message = await team.ask()
+    await team.send(click(message, "Approve", "UBOSS"))
+    await until(lambda: "Approved by boss" in words(message))
+    await world.approve(proposal)
+    await until(lambda: "Done" in words(message))
+    assert buttons(message) == {}
 
 
 @pytest.mark.parametrize("fault", ["lose_answer", "limited"])

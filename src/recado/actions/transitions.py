@@ -70,7 +70,7 @@ class Transitions:
         }
         record = proposals.save(tx, record, **changes | more)
         audit.add_for(tx, record, outcome.state, actor, outcome.cause)
-        if not record.confirmable and (record.approver or not record.attempt):
+        if _was_in_inbox(record):
             self._update_inbox(tx, record)
         if outcome.state == "uncertain":
             record = self.call_for_person(tx, record)
@@ -259,6 +259,13 @@ class Transitions:
             tenant = record.requester.tenant
             outbox.add(tx, "notify", tenant, record.conversation, record.id, after=after)
         return "notify" in self.hooks
+
+
+def _was_in_inbox(record: StoredProposal) -> bool:
+    """Whether it has awaited someone other than its requester."""
+    automatic = record.attempt and not record.approver
+    others = any(each != record.requester for each in record.approvals)
+    return not automatic and (others or not record.confirmable)
 
 
 def _unchanged(tx: Tx, checked: StoredProposal) -> StoredProposal:
