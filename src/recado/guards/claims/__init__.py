@@ -20,7 +20,7 @@ __all__ = ["Attempt", "Evidence", "Fault", "Read", "ReplyReview", "first_fault"]
 
 # The detector's log odds above which a sentence is a claim. A false "done" is far likelier, and
 # does more harm, while the user is waiting for a change.
-_USUAL, _WHEN_AWAITED, _WHEN_DUE = 1.0, 0.5, -0.2
+_USUAL, _WHEN_AWAITED, _WHEN_DUE = 1.5, 0.5, -0.2
 QUOTED_SIZE = 300
 _SETTLED = 20  # The familiarity at which a reply's language is no longer in doubt.
 _DOUBTFUL = 2
