@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 from weakref import WeakSet
 
 from recado import ownership
-from recado.actions import briefing, decisions, direct, pruning, queries, repeats, timeline, wording
+from recado.actions import briefing, decisions, direct, pruning, queries, repeats, timeline
 from recado.actions.background import repeating
 from recado.actions.gate import as_call
 from recado.actions.listener import Listener
@@ -20,6 +20,7 @@ from recado.actions.runtime import Runtime
 from recado.errors import BadInput, ConfigError
 from recado.guest import Guest
 from recado.ids import DIRECT, new_id
+from recado.lang.phrases import OwnPhrases, Phrases
 from recado.lifetime import Lifetime
 from recado.limits import Limits
 from recado.proposals import Proposal, Receipt, State
@@ -60,6 +61,7 @@ class Actions:
         escalate: Function | None = None,
         notify: Function | None = None,
         inbox: Function | None = None,
+        phrases: OwnPhrases | None = None,
     ) -> None:
         self._given = {k: v for k, v in locals().items() if k != "self"}
         if name is not None and not (isinstance(name, str) and _NAME.fullmatch(name)):
@@ -67,6 +69,7 @@ class Actions:
                 f"name={name!r:.80} can't be used. A name has up to 64 letters, digits, dots, "
                 "dashes and underscores, and begins with a letter or a digit, as in 'shop'."
             )
+        self.phrases = Phrases(phrases)
         self.toolbox = Toolbox(tools, provide or {}, refuses or {}, refreshes=bool(refresh_user))
         self._program = ownership.Program.calling()
         self._default = self._program.default_store() if store is None else None
@@ -120,7 +123,7 @@ class Actions:
         async with contextlib.AsyncExitStack() as stack:
             store = await self._open_store(stack, create=create)
             tools = await stack.enter_async_context(self.toolbox.opened(StoredPins(store)))
-            runner = Runner(self.toolbox.factories)
+            runner = Runner(self.toolbox.factories, self.phrases)
             stack.callback(runner.close)
             runtime = Runtime(
                 self.name, store, tools, runner, self.limits, self._hooks, self.listener
@@ -291,11 +294,13 @@ class Actions:
     async def proposal(self, id: str, *, user: User) -> Proposal:
         runtime = self._runtime_for(user)
         record = await queries.proposal(runtime, user, id)
-        return wording.proposal(record, runtime.tools, for_approver=user != record.requester)
+        return runtime.receipts.proposal(record, for_approver=user != record.requester)
 
     async def receipt(self, id: str, *, user: User) -> Receipt:
         """How a proposal stands now, in words for its requester."""
-        return wording.receipt(await queries.proposal(self._runtime_for(user), user, id))
+        return self.runtime.receipts.receipt(
+            await queries.proposal(self._runtime_for(user), user, id)
+        )
 
     async def proposals(
         self,
@@ -315,8 +320,7 @@ class Actions:
         runtime, size = self._runtime_for(user), queries.page_size(limit)
         found = await queries.listing(runtime, user, state, own, before, size, decidable)
         return [
-            wording.proposal(each, runtime.tools, for_approver=user != each.requester)
-            for each in found
+            runtime.receipts.proposal(each, for_approver=user != each.requester) for each in found
         ]
 
     async def changes(

@@ -21,6 +21,7 @@ from recado.chat.strict import Replies, Wordings
 from recado.chat.turn import Emit, ignore
 from recado.errors import BadInput, ConfigError, TooLarge
 from recado.guards.defaults import default_guards
+from recado.lang.phrases import OwnPhrases
 from recado.lifetime import Lifetime
 from recado.limits import Limits
 from recado.models import Choice, Model, Router, model_for, require_prices
@@ -73,6 +74,7 @@ class Assistant:
         escalate: Function | None = None,
         notify: Function | None = None,
         inbox: Function | None = None,
+        phrases: OwnPhrases | None = None,
     ) -> None:
         self._given = {"model": model, "instructions": instructions, "replies": replies}
         self.actions = Actions(
@@ -87,6 +89,7 @@ class Assistant:
             escalate=escalate,
             notify=notify,
             inbox=inbox,
+            phrases=phrases,
         )
         self.actions.listener = ConversationListener()
         self.actions.loop_thread.owner = self

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from recado.actions import decisions, direct, queries, repeats, reports, wording
+from recado.actions import decisions, direct, queries, repeats, reports
 from recado.actions.calls import same_call
 from recado.actions.checks import objection_to
 from recado.actions.choices import listings
@@ -164,7 +164,7 @@ class Guest:
         if record.requester != self._user:
             raise queries.no_proposal()
         await self._heed(taints(record, self._runtime.tools))
-        return wording.proposal(record, self._runtime.tools), record.result
+        return self._runtime.receipts.proposal(record), record.result
 
     async def proposals_by_call(self, call_ids: Collection[str] = ()) -> dict[str, Proposal]:
         """The latest proposal of each of these calls or, with none named, of each recent call."""
@@ -178,7 +178,7 @@ class Guest:
             return [each.as_of(tx.now) for each in own]
 
         return {
-            each.call: wording.proposal(each, self._runtime.tools)
+            each.call: self._runtime.receipts.proposal(each)
             for each in reversed(await self._runtime.store.read(look))
             if each.call and (not call_ids or each.call in call_ids)
         }
@@ -224,7 +224,7 @@ class Guest:
             if fault := first_fault(text, evidence, user):
                 return fault.reason
         settled = [each for each in records if each.id in recent and each.state != "pending"]
-        values = {"calls": made, "receipts": [*map(wording.receipt, settled)]}
+        values = {"calls": made, "receipts": [*map(self._runtime.receipts.receipt, settled)]}
         for sentence in split(text) if self._checks else ():
             if reason := await objection_to(sentence, self._checks, runtime.runner, user, values):
                 return reason
@@ -266,7 +266,7 @@ class Guest:
         if latest.state == "pending" and latest.id != record.id:
             own = await self._runtime.store.read(lambda tx: proposals.reload(tx, record))
             latest = own if own.state == "stale" else latest
-        reply = reports.compose(self._runtime.tools, latest.conversation, [latest])
+        reply = reports.compose(self._runtime.receipts, latest.conversation, [latest])
         return await self._answer(Repeated(latest), reply)
 
     async def _answer(self, result: CallResult, reply: Reply) -> Reply:

@@ -14,7 +14,7 @@ import pytest
 from typer.testing import CliRunner
 
 from recado import User, cli
-from recado.lang import say
+from recado.lang.phrases import BUILT_IN
 from recado.testing import call
 from tests.conftest import migrated
 from tests.models.server import HANG, Stream
@@ -179,7 +179,7 @@ def test_several_proposals_are_put_to_the_user_in_turn(server, app):
 def test_the_user_is_not_asked_to_confirm_what_another_must_approve(server, app):
     server.then(call("fell", tree="oak"))
     shown = subprocess.check_output([RECADO, "chat", "./app.py:assistant"], input="go\n", **app)
-    assert shown.endswith(f"grow back.\n{say(User('me'), 'awaiting')}\n")
+    assert shown.endswith(f"grow back.\n{BUILT_IN.say(User('me'), 'awaiting')}\n")
 
 
 @pytest.mark.parametrize("command", [["migrate"], ["proposals"], ["prune", "--days=9"]])

@@ -48,7 +48,16 @@ ON_A_THING = {
 }
 LISTS = ["/v1/proposals", "/v1/conversations", "/v1/audit", "/v1/usage"]
 LISTS += ["/v1/handoffs", "/v1/timeline", "/v1/decisions"]
-FOR_OPERATORS = ("/resolve", "/resume", "/audit", "/usage", "/take", "/answer", "/handoffs", "/timeline")
+FOR_OPERATORS = (
+    "/resolve",
+    "/resume",
+    "/audit",
+    "/usage",
+    "/take",
+    "/answer",
+    "/handoffs",
+    "/timeline",
+)
 TESTED_APART = {"POST /v1/calls", "POST /v1/ag-ui", "GET /v1/events", "GET /v1/me"}
 
 

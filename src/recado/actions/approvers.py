@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from recado.actions import caps, wording
+from recado.actions import caps
 from recado.actions.gate import Denial, permits
 from recado.actions.runtime import Runtime
 from recado.errors import StoreError
@@ -84,7 +84,7 @@ async def _accepted(
     async def ask(scope: Scope) -> list[str]:
         return [
             each.id
-            for each in (wording.proposal(record, runtime.tools) for record in records)
+            for each in (runtime.receipts.proposal(record) for record in records)
             if await permits(scope, rule, {SUBJECT: each, QUOTE: each.quote})
         ]
 
@@ -115,7 +115,7 @@ async def refuses_all(runtime: Runtime, user: User, sample: StoredProposal) -> b
     rules = [each for each in rules if each.function is not requester]
     if any(QUOTE in each.sources for each in rules):
         return False
-    shown = wording.proposal(sample, runtime.tools)
+    shown = runtime.receipts.proposal(sample)
     watched = Watched(*(getattr(shown, each.name) for each in fields(shown)))
     try:
         ask, timeout = runtime.runner.call, tool.options.timeout
@@ -128,7 +128,9 @@ async def refuses_all(runtime: Runtime, user: User, sample: StoredProposal) -> b
 async def with_approver(runtime: Runtime, draft: StoredProposal) -> StoredProposal:
     """Note on a new proposal the caps that it passes, and who is awaited. Raises `Denial`."""
     if draft.shares:
-        draft = draft.but(passed=await runtime.store.read(lambda tx: caps.passed_by(tx, draft)))
+        draft = draft.but(
+            passed=await runtime.store.read(lambda tx: caps.passed_by(tx, draft, runtime.phrases))
+        )
     return await _with_next(runtime, draft)
 
 

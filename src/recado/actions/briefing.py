@@ -1,6 +1,6 @@
 """What someone who has to decide a proposal should know first."""
 
-from recado.actions import approvers, queries, wording
+from recado.actions import approvers, queries
 from recado.actions.gate import Denial, PreparedCall, through
 from recado.actions.runtime import Runtime
 from recado.ids import LAST_ID
@@ -33,8 +33,8 @@ async def briefing(runtime: Runtime, user: User, id: str) -> Briefing:
             audit.add_in(tx, user, "read", record.conversation, record.requester.id, record.id)
         latest = proposals.page(tx, user.tenant, record.requester.id, None, LAST_ID, 3 * RECENT)
         others = [r.as_of(tx.now) for r in latest if r.id != record.id and r.state != "superseded"]
-        recent = [wording.proposal(each, runtime.tools) for each in others[:RECENT]]
-        return Briefing(said, resources, wording.rule(record, runtime.tools), recent)
+        recent = [runtime.receipts.proposal(each) for each in others[:RECENT]]
+        return Briefing(said, resources, runtime.receipts.rule(record), recent)
 
     return await runtime.store.write(read)
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from recado.actions import wording
 from recado.actions.gate import Denial, PreparedCall, spell
+from recado.actions.receipts import what_is_left
 from recado.errors import ConfigError, Refused
 from recado.ids import ids_in
+from recado.lang.phrases import Phrases
 from recado.proposals import Share, StoredProposal
 from recado.store import Tx, caps
 from recado.text import digest
@@ -34,14 +35,14 @@ async def shares_of(call: PreparedCall) -> list[Share]:
     return shares
 
 
-def passed_by(tx: Tx, draft: StoredProposal) -> list[Share]:
+def passed_by(tx: Tx, draft: StoredProposal, phrases: Phrases) -> list[Share]:
     """The caps that a new proposal would pass. Raises `Denial` if one of them refuses that."""
-    return _passed(draft, caps.read(tx, draft, draft.shares))
+    return _passed(draft, caps.read(tx, draft, draft.shares), phrases)
 
 
-def take(tx: Tx, record: StoredProposal) -> None:
+def take(tx: Tx, record: StoredProposal, phrases: Phrases) -> None:
     """In the claim's transaction, which `Denial` or `OverCap` rolls back."""
-    passed = _passed(record, caps.take(tx, record))
+    passed = _passed(record, caps.take(tx, record), phrases)
     accepted = {(each.cap, each.key): each.amount for each in record.passed}
     if any(each.amount > accepted.get((each.cap, each.key), 0) for each in passed):
         raise OverCap(passed)
@@ -54,11 +55,11 @@ def with_totals(tx: Tx, record: StoredProposal) -> StoredProposal:
     return record
 
 
-def _passed(record: StoredProposal, shares: Iterable[Share]) -> list[Share]:
+def _passed(record: StoredProposal, shares: Iterable[Share], phrases: Phrases) -> list[Share]:
     passed = [each for each in shares if each.amount > each.left]
     if refusing := [each for each in passed if each.refuses]:
         share = min(refusing, key=lambda each: not each.is_own)
-        words = wording.what_is_left(share, record.requester)
+        words = what_is_left(share, record.requester, phrases)
         raise Denial("refused", words, f"over_cap: {share}", Refused(words))
     return passed
 

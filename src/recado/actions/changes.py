@@ -6,16 +6,15 @@ as a transaction may last.
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 from functools import partial
 
-from recado.actions import wording
+from recado.actions.receipts import Receipts
 from recado.proposals import StoredProposal
 from recado.replies import Change
 from recado.store import Store, Tx, proposals
 from recado.store.sql import Row
-from recado.tools.bound import BoundTool
 from recado.user import User
 
 NEAR_SECONDS, FAR_SECONDS = 1.0, 25.0
@@ -35,9 +34,9 @@ class _Follower:
 
 
 class Changes:
-    def __init__(self, store: Store, tools: Mapping[str, BoundTool]) -> None:
+    def __init__(self, store: Store, receipts: Receipts) -> None:
         self._store = store
-        self._tools = tools
+        self._receipts = receipts
         self._followers: dict[tuple[str, str], list[_Follower]] = {}
         self._looked_at: float | None = None
         self._ticks = 0
@@ -60,7 +59,7 @@ class Changes:
                         follower.sent[id] = record.revision, record.state
                         # Until the last is sent, a client that drops must get them all again.
                         at = now if number == len(rows) else changed_at
-                        yield Change(at, wording.proposal(record, self._tools))
+                        yield Change(at, self._receipts.proposal(record))
             while change := await follower.news.get():
                 yield change
         finally:
@@ -102,7 +101,7 @@ class Changes:
     def _tell(self, follower: _Follower, record: StoredProposal, at: float) -> None:
         if follower.lacks(record.id, record.state, record.revision):
             follower.sent[record.id] = record.revision, record.state
-            follower.news.put_nowait(Change(at, wording.proposal(record, self._tools)))
+            follower.news.put_nowait(Change(at, self._receipts.proposal(record)))
 
 
 def _load(wanted: list[tuple[str, str]], tx: Tx) -> list[StoredProposal]:

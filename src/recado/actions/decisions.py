@@ -83,13 +83,13 @@ async def approve_all(
             break
     if rest:
         left = await runtime.store.read(partial(find, wanted=rest))
-        replies.append(reports.compose(runtime.tools, left[0].conversation, left))
+        replies.append(reports.compose(runtime.receipts, left[0].conversation, left))
     return reports.joined(replies)
 
 
 async def answer_approver(runtime: Runtime, user: User, result: ApprovalResult) -> Reply:
     """The reply to an approval. Notices that it led to are sent first."""
-    reply = reports.of_approval(runtime.tools, result, user)
+    reply = reports.of_approval(runtime.receipts, result, user)
     record = result.record
     concerns_others = record.awaits_another or record.needs_person or user != record.requester
     if reply.stop_reason or result.requoted or concerns_others:
@@ -154,9 +154,12 @@ async def amend(runtime: Runtime, user: User, id: str, changes: Any, *, whole: b
         new = await calls.propose(runtime, Origin.of(old, user), tool, sent)
     except Denial as denial:
         denied = Denied(old.tool, changes, denial)
-        kept, why = await runtime.store.write(refuse), reports.explain(denial, user)
+        kept, why = (
+            await runtime.store.write(refuse),
+            reports.explain(runtime.receipts, denial, user),
+        )
         made = reports.call_of(denied)
-        return reports.compose(runtime.tools, old.conversation, [kept], why, calls=[made])
+        return reports.compose(runtime.receipts, old.conversation, [kept], why, calls=[made])
     return await answer(runtime, await runtime.store.write(swap, synced=True))
 
 
@@ -189,7 +192,7 @@ async def resolve(runtime: Runtime, user: User, id: str, state: str, note: str) 
 async def answer(runtime: Runtime, record: StoredProposal) -> Reply:
     """The reply to any other decision. Notices that it led to are sent first."""
     await runtime.outbox.deliver(record.conversation)
-    return reports.compose(runtime.tools, record.conversation, [record])
+    return reports.compose(runtime.receipts, record.conversation, [record])
 
 
 async def _require_part_in(runtime: Runtime, user: User, record: StoredProposal) -> None:

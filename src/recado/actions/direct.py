@@ -8,7 +8,6 @@ from recado.actions import calls, repeats, reports
 from recado.actions.results import CallResult, Data, Denied, Executed, Origin, Proposed, Repeated
 from recado.actions.runtime import Runtime
 from recado.errors import StoreError
-from recado.lang import say
 from recado.messages import ToolCall, Usage
 from recado.proposals import StoredProposal
 from recado.replies import Reply
@@ -97,13 +96,13 @@ async def run(
 def reply_to(runtime: Runtime, origin: Origin, result: CallResult) -> Reply:
     text, stop_reason = "", None
     if reports.handoff_in(result) is not None:
-        text, stop_reason = say(origin.user, "handoff"), "handoff"
+        text, stop_reason = runtime.phrases.say(origin.user, "handoff"), "handoff"
     elif isinstance(result, Denied):
-        text = reports.explain(result.denial, origin.user)
+        text = reports.explain(runtime.receipts, result.denial, origin.user)
     records, made = reports.records_in(result, origin.user), [reports.call_of(result)]
     conversation = result.record.conversation if isinstance(result, Repeated) else None
     return reports.compose(
-        runtime.tools,
+        runtime.receipts,
         conversation or origin.conversation,
         records,
         text,

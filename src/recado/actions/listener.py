@@ -1,5 +1,6 @@
 """How a client of the core keeps its own rows in step with the proposals."""
 
+from recado.actions.receipts import Receipts
 from recado.proposals import StoredProposal
 from recado.replies import Line
 from recado.store import Tx
@@ -18,7 +19,7 @@ class Listener:
     def handed_off(self, tx: Tx, conversation: str, user: User, summary: str) -> None:
         """A tool has asked for a person to take over."""
 
-    def transcript(self, tx: Tx, conversation: str) -> list[Line]:
+    def transcript(self, tx: Tx, receipts: Receipts, conversation: str) -> list[Line]:
         """What was said, for an escalation."""
         return []
 

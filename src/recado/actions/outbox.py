@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from datetime import datetime
 from functools import partial
 
-from recado.actions import caps, wording
+from recado.actions import caps
 from recado.actions.background import Background, backoff
 from recado.actions.listener import Listener
+from recado.actions.receipts import Receipts
 from recado.errors import StoreError
 from recado.proposals import StoredProposal
 from recado.replies import Call, Escalation, InboxItem, Line, Notice
 from recado.store import Store, Tx, audit, outbox, proposals
 from recado.store.outbox import OutboxMessage
-from recado.tools.bound import BoundTool
 from recado.tools.hooks import SUBJECT, Hook
 from recado.tools.scope import Runner
 from recado.user import User, stored_user
@@ -30,14 +30,14 @@ class Outbox:
     def __init__(
         self,
         store: Store,
-        tools: Mapping[str, BoundTool],
+        receipts: Receipts,
         runner: Runner,
         background: Background,
         hooks: Mapping[str, Hook],
         listener: Listener,
     ) -> None:
         self._store = store
-        self._tools = tools
+        self._receipts = receipts
         self._runner = runner
         self._background = background
         self._hooks = hooks
@@ -95,8 +95,8 @@ class Outbox:
         user = record.requester if record else stored_user(message.body["user"])
         record = record and caps.with_totals(tx, record)
         if record and message.hook == "inbox":
-            proposal = wording.proposal(record.as_of(tx.now), self._tools, for_approver=True)
-            rule = wording.rule(record, self._tools)
+            proposal = self._receipts.proposal(record.as_of(tx.now), for_approver=True)
+            rule = self._receipts.rule(record)
             return user, InboxItem(proposal, rule, *audit.last_verdict(tx, record))
         if message.hook == "notify":
             return user, self._notice(message, user, record)
@@ -107,9 +107,9 @@ class Outbox:
         if record is None:
             role, text, at = message.body["line"]
             return notice(text, None, None, line=Line(role, text, datetime.fromisoformat(at)))
-        receipt = None if record.state == "pending" else wording.receipt(record)
+        receipt = None if record.state == "pending" else self._receipts.receipt(record)
         text = receipt.text if receipt else record.summary
-        proposal = wording.proposal(record, self._tools, for_approver=record.awaits_another)
+        proposal = self._receipts.proposal(record, for_approver=record.awaits_another)
         return notice(text, proposal, receipt)
 
     def _escalation(
@@ -121,8 +121,8 @@ class Outbox:
             user,
             message.conversation,
             message.body.get("summary", record.summary if record else ""),
-            self._listener.transcript(tx, message.conversation),
+            self._listener.transcript(tx, self._receipts, message.conversation),
             [Call(**call) for call in message.body.get("calls", ())],
-            wording.proposal(record, self._tools) if record else None,
+            self._receipts.proposal(record) if record else None,
             audit.read(tx, message.tenant, message.conversation, message.proposal),
         )

@@ -12,7 +12,6 @@ from recado.actions import wording
 from recado.actions.gate import Denial, PreparedCall, refusal_in, through
 from recado.actions.runtime import Runtime
 from recado.errors import Handoff, Refused, Stale, log_failure
-from recado.lang import say
 from recado.proposals import Effect, Outcome, Running, StoredProposal
 from recado.text import clean
 from recado.tools.bound import BoundTool
@@ -62,7 +61,7 @@ async def words_by_hand(runtime: Runtime, record: StoredProposal) -> str:
     if tool and tool.done and tool.done.sources.isdisjoint({RESULT, "result"}):
         with contextlib.suppress(Denial):
             words = await through(runtime.runner, tool, record.requester, record.arguments, word)
-    return words or say(record.requester, "resolved")
+    return words or runtime.phrases.say(record.requester, "resolved")
 
 
 def of_error(error: BaseException, tool: BoundTool, record: StoredProposal) -> Outcome:

@@ -1,10 +1,10 @@
 """What a result comes to: a reply for the user, a call for the model, a line for the audit."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from recado.actions import wording
 from recado.actions.gate import Denial
+from recado.actions.receipts import Receipts, what_is_left
 from recado.actions.results import (
     ApprovalResult,
     CallResult,
@@ -14,11 +14,10 @@ from recado.actions.results import (
     Proposed,
     Repeated,
 )
-from recado.lang import say
+from recado.lang.phrases import BUILT_IN
 from recado.messages import Usage
 from recado.proposals import State, StoredProposal
 from recado.replies import Call, Reply
-from recado.tools.bound import BoundTool
 from recado.user import User
 
 _PHRASES = {
@@ -44,7 +43,7 @@ MEANINGS: dict[State, str] = {
 
 
 def compose(
-    tools: Mapping[str, BoundTool],
+    receipts: Receipts,
     conversation: str,
     records: list[StoredProposal],
     text: str = "",
@@ -52,16 +51,16 @@ def compose(
     **more: Any,
 ) -> Reply:
     """Code's words come first, but a confirmation that is shown again comes after the answer."""
-    settled = [wording.receipt(each) for each in records if each.state != "pending"]
+    settled = [receipts.receipt(each) for each in records if each.state != "pending"]
     pending = [each for each in records if each.state == "pending"]
-    asks = [wording.request(each) for each in pending]
+    asks = [receipts.request(each) for each in pending]
     lines = [each.text for each in settled]
     lines += [text, *asks, reminder] if reminder else [*asks, text]
     return Reply(
         "stopped" if more.get("stop_reason") else "needs_approval" if pending else "answered",
         "\n".join(filter(None, lines)),
         conversation,
-        [wording.proposal(each, tools) for each in pending],
+        [receipts.proposal(each) for each in pending],
         settled,
         **more,
     )
@@ -84,24 +83,24 @@ def joined(replies: list[Reply]) -> Reply:
     )
 
 
-def of_approval(tools: Mapping[str, BoundTool], result: ApprovalResult, user: User) -> Reply:
-    text, stop_reason = remark_on(result, user)
+def of_approval(receipts: Receipts, result: ApprovalResult, user: User) -> Reply:
+    text, stop_reason = remark_on(receipts, result, user)
     records = [result.record, result.requoted] if result.requoted else [result.record]
-    return compose(tools, result.record.conversation, records, text, stop_reason=stop_reason)
+    return compose(receipts, result.record.conversation, records, text, stop_reason=stop_reason)
 
 
-def remark_on(result: ApprovalResult, user: User) -> tuple[str, str | None]:
+def remark_on(receipts: Receipts, result: ApprovalResult, user: User) -> tuple[str, str | None]:
     """What an approver reads after the receipt, and the reason to stop, if there is one."""
     if result.record.handoff is not None:
-        return say(user, "handoff"), "handoff"
-    return say(user, result.held_by) if result.held_by else "", None
+        return receipts.say(user, "handoff"), "handoff"
+    return receipts.say(user, result.held_by) if result.held_by else "", None
 
 
-def explain(denial: Denial, user: User) -> str:
+def explain(receipts: Receipts, denial: Denial, user: User) -> str:
     """A denial in words for the user, where no model is there to explain it."""
     if denial.refusal and denial.message:
         return wording.reason(denial.message)
-    return say(user, _PHRASES.get(denial.status, denial.status))
+    return receipts.say(user, _PHRASES.get(denial.status, denial.status))
 
 
 def records_in(result: CallResult, user: User) -> list[StoredProposal]:
@@ -153,7 +152,7 @@ def meaning(record: StoredProposal) -> str:
     if record.state == "uncertain" and record.needs_person:
         return "The outcome is unknown, and a person must settle it. Do not repeat it."
     if record.state == "pending" and (record.passed or record.approvals):
-        left = [wording.what_is_left(each, record.requester) for each in record.passed]
+        left = [what_is_left(each, record.requester, BUILT_IN) for each in record.passed]
         return " ".join(["Not done: someone other than the user must approve it too.", *left])
     if record.withdrawn is False:
         return f"Not done: an approver declined it. {record.words}".strip()

@@ -9,6 +9,7 @@ from recado.actions.listener import Listener
 from recado.actions.locking import Locking
 from recado.actions.outbox import Outbox
 from recado.actions.queues import Queues
+from recado.actions.receipts import Receipts
 from recado.actions.transitions import Transitions
 from recado.limits import Limits
 from recado.store import Store
@@ -36,15 +37,19 @@ class Runtime:
         self.store = store
         self.tools = tools
         self.runner = runner
+        self.phrases = runner.phrases
+        self.receipts = Receipts(tools, runner.phrases)
         self.limits = limits
         self.refresh_user = hooks.get("refresh_user")
         self.listener = listener
         self.tally = Tally()
         self.background = Background()
-        self.transitions = Transitions(notified.keys(), limits.seconds, listener, tools)
+        self.transitions = Transitions(
+            notified.keys(), limits.seconds, listener, tools, self.phrases
+        )
         self.locking = Locking(tools)
         self.queues = Queues()
         self.running: set[str] = set()  # Proposals whose thread has outlasted its timeout.
-        self.outbox = Outbox(store, tools, runner, self.background, notified, listener)
-        self.changes = Changes(store, tools)
+        self.outbox = Outbox(store, self.receipts, runner, self.background, notified, listener)
+        self.changes = Changes(store, self.receipts)
         self.available = ToolFilter(tools, runner)

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time
 from functools import partial
 from itertools import islice
 
-from recado.actions import queries, wording
+from recado.actions import queries
 from recado.actions.runtime import Runtime
 from recado.errors import BadInput
 from recado.proposals import Proposal
@@ -104,7 +104,7 @@ def _entry(tx: Tx, runtime: Runtime, user: User, match: AuditEvent) -> TimelineE
 
 def _proposal(tx: Tx, runtime: Runtime, user: User, id: str | None) -> Proposal | None:
     record = proposals.get(tx, user.tenant, id) if id else None
-    return wording.proposal(record.as_of(tx.now), runtime.tools) if record else None
+    return runtime.receipts.proposal(record.as_of(tx.now)) if record else None
 
 
 def _given(value: object) -> str | None:

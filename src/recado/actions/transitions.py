@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from recado.actions import caps, deploys, locking, wording
+from recado.actions import caps, deploys, locking
 from recado.actions.listener import Listener
+from recado.actions.receipts import awaiting
+from recado.lang.phrases import Phrases
 from recado.proposals import TRANSITIONS, UNSETTLED, Outcome, StoredProposal
 from recado.replies import Line
 from recado.store import Tx, audit, locks, outbox, proposals, usage
@@ -26,6 +28,7 @@ class Transitions:
     turn_seconds: float
     listener: Listener
     tools: Mapping[str, BoundTool]
+    phrases: Phrases
 
     def add(
         self, tx: Tx, record: StoredProposal, cause: str = "", *, automatic: bool = False
@@ -103,7 +106,7 @@ class Transitions:
             if share not in old.passed:
                 audit.add_for(tx, record, "over_cap", None, str(share))
         if actor:
-            awaited = ", ".join(wording.awaiting(record, self.tools))
+            awaited = ", ".join(awaiting(record, self.tools))
             audit.add_for(tx, record, "approved", actor, f"awaits {awaited}")
         if "notify" in self.hooks:
             outbox.outdate(tx, "notify", record.id)
@@ -123,7 +126,7 @@ class Transitions:
         """Take the right to start the tool, with its locks and its share of each cap."""
         record = _unchanged(tx, record).but(shares=record.shares)
         locking.take(tx, record, seen, lease)
-        caps.take(tx, record)
+        caps.take(tx, record, self.phrases)
         outcome = Outcome("executing", cause="approved" if actor else "auto")
         changes: dict[str, Any] = {"approver": actor, "attempt": 1, "due_at": tx.now + lease}
         return self.move(tx, record, outcome, actor, user_saw=False, **changes)

@@ -1,11 +1,8 @@
-"""What people read about a write, before and after. Code writes all of it."""
+"""The words for a call, before it runs and after. Code writes all of them."""
 
-import inspect
 import logging
-import math
 import re
-from collections.abc import Collection, Mapping
-from datetime import UTC, datetime
+from collections.abc import Collection
 from decimal import Decimal
 from typing import Any
 
@@ -14,17 +11,14 @@ from pydantic_core import to_jsonable_python
 from recado.actions.gate import PreparedCall, as_json
 from recado.actions.snapshots import fields_of
 from recado.errors import ConfigError
-from recado.lang import say
-from recado.proposals import PassedCap, Proposal, Receipt, Share, StoredProposal
+from recado.proposals import StoredProposal
 from recado.text import clean, digest, visible
 from recado.tools import shapes
 from recado.tools.bound import BoundTool
 from recado.tools.formats import heading, parts, readable
 from recado.tools.hooks import ARGUMENTS, QUOTE, RESULT, Hook
-from recado.tools.rules import Scopes, requester
 from recado.tools.templates import Path, Template
 from recado.tools.terms import with_decimals
-from recado.user import User
 
 log = logging.getLogger("recado")
 Shown = set[tuple[Path, str]]  # Fields, each with the format that it is shown in.
@@ -52,9 +46,9 @@ async def summary(call: PreparedCall, omit: Collection[str] = ()) -> str:
         named = parts(terms)
         for name, value in (named or {None: terms}).items():
             if not _within(seen, ("quote", name) if named else ("quote",), value, labels):
-                title = heading(name) if named else say(user, "terms")
+                title = heading(name) if named else call.scope.phrases.say(user, "terms")
                 hidden.append(f"{title}: {readable(value, user, labels)}")
-    text = text or say(user, "ask", heading(tool.name).capitalize())
+    text = text or call.scope.phrases.say(user, "ask", heading(tool.name).capitalize())
     return f"{text} ({'; '.join(hidden)})" if hidden else text
 
 
@@ -80,7 +74,11 @@ async def changes(call: PreparedCall, fields: list[list[str]]) -> str:
                 is_whole = to_jsonable_python(values.get(name), fallback=str) == shown[name]
                 value = values.get(name) if is_whole else shown[name]
                 lines.append(f"{heading(name)}: {readable(value, user, labels):.200}")
-    return " " + (say(user, "changed_to", "; ".join(lines)) if lines else say(user, "changed"))
+    return " " + (
+        call.scope.phrases.say(user, "changed_to", "; ".join(lines))
+        if lines
+        else call.scope.phrases.say(user, "changed")
+    )
 
 
 async def done(call: PreparedCall, result: Any) -> str:
@@ -181,98 +179,6 @@ def _within(seen: Shown, path: Path, value: Any, labels: dict[int, str]) -> bool
     return bool(named) and all(_within(seen, (*path, k), v, labels) for k, v in named.items())
 
 
-def receipt(record: StoredProposal) -> Receipt:
-    user, what = record.requester, f"“{record.request}”"
-    if record.state == "succeeded":
-        text = record.words or say(user, "succeeded", what)
-        text = say(user, "corrected", text) if record.corrected else text
-    elif record.state == "uncertain" and record.needs_person:
-        text = say(user, "needs_person", what)
-    elif record.withdrawn is not None:
-        text = say(user, "withdrawn" if record.withdrawn else "declined", what)
-        text += f" {say(user, 'reason', record.words)}" if record.words else ""
-    else:
-        text = f"{say(user, record.state, what)} {record.words}".strip()
-    return Receipt(record.id, record.state, text)
-
-
 def reason(words: str) -> str:
     """A refusal's reason, which may quote another system."""
     return visible(clean(words[:2000]))
-
-
-def rule(record: StoredProposal, tools: Mapping[str, BoundTool]) -> str | None:
-    """Why an approver is needed: the first paragraph of the awaited rule's docstring."""
-    function = tool.awaited(record)[0].function if (tool := tools.get(record.tool)) else requester
-    is_described = inspect.isroutine(function) and function is not requester
-    words = inspect.getdoc(function) if is_described else None
-    return words and " ".join(words.partition("\n\n")[0].split())
-
-
-def request(record: StoredProposal) -> str:
-    """A pending proposal, as its requester reads it in a reply."""
-    user, left = record.requester, [what_is_left(each, record.requester) for each in record.passed]
-    if not record.confirmable:
-        return " ".join([receipt(record).text, *dict.fromkeys(left)])
-    further = [say(user, "cap_approver")] if left else []
-    return " ".join([record.summary, *dict.fromkeys(left), *further])
-
-
-def what_is_left(share: Share, user: User) -> str:
-    """For the requester of a write that passes a cap. What others have spent isn't told."""
-    if not share.is_own:
-        return say(user, "cap_shared")
-    text = say(user, "cap_left", *(readable(each, user, {}) for each in (share.limit, share.left)))
-    if share.frees_at is None:
-        return text
-    minute = datetime.fromtimestamp(math.ceil(share.frees_at / 60) * 60, UTC)
-    return f"{text} {say(user, 'cap_resets', readable(minute, user, {}))}"
-
-
-def _passed_cap(share: Share, user: User, *, for_approver: bool) -> PassedCap:
-    if for_approver:
-        figures = (readable(each, user, {}) for each in (share.limit, share.total, share.amount))
-        text = say(user, "cap_total", heading(share.name), *figures)
-    else:
-        text = f"{what_is_left(share, user)} {say(user, 'cap_approver')}"
-    limit, total = (share.limit, share.total) if for_approver or share.is_own else (None, None)
-    return PassedCap(share.name, text, share.amount, limit, total, share.seconds)
-
-
-def awaiting(record: StoredProposal, tools: Mapping[str, BoundTool]) -> list[str]:
-    if record.state != "pending":
-        return []
-    tool = tools.get(record.tool)
-    return [rule_name(each.function) for each in tool.awaited(record)] if tool else ["requester"]
-
-
-def rule_name(rule: Any) -> str:
-    if isinstance(rule, Scopes):
-        return " and ".join(sorted(rule.needed)) or "anyone"
-    name = getattr(rule, "__name__", "<lambda>")
-    return "approver" if name == "<lambda>" else name
-
-
-def proposal(
-    record: StoredProposal, tools: Mapping[str, BoundTool], *, for_approver: bool = False
-) -> Proposal:
-    """Only an approver is shown a total that the requester shares with others."""
-    tool = tools.get(record.tool)
-    return Proposal(
-        record.id,
-        record.requester,
-        record.tool,
-        record.arguments,
-        tool.revive_quote(record.quote) if tool else with_decimals(record.quote),
-        record.summary,
-        record.state,
-        datetime.fromtimestamp(record.expires_at, UTC),
-        record.conversation,
-        record.confirmable,
-        datetime.fromtimestamp(record.created_at, UTC),
-        None if record.state == "pending" else receipt(record).text,
-        [*(each.id for each in record.approvals), *filter(None, [record.approver])],
-        awaiting(record, tools),
-        [_passed_cap(each, record.requester, for_approver=for_approver) for each in record.passed],
-        (record.words or None) if record.state == "rejected" else None,
-    )

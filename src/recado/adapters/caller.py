@@ -11,7 +11,6 @@ from recado.actions.taint import is_proposed
 from recado.api import Actions
 from recado.errors import ConfigError
 from recado.guest import Guest
-from recado.lang import say
 from recado.lang.sentences import split
 from recado.replies import Call, Reply
 from recado.tools.bound import BoundTool
@@ -103,7 +102,10 @@ class Caller:
         """For a reply that failed: this answer's receipts, what passes, and code's own words."""
         made = await guest.proposals_by_call(history.calls) if history.calls else {}
         lines = [each.receipt for each in made.values()]
-        lines += [await self.passing(text, history, guest), say(self.user, "no_answer")]
+        lines += [
+            await self.passing(text, history, guest),
+            self.actions.phrases.say(self.user, "no_answer"),
+        ]
         return "\n".join(filter(None, lines))
 
 

@@ -24,7 +24,6 @@ from recado.chat.replay import replay
 from recado.chat.strict import Replies
 from recado.chat.turn import Emit, Ending, Turn, ignore
 from recado.errors import Conflict, NotFound, StoreError
-from recado.lang import say
 from recado.messages import ToolCall
 from recado.models.protocol import Model
 from recado.models.routing import Router
@@ -145,7 +144,7 @@ class Chat:
                 raise
             log.exception("The turn could not be stored. Its receipts are delivered.")
             turn.drafts = []
-            return turn.reply(Ending(say(turn.user, "stopped"), "store"))
+            return turn.reply(Ending(turn.runtime.phrases.say(turn.user, "stopped"), "store"))
         for proposal in reply.proposals:
             emit(proposal)
         if ending.stop_reason or any(not each.confirmable for each in reply.proposals):
@@ -217,7 +216,9 @@ class Chat:
         pending = prompt.AGREED if turn.agreed else prompt.STILL_PENDING if turn.kept else None
         facts = [turn.facts, *await handed_back(turn), pending]
         listed = loop.listings.values()
-        turn.history.open_turn(partial(prompt.user_message, text, turn.user, listed, news, facts))
+        turn.history.open_turn(
+            partial(prompt.user_message, text, turn.user, turn.language_line, listed, news, facts)
+        )
         for listing in loop.listings.values():
             turn.show_model(listing)
         turn.options, turn.state.options = turn.state.options, []
@@ -238,7 +239,7 @@ class Chat:
                 break
         for each in records:
             turn.report(each)
-        ending = Ending(*reports.remark_on(result, turn.user))
+        ending = Ending(*reports.remark_on(turn.runtime.receipts, result, turn.user))
         if ending.text:
             turn.emit(Text(ending.text))
         return ending
@@ -257,7 +258,7 @@ class Chat:
         turn.close_open_calls()
         if not still_open:
             turn.show_model(record)
-            turn.history.add_as_user(prompt.update(record, turn.user))
+            turn.history.add_as_user(prompt.update(record, turn.language_line))
         return await loop.run()
 
     async def _call(self, call: ToolCall, turn: Turn) -> Ending:
@@ -266,9 +267,9 @@ class Chat:
         report_unheard(turn)
         [result] = await Round(turn, None).run([call])
         if handoff := Ending.of_handoff([result]):
-            return replace(handoff, text=say(turn.user, "handoff"))
+            return replace(handoff, text=turn.runtime.phrases.say(turn.user, "handoff"))
         if isinstance(result, Denied):
-            return Ending(reports.explain(result.denial, turn.user))
+            return Ending(reports.explain(turn.runtime.receipts, result.denial, turn.user))
         return Ending()
 
     async def _loop(self, turn: Turn) -> Loop:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from recado.chat.guard import Answer, Decision, Guard
 from recado.chat.loose_ends import supersede
 from recado.chat.turn import Ending, Turn
-from recado.lang import say
 from recado.proposals import StoredProposal
 from recado.replies import Text
 
@@ -32,6 +31,7 @@ class Confirmations:
         answer = Answer(
             text,
             turn.user,
+            turn.runtime.phrases,
             awaited,
             shown_again=any(each.model_saw == "pending" for each in awaited),
             model_asked=turn.history.ends_in_a_question,
@@ -90,7 +90,9 @@ class Confirmations:
             return ending
         phrase = "type_approve" if turn.history.ends_in_a_question else "type_yes"
         waiting = [turn.records[id] for id in turn.kept] or repeated
-        reminder = say(turn.user, phrase if _made_together(waiting) else "several_pending")
+        reminder = turn.runtime.phrases.say(
+            turn.user, phrase if _made_together(waiting) else "several_pending"
+        )
         turn.emit(Text(f"\n{reminder}" if ending.text else reminder))
         return replace(ending, reminder=reminder)
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 from recado.actions.available import AvailableTools
 from recado.actions.choices import Listing
 from recado.actions.gate import Denial, PreparedCall
+from recado.lang.phrases import Phrases
 from recado.messages import Message
 from recado.models.protocol import Completion, Model, Request
 from recado.proposals import StoredProposal
@@ -30,6 +31,7 @@ class TurnView:
     """What a guard may read of a turn. It holds for one hook, or for one reply's review."""
 
     user: User
+    phrases: Phrases
     tools: AvailableTools
     listings: Mapping[Resource, Listing]
     instructions: str
@@ -40,6 +42,9 @@ class TurnView:
     proposals: Collection[StoredProposal]  # The conversation's, oldest first.
     recent: Collection[str]  # The ids of those that this turn made or reported.
     model: Model | None  # A reviewer isn't told whose prose it reads.
+
+    def say(self, name: str, *values: str) -> str:
+        return self.phrases.say(self.user, name, *values)
 
     @property
     def asked(self) -> str:
@@ -53,6 +58,7 @@ class Answer:
 
     text: str
     user: User
+    phrases: Phrases
     proposals: Sequence[StoredProposal]  # Those that await this user. None may be left.
     shown_again: bool  # The model has answered something else since they were first shown.
     model_asked: bool  # Its last reply had a question of its own.

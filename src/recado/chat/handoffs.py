@@ -8,7 +8,6 @@ from recado.actions.runtime import Runtime
 from recado.chat import transcripts
 from recado.errors import Conflict
 from recado.ids import new_id
-from recado.lang import say
 from recado.replies import Conversation, Line
 from recado.store import Tx, audit, conversations, handoffs
 from recado.store.conversations import StoredConversation
@@ -54,7 +53,7 @@ def answer(tx: Tx, runtime: Runtime, user: User, id: str, text: str, key: str | 
 
 def hand_back(tx: Tx, runtime: Runtime, user: User, id: str, note: str) -> None:
     found = _handed_off(tx, user, id)
-    back = Answer(new_id("l"), tx.now, ASSISTANT, say(found.user, "handed_back"))
+    back = Answer(new_id("l"), tx.now, ASSISTANT, runtime.phrases.say(found.user, "handed_back"))
     handoffs.add_answer(tx, found.id, back)
     conversations.hand_back(tx, found.id, note)
     audit.add_in(tx, user, "resumed", found.id, found.user_id)

@@ -1,6 +1,7 @@
 """What a change to a proposal means for its conversation, in that change's own transaction."""
 
 from recado.actions.listener import Listener
+from recado.actions.receipts import Receipts
 from recado.chat import transcripts
 from recado.ids import is_chat
 from recado.proposals import StoredProposal
@@ -21,8 +22,8 @@ class ConversationListener(Listener):
     def handed_off(self, tx: Tx, conversation: str, user: User, summary: str) -> None:
         conversations.hand_off(tx, conversation, user, summary)
 
-    def transcript(self, tx: Tx, conversation: str) -> list[Line]:
-        return transcripts.lines(tx, conversation)[0]
+    def transcript(self, tx: Tx, receipts: Receipts, conversation: str) -> list[Line]:
+        return transcripts.lines(tx, receipts, conversation)[0]
 
     def said_before(self, tx: Tx, record: StoredProposal) -> list[Line]:
         return transcripts.said_before(tx, record)

@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from recado.actions import wording
 from recado.actions.available import AvailableTools
 from recado.actions.choices import Listing
 from recado.actions.gate import Denial, PreparedCall
@@ -19,7 +18,6 @@ from recado.chat.inference import Inference
 from recado.chat.prose import OwnChecks, Prose
 from recado.chat.strict import REPLY, Replies
 from recado.chat.turn import Ending, Turn, ignore
-from recado.lang import say
 from recado.messages import Message
 from recado.models.protocol import Completion, Model, ModelError
 from recado.models.routing import Router
@@ -83,7 +81,7 @@ class Loop:
                 turn.audit("review", "unsupported claim" if claimed else "withheld")
                 if budget.objections > 1 or budget.spent():
                     return self._own_statement(prose.text, prose.objection)
-                history.add(*prompt.correction(prose.objection.reason, turn.user))
+                history.add(*prompt.correction(prose.objection.reason, turn.language_line))
             elif not flaw and (prose.text or turn.reported):  # After a receipt, silence will do.
                 prose.conclude()
                 text = prose.text
@@ -95,7 +93,7 @@ class Loop:
                 budget.flaws += 1
                 if budget.flaws > REASKS:
                     return turn.end_saying("no_model", f"reply_{flaw or 'empty'}")
-                history.add(*prompt.correction(_FLAWS[flaw or "empty"], turn.user))
+                history.add(*prompt.correction(_FLAWS[flaw or "empty"], turn.language_line))
         return turn.end_saying("stopped", spent)
 
     def fit_history(self) -> None:
@@ -105,6 +103,7 @@ class Loop:
         turn = self.turn
         return TurnView(
             turn.user,
+            turn.runtime.phrases,
             self._available,
             self.listings,
             turn.conversation.instructions or "",
@@ -199,7 +198,7 @@ class Loop:
             phrase = "no_more" if changed else "no_change"
         else:
             phrase = "no_rest" if kept else "no_answer"
-        rest = ("\n" if kept else "") + say(turn.user, phrase)
+        rest = ("\n" if kept else "") + turn.runtime.phrases.say(turn.user, phrase)
         turn.history.add(Message("assistant", kept + rest))
         turn.emit(Text(rest))
         return Ending(kept + rest)
@@ -217,5 +216,9 @@ class Loop:
         }
 
     def _values(self) -> dict[str, Any]:
-        settled = [wording.receipt(r) for r in self.turn.reported.values() if r.state != "pending"]
+        settled = [
+            self.turn.runtime.receipts.receipt(r)
+            for r in self.turn.reported.values()
+            if r.state != "pending"
+        ]
         return {"calls": self.turn.calls, "receipts": settled}

@@ -9,7 +9,6 @@ from datetime import datetime
 from recado.actions.choices import Listing
 from recado.actions.reports import meaning
 from recado.chat.listings import LISTED, listing_lines
-from recado.lang import say
 from recado.messages import Message, result_text
 from recado.proposals import StoredProposal
 from recado.user import User
@@ -47,6 +46,7 @@ def result_of(record: StoredProposal, message: str = "") -> str:
 def user_message(
     text: str,
     user: User,
+    language: str,
     listings: Collection[Listing],
     news: Sequence[StoredProposal],
     facts: Sequence[str | None],
@@ -60,17 +60,17 @@ def user_message(
     lines += filter(None, facts)
     lines.append(f"{_NOW}{datetime.now(user.zone):%A %Y-%m-%d %H:%M}, {user.timezone}.")
     languages = (frame[-1] for frame in frames if not frame[-1].startswith(_NOW))
-    if (language := say(user, "answer_in")) != next(languages, None):
+    if language != next(languages, None):
         lines.append(language)
     return Message("user", f"{_framed(lines)}\n{_TAG.sub('‹', text)}", said=text)
 
 
-def in_full(message: Message, user: User, listings: Collection[Listing]) -> Message:
+def in_full(message: Message, language: str, listings: Collection[Listing]) -> Message:
     """A user's message with all that was left out of it, for a model that forgets."""
     own = [line for line in _lines_of(message) if not line.startswith(LISTED)]
-    language = [say(user, "answer_in")] if own[-1].startswith(_NOW) else []
+    own += [language] if own[-1].startswith(_NOW) else []
     text = message.text.partition(_CLOSE)[2]
-    return replace(message, text=_framed([*_listed(listings, []), *own, *language]) + text)
+    return replace(message, text=_framed([*_listed(listings, []), *own]) + text)
 
 
 def _listed(listings: Collection[Listing], frames: Sequence[list[str]]) -> list[str]:
@@ -87,22 +87,20 @@ def _lines_of(message: Message) -> list[str]:
     return message.text.partition(_CLOSE)[0].removeprefix(_OPEN).split("\n")
 
 
-def update(record: StoredProposal, user: User) -> Message:
+def update(record: StoredProposal, language: str) -> Message:
     """An outcome for the model to go on from, when the call has had its result already."""
-    return Message("user", _framed([_news(record), say(user, "answer_in")]))
+    return Message("user", _framed([_news(record), language]))
 
 
 def _news(record: StoredProposal) -> str:
     return f"Update on {record.tool}: {result_of(record)}"
 
 
-def correction(objection: str, user: User) -> list[Message]:
+def correction(objection: str, language: str) -> list[Message]:
     """The withheld reply stays out of the history, where the model would take it for a fact."""
     return [
         PAUSE,
-        Message(
-            "user", _framed([f"Your reply was not shown: {objection}", say(user, "answer_in")])
-        ),
+        Message("user", _framed([f"Your reply was not shown: {objection}", language])),
     ]
 
 

@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from recado.actions import wording
 from recado.actions.queries import ALL
+from recado.actions.receipts import Receipts
 from recado.actions.runtime import Runtime
 from recado.errors import Conflict, NotFound
 from recado.ids import LAST_ID
@@ -46,19 +46,26 @@ def read(
     if found.user_id != user.id and not (found.handoff is not None and OPERATE in user.scopes):
         own_conversation(tx, user, id, staff=TRANSCRIPTS in user.scopes)
         audit.add_in(tx, user, "read", found.id, found.user_id)
-    shown, earlier, changed = lines(tx, found.id, before, limit, named=_is_staff(user))
+    shown, earlier, changed = lines(
+        tx, runtime.receipts, found.id, before, limit, named=_is_staff(user)
+    )
     waiting = [
-        wording.proposal(each.as_of(tx.now), runtime.tools)
-        for each in proposals.open_in(tx, found.id)
+        runtime.receipts.proposal(each.as_of(tx.now)) for each in proposals.open_in(tx, found.id)
     ]
-    settled = [wording.proposal(it, runtime.tools) for it in changed if it.state not in OPEN]
+    settled = [runtime.receipts.proposal(it) for it in changed if it.state not in OPEN]
     return replace(
         heading(tx, found, user), lines=shown, proposals=waiting, earlier=earlier, settled=settled
     )
 
 
 def lines(
-    tx: Tx, id: str, before: int | None = None, limit: int = ALL, *, named: bool = True
+    tx: Tx,
+    receipts: Receipts,
+    id: str,
+    before: int | None = None,
+    limit: int = ALL,
+    *,
+    named: bool = True,
 ) -> tuple[list[Line], int | None, list[StoredProposal]]:
     """The last `limit` pages before a number, with the receipts and answers of that time."""
     pages = conversations.lines(tx, id, ALL + 1 if before is None else before, limit + 1)
@@ -73,7 +80,7 @@ def lines(
     changed = proposals.changed_in(tx, id, start, end)
     for each in changed:
         if each.state not in ("pending", "superseded"):
-            text = wording.receipt(each).text
+            text = receipts.receipt(each).text
             found.append(Line("receipt", text, _moment(each.changed_at), each.id, each.state))
     return sorted(found, key=lambda line: line.at), earlier, changed
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from recado.actions import decisions, wording
+from recado.actions import decisions
 from recado.actions.choices import Listing
 from recado.actions.reports import compose, handoff_in
 from recado.actions.results import ApprovalResult, CallResult, Denied
@@ -19,7 +19,6 @@ from recado.chat.history import History
 from recado.chat.lease import Lease, Opening
 from recado.errors import Conflict, StoreError
 from recado.ids import new_id
-from recado.lang import say
 from recado.messages import Message, Usage, result_text
 from recado.proposals import State, StoredProposal
 from recado.replies import Call, Event, Reply, Started, Text
@@ -103,9 +102,14 @@ class Turn:
         self.state.just_approved = yes and (not result.held_by or bool(result.record.approvals))
         return result
 
+    @property
+    def language_line(self) -> str:
+        """Tells the model which language to answer in."""
+        return self.runtime.phrases.say(self.user, "answer_in")
+
     def end_saying(self, phrase: str, stop_reason: str | None = None) -> Ending:
         """End with code's own words, which a stream gets too."""
-        self.emit(Text(text := say(self.user, phrase)))
+        self.emit(Text(text := self.runtime.phrases.say(self.user, phrase)))
         return Ending(text, stop_reason)
 
     def report(self, record: StoredProposal) -> None:
@@ -113,7 +117,7 @@ class Turn:
         earlier = self.reported.get(record.id)
         self.records[record.id] = self.reported[record.id] = record
         if record.state != "pending" and (earlier is None or earlier.state != record.state):
-            self.emit(wording.receipt(record))
+            self.emit(self.runtime.receipts.receipt(record))
 
     def show_model(self, seen: CallResult | StoredProposal | Listing) -> None:
         """The model is being given this. Nothing else sets the conversation's taint."""
@@ -197,7 +201,12 @@ class Turn:
             "stop_reason": ending.stop_reason,
         }
         return compose(
-            self.runtime.tools, self.conversation.id, records, ending.text, ending.reminder, **more
+            self.runtime.receipts,
+            self.conversation.id,
+            records,
+            ending.text,
+            ending.reminder,
+            **more,
         )
 
     def finishing(self, ending: Ending, reply: Reply) -> Callable[[Tx], Reply]:
@@ -213,7 +222,7 @@ class Turn:
         def finish(tx: Tx) -> Reply:
             save(tx)
             added = [transitions.add(tx, each) for each in self.drafts]
-            stored = {each.id: wording.proposal(each, self.runtime.tools) for each in added}
+            stored = {each.id: self.runtime.receipts.proposal(each) for each in added}
             pending = [stored.get(each.id, each) for each in reply.proposals]
             final = replace(reply, proposals=pending) if stored else reply
             for record in self.reported.values():

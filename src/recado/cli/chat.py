@@ -24,7 +24,6 @@ from recado import (
     User,
 )
 from recado.guards.answers import plain_answer
-from recado.lang import say
 from recado.models import Local
 from recado.proposals import UNSETTLED
 from recado.text import visible
@@ -140,19 +139,20 @@ class Chat:
         if isinstance(event, Reply):
             self._prompt(event)
 
+    def _say(self, name: str) -> str:
+        return self.assistant.actions.phrases.say(self.user, name)
+
     def _prompt(self, reply: Reply) -> None:
         """A typed yes decides one proposal. Several are put to the user in turn."""
         own = [each for each in reply.proposals if each.confirmable]
         if len(own) < len(reply.proposals):
-            self.print(say(self.user, "awaiting"), "cyan")
+            self.print(self._say("awaiting"), "cyan")
         if len(own) == 1:
-            if not reply.text.endswith(
-                (say(self.user, "type_yes"), say(self.user, "type_approve"))
-            ):
-                self.print(say(self.user, "confirm"), "cyan")
+            if not reply.text.endswith((self._say("type_yes"), self._say("type_approve"))):
+                self.print(self._say("confirm"), "cyan")
             return
         for proposal in own:
-            self.print(f"{proposal.summary} {say(self.user, 'confirm')}", "cyan")
+            self.print(f"{proposal.summary} {self._say('confirm')}", "cyan")
             answer = next(self._typed, "")
             if (yes := plain_answer(answer, self.user)) is None:
                 if answer:

@@ -21,7 +21,6 @@ from recado.guards.mentions import (
 )
 from recado.guards.recent import RecentMessages
 from recado.guards.times import open_readings
-from recado.lang import say
 from recado.lang.days import Mention, find_days, leaves_open
 from recado.lang.utterance import Utterance
 from recado.text import visible
@@ -46,32 +45,32 @@ def _which_day(view: TurnView, day: date) -> Question | None:
     """The model is doubted only where the user plainly left the day open."""
     asked, user = view.asked, view.user
     if mentions := find_days(asked, user):
-        return which_reading(mentions, day, user)
+        return which_reading(mentions, day, view)
     has_read = any(call.status == "success" for call in view.calls)
     if leaves_open(asked, user) and not has_read and not Utterance(asked, user).has("any_day"):
-        return Question(say(user, "which_day"))
+        return Question(view.say("which_day"))
     return None
 
 
 def _which_moment(view: TurnView, moment: datetime) -> Question | None:
     readings = open_readings(view, moment)
-    return _which_of(readings, view.user) if readings else _which_day(view, moment.date())
+    return _which_of(readings, view) if readings else _which_day(view, moment.date())
 
 
-def which_reading(mentions: Sequence[Mention[date]], day: date, user: User) -> Question | None:
+def which_reading(mentions: Sequence[Mention[date]], day: date, view: TurnView) -> Question | None:
     """A question, if the day is only one of the readings of what the user said."""
     fitting = [each.readings for each in mentions if day in each.readings]
     if not fitting or [day] in fitting:
         return None
-    return _which_of(fitting[0], user)
+    return _which_of(fitting[0], view)
 
 
-def _which_of(readings: Sequence[date], user: User) -> Question:
-    texts = [readable(each, user, {}) for each in readings]
+def _which_of(readings: Sequence[date], view: TurnView) -> Question:
+    texts = [readable(each, view.user, {}) for each in readings]
     if len(texts) == 2:
-        return Question(say(user, "which_reading", *texts))
+        return Question(view.say("which_reading", *texts))
     lines = (f"{number}. {text}" for number, text in enumerate(texts, 1))
-    return Question("\n".join([say(user, "which"), *lines]))
+    return Question("\n".join([view.say("which"), *lines]))
 
 
 def picks_of(view: TurnView, call: PreparedCall) -> list[tuple[Choice, list[Choice]]]:
@@ -89,7 +88,7 @@ def which_record(view: TurnView, call: PreparedCall) -> Question | None:
     for chosen, choices in picks_of(view, call):
         if len(choices) > 1 and (options := _still_open(view, call, choices, chosen)):
             options = options[:MAX_OPTIONS]
-            lines = [say(view.user, "which"), *_numbered(options)]
+            lines = [view.say("which"), *_numbered(options)]
             return Question("\n".join(lines), [each.id for each in options])
     return None
 

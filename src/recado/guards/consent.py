@@ -5,14 +5,20 @@ from itertools import product, takewhile
 from recado.chat.guard import Answer, Decision, Guard
 from recado.guards.answers import MAX_SIZE, Reading, ShownValues, read_answer
 from recado.lang import language_in
-from recado.lang.tokens import MARKS, plain, tokens_in
+from recado.lang.tokens import MARKS, plain, tokens_in, words_in
+
+_TOLD = {
+    "yes": Reading(agrees=True, is_firm=True),
+    "no": Reading(rejects=True),
+    "approve": Reading(agrees=True, is_firm=True, is_explicit=True),
+}
 
 
 class Consent(Guard):
     def on_answer(self, answer: Answer) -> Decision:
         results = (each.text for each in answer.messages if each.role == "tool")
         values = ShownValues(answer.proposals, answer.user, results)
-        reading = read_answer(answer.text, answer.user, values)
+        reading = _as_told(answer) or read_answer(answer.text, answer.user, values)
         if len(answer.proposals) > 1 and (rest := _without_all_of_them(answer)) is not None:
             to_all = read_answer(rest, answer.user, values)
             reading = to_all if to_all.agrees else reading
@@ -22,6 +28,15 @@ class Consent(Guard):
         if reading.says_more or answer.model_asked:
             return "supersede"
         return "approve" if reading.is_firm else "reject" if reading.rejects else "supersede"
+
+
+def _as_told(answer: Answer) -> Reading | None:
+    """The application's own words for yes, no and approve, in a language that Recado may lack."""
+    typed = [word for word in words_in(answer.text) if word not in (".", "!")]
+    for name, reading in _TOLD.items():
+        if (own := answer.phrases.own(answer.user, name)) and typed == words_in(own):
+            return reading
+    return None
 
 
 def _without_all_of_them(answer: Answer) -> str | None:

@@ -9,7 +9,7 @@ from recado.chat.guard import Question, TurnView
 from recado.guards.clarify import picks_of, which_reading, which_record
 from recado.guards.off_topic import is_off_topic
 from recado.guards.recent import RecentMessages
-from recado.lang import language_of, say
+from recado.lang import language_of
 from recado.lang.days import find_days, find_times, leaves_open
 from recado.lang.utterance import Utterance
 from recado.text import fold
@@ -20,13 +20,13 @@ _FIGURE = re.compile(r"(?<![\w-])\d+(?:\.\d+)?")
 def missing_grounds(view: TurnView, call: PreparedCall, recent: RecentMessages) -> Denial | None:
     """A question for the user, or a denial that sends the model back to the user's words."""
     if _is_unwanted(view, call, recent):
-        return Question(say(view.user, "left"))
+        return Question(view.say("left"))
     days = (_unsaid_day(view, day, recent) for day in call.loading.days)
     denial = next(filter(None, days), None) or _unsaid_time(view, call, recent)
     denial = denial or which_record(view, call)
     denial = denial or _unsaid_amount(view, call, recent)
     if isinstance(denial, Question) and _is_misplaced(view, call, recent):
-        return Question(say(view.user, "cannot"))
+        return Question(view.say("cannot"))
     return denial
 
 
@@ -58,7 +58,7 @@ def _unsaid_day(view: TurnView, day: date, recent: RecentMessages) -> Denial | N
         mentions = find_days(text, user)
         if any(day in mention.readings for mention in mentions):
             # After the latest message, they have answered which reading they meant.
-            return which_reading(mentions, day, user) if text is recent.by_user[0] else None
+            return which_reading(mentions, day, view) if text is recent.by_user[0] else None
         if mentions:
             words = " or ".join(repr(mention.words) for mention in mentions)
             return Denial(
@@ -68,7 +68,7 @@ def _unsaid_day(view: TurnView, day: date, recent: RecentMessages) -> Denial | N
             break
         if any(day in mention.readings for mention in find_days(recent.offer, user)):
             return None
-    return Question(say(user, "which_day"))
+    return Question(view.say("which_day"))
 
 
 def _unsaid_time(view: TurnView, call: PreparedCall, recent: RecentMessages) -> Question | None:
@@ -76,7 +76,7 @@ def _unsaid_time(view: TurnView, call: PreparedCall, recent: RecentMessages) -> 
     if not call.loading.moments or recent.was_asked:
         return None  # An answer may be a bare "5".
     is_said = any(find_times(text, user) for text in [*recent.by_user, recent.offer])
-    return None if is_said else Question(say(user, "which_time"))
+    return None if is_said else Question(view.say("which_time"))
 
 
 def _unsaid_amount(view: TurnView, call: PreparedCall, recent: RecentMessages) -> Question | None:
@@ -95,5 +95,5 @@ def _unsaid_amount(view: TurnView, call: PreparedCall, recent: RecentMessages) -
     for name in schema.get("required", ()):
         match schema.get("properties", {}).get(name):
             case {"type": "number"} if abs(float(call.arguments[name])) not in figures:
-                return Question(say(view.user, "how_much"))
+                return Question(view.say("how_much"))
     return None

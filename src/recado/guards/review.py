@@ -10,9 +10,7 @@ from pydantic_core import from_json, to_json
 from recado.chat.guard import Guard, Objection, Reviewer, TurnView
 from recado.guards.claims import Attempt, Evidence, Read, ReplyReview
 from recado.guards.claims.citations import UNRETRIEVED, Citations
-from recado.lang import say
 from recado.messages import SUCCESS, ToolCall
-from recado.user import User
 
 MAX_READS = 100  # The latest that a claim is held against.
 _STOPPED = {"invalid_arguments", "denied", "not_found", "refused", "unavailable", "error"}
@@ -25,14 +23,14 @@ class Review(Guard):
     def reviewer(self, view: TurnView) -> Reviewer:
         searches = view.tools.searches if self.citations else ()
         citations = Citations(searches, view.messages) if searches else None
-        return _Reviewer(ReplyReview(_evidence(view), view.user), citations, view.user)
+        return _Reviewer(ReplyReview(_evidence(view), view.user), citations, view)
 
 
 @dataclass(frozen=True, slots=True)
 class _Reviewer:
     review: ReplyReview
     citations: Citations | None
-    user: User
+    view: TurnView
 
     async def objection(self, sentence: str) -> Objection | None:
         if self.citations:
@@ -45,7 +43,7 @@ class _Reviewer:
     def addition(self, text: str) -> str:
         """The source of an answer that names none itself."""
         ids = self.citations.omitted_by(text) if self.citations else ()
-        return f"\n{say(self.user, 'source', ' '.join(f'[{id}]' for id in ids))}" if ids else ""
+        return f"\n{self.view.say('source', ' '.join(f'[{id}]' for id in ids))}" if ids else ""
 
 
 def _evidence(view: TurnView) -> Evidence:

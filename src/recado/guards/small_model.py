@@ -22,7 +22,6 @@ from recado.guards.off_topic import asks_for_another_thing, orders_another_actio
 from recado.guards.recent import RecentMessages
 from recado.guards.repair_arguments import named_alone, repair_arguments, typed_ids
 from recado.guards.require_grounds import missing_grounds
-from recado.lang import say
 from recado.lang.days import find_days
 from recado.lang.utterance import Utterance
 from recado.messages import Message, ToolCall
@@ -57,12 +56,12 @@ class SmallModel(Guard):
             return None
         [call] = own
         if call.status == "refused" and call.message and call.tool in view.tools.writes:
-            return say(view.user, "failed", wording.reason(call.message))
+            return view.say("failed", wording.reason(call.message))
         if call.status == "not_found" and isinstance(call.arguments, dict):
             for listing in view.listings.values():
                 unknown = typed_ids(view.asked, listing) - {each.id for each in listing.choices}
                 if any(id in call.arguments.values() for id in unknown):
-                    return say(view.user, "not_found")
+                    return view.say("not_found")
         return None
 
 
@@ -106,7 +105,7 @@ class _Help:
         is_lost = all(map(self._is_guess, calls))
         would_write = any(each.name in self._writes for each in calls)
         if (is_lost and self._declines()) or (would_write and self._is_for_another_thing()):
-            return Message("assistant", say(self._user, "cannot"))
+            return Message("assistant", self._view.say("cannot"))
         if calls and calls[0].name in self._searches:  # The rest are second thoughts.
             reads = [each for each in calls[1:] if each.name not in self._writes]
             calls[1:] = filter(self._is_grounded, reads)
@@ -120,7 +119,7 @@ class _Help:
         listings = self._view.listings.values()
         latest = max((n for n, each in enumerate(messages) if each.said is not None), default=-1)
         return [
-            in_full(each, self._user, listings) if n == latest else each
+            in_full(each, self._view.say("answer_in"), listings) if n == latest else each
             for n, each in enumerate(messages)
         ]
 
@@ -133,8 +132,8 @@ class _Help:
             named = {}
         missed = [f"{view.listings[kind].name}: {as_json(it.shown)}" for kind, it in named.items()]
         if self._recent.has_written or not (missed or self._has_added or len(view.calls) > 1):
-            return say(self._user, "answer_in")
-        return "\n".join([*missed, say(self._user, "answer_this", as_json(asked[:QUOTED_SIZE]))])
+            return self._view.say("answer_in")
+        return "\n".join([*missed, self._view.say("answer_this", as_json(asked[:QUOTED_SIZE]))])
 
     def _declines(self) -> bool:
         """Left to word it, the model agrees to do what it has no tool for."""

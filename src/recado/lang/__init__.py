@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from recado.lang.detector import Detector
 from recado.lang.vocabulary import Vocabulary
-from recado.user import User, locale_named
+from recado.user import User
 
 if TYPE_CHECKING:
     from recado.lang.day_reader import DayReader
@@ -88,13 +88,3 @@ def language_in(
         return int(getattr(language, detector).familiarity(tokens))
 
     return own if familiarity(own) >= 0 else max([own, *languages().values()], key=familiarity)
-
-
-def say(user: User, phrase: str, *values: str) -> str:
-    wording = language_of(user).phrases[phrase]
-    return wording.format(*values, language=_name_of(user.conventions.language))
-
-
-@cache
-def _name_of(code: str) -> str:
-    return str(locale_named("en").languages.get(code, code))

@@ -13,7 +13,6 @@ from pydantic import ValidationError
 from recado.actions import queries
 from recado.assistant import Assistant
 from recado.errors import Conflict, NotFound
-from recado.lang import say
 from recado.proposals import Proposal, Receipt
 from recado.replies import Conversation, Reply, Thread
 from recado.server import routes, streams
@@ -91,7 +90,7 @@ class _Run:
         """With `covered`, whatever is open arose in this run, and nobody has been shown it."""
         run, text = self.run, message.text
         if not text and isinstance(message.content, list):  # The protocol forbids failing on it.
-            self.events.say(say(self.user, "no_answer"))
+            self.events.say(self.assistant.actions.phrases.say(self.user, "no_answer"))
             return
         thread = Thread(run.thread_id, message.id and digest(message.id, text), supersedes=covered)
         key = digest("ag-ui", run.thread_id, run.run_id)

@@ -224,7 +224,7 @@ class Harness:
         """The next outcome is stored as `instead` or, as in a crash, not at all."""
         real = self.runtime.transitions
         self.runtime.transitions = _Forgetful(
-            real.hooks, real.turn_seconds, real.listener, real.tools, [instead]
+            real.hooks, real.turn_seconds, real.listener, real.tools, real.phrases, [instead]
         )
 
     def before_body(self, step: Callable[[], Awaitable[object]]) -> None:

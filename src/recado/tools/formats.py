@@ -11,7 +11,7 @@ from typing import Any
 from babel import Locale, dates, numbers
 from pydantic import BaseModel
 
-from recado.lang import say
+from recado.lang.phrases import BUILT_IN
 from recado.text import visible
 from recado.user import User
 
@@ -25,9 +25,9 @@ def readable(value: Any, user: User, labels: Mapping[int, str], spec: str = "") 
         value = value.astimezone(user.zone)
     match value:
         case None:
-            return say(user, "nothing")
+            return BUILT_IN.say(user, "nothing")
         case bool():
-            return say(user, "yes" if value else "no")
+            return BUILT_IN.say(user, "yes" if value else "no")
         case Enum() if not spec and not isinstance(value.value, str):
             return heading(value.name).lower()  # A code such as 2 would tell the approver nothing.
         case Enum():
@@ -47,11 +47,15 @@ def readable(value: Any, user: User, labels: Mapping[int, str], spec: str = "") 
         case _ if (named := parts(value)) is not None:
             given = [(key, each) for key, each in named.items() if not _is_left_out(value, key)]
             pairs = [(heading(key), _nested(each, user, labels)) for key, each in given]
-            return ", ".join(f"{key}: {each}" for key, each in pairs) or say(user, "nothing")
+            return ", ".join(f"{key}: {each}" for key, each in pairs) or BUILT_IN.say(
+                user, "nothing"
+            )
         case set() | frozenset():
             return readable(sorted(value, key=str), user, labels)
         case list() | tuple():
-            return ", ".join(_nested(each, user, labels) for each in value) or say(user, "nothing")
+            return ", ".join(_nested(each, user, labels) for each in value) or BUILT_IN.say(
+                user, "nothing"
+            )
     # Whole numbers get no separators: as often as not they are ids, years or postcodes.
     return visible(str(value))
 

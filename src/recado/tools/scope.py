@@ -15,6 +15,7 @@ from types import AsyncGeneratorType, GeneratorType
 from typing import Any, TypeVar
 
 from recado.errors import ConfigError
+from recado.lang.phrases import BUILT_IN, Phrases
 from recado.tools import commits, django, orm
 from recado.tools.hooks import IDS, SUBJECT, USER, Hook, Ids, Values
 from recado.tools.threads import Threads
@@ -40,6 +41,7 @@ class Scope:
     ) -> None:
         self.user = user
         self.values: dict[Any, Any] = {USER: user}
+        self.phrases = runner.phrases
         self._runner = runner
         self._threaded = threaded
         self._writes = writes
@@ -146,8 +148,9 @@ class Scope:
 class Runner:
     """Owns the worker threads and the factories of `provide=`."""
 
-    def __init__(self, factories: Mapping[type, Hook]) -> None:
+    def __init__(self, factories: Mapping[type, Hook], phrases: Phrases = BUILT_IN) -> None:
         self.factories = factories
+        self.phrases = phrases
         self._threads = Threads()
 
     def making_order(self, needs: Collection[type]) -> list[type]:

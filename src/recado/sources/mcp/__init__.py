@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from recado.errors import ConfigError, Stale, needing
-from recado.lang import say
+from recado.lang.phrases import BUILT_IN
 from recado.sources.listed import Listing
 from recado.sources.mcp.pins import Definition, definition_of, difference, load, save
 from recado.sources.mcp.results import ToolError
@@ -163,7 +163,7 @@ class _Function(Remote):
         """A server need not announce a change, so it is asked."""
         self._source.compare(await self._connection.tools())
         if self.withheld:
-            raise Stale(say(user, "withheld"))
+            raise Stale(BUILT_IN.say(user, "withheld"))
 
     async def __call__(self, /, **arguments: Any) -> Any:
         writes = self._source[self._name].writes
