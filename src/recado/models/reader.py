@@ -103,11 +103,10 @@ class Reader(ABC):
         raise failure(200, json.dumps(error).encode(), {})
 
     def _add_text(self, text: str) -> str:
-        if self._half or not text.isascii():
+        if self._half or not text.isascii() or "\x00" in text:
             text = joined([self._half, text])
             self._half = text[-1] if "\ud800" <= text[-1:] <= "\udbff" else ""
-            text = text.removesuffix(self._half)
-        text = clean(text)
+            text = clean(text.removesuffix(self._half))
         self._text.append(text)
         self._size += len(text)
         return text

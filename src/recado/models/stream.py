@@ -4,6 +4,7 @@ import asyncio
 import codecs
 import contextlib
 import math
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,8 @@ MAX_STREAM = 64_000_000  # Each token of a stream comes in an envelope some fift
 USAGE_WAIT = 2  # After the finish, only the usage is still to come.
 THINKING_WAIT = 5  # Times the idle limit: a model that hides its reasoning is silent meanwhile.
 CLOSE_WAIT = 0.05
+# An event that is one line of JSON, with no name or with one that means nothing to the stream.
+_USUAL = re.compile(rb"(?:event: (?!error|ping)[\w.]+\n)?data: (\{.*\})").fullmatch
 
 
 async def read_stream(
@@ -34,19 +37,24 @@ async def read_stream(
                 if reader.finish is None:
                     raise
                 return
-            heard = False
-            for data in events.feed(chunk or b"\n\n"):
-                if data == b"[DONE]":
-                    reader.ended = reader.ends_with_done or reader.finish is not None
-                else:
-                    text, heard = reader.feed(decode(data)), True
-                    if reader.overlong:
-                        return
-                    if text and on_text:
-                        await on_text(text)
-                if reader.ended:
-                    await chunks.let_finish(clock() + CLOSE_WAIT)
-                    return
+            heard: list[str] = []  # The prose of each event. What came together is passed on so.
+            try:
+                for data in events.feed(chunk or b"\n\n"):
+                    if data == b"[DONE]":
+                        reader.ended = reader.ends_with_done or reader.finish is not None
+                    else:
+                        text = reader.feed(decode(data))
+                        if reader.overlong:
+                            return
+                        heard.append(text)
+                    if reader.ended:
+                        break
+            finally:
+                if on_text and (text := "".join(heard)):
+                    await on_text(text)
+            if reader.ended:
+                await chunks.let_finish(clock() + CLOSE_WAIT)
+                return
             if heard:  # Only an event buys time: keep-alives don't.
                 patience = idle_seconds * (THINKING_WAIT if reader.thinking else 1)
                 deadline = clock() + (min(patience, USAGE_WAIT) if reader.finish else patience)
@@ -104,6 +112,9 @@ class Events:
     def feed(self, chunk: bytes) -> Iterator[bytes]:
         """The data of each event that this chunk completes. An error event is raised."""
         for event in self._completed(chunk):
+            if usual := _USUAL(event):
+                yield usual[1]
+                continue
             name, data = b"", []
             for line in event.split(b"\n"):
                 field, _, value = line.partition(b":")
