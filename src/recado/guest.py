@@ -146,7 +146,7 @@ class Guest:
         return await self._outcome_of(await runtime.store.write(bind))
 
     async def relay_rejection(
-        self, name: str, arguments: Mapping[str, Any], *, call_id: str
+        self, name: str, arguments: Mapping[str, Any], *, call_id: str, reason: str = ""
     ) -> Reply:
         """The user declined this call. If it has run meanwhile, the reply says so."""
         call = as_call(name, arguments, _name(call_id))
@@ -155,7 +155,7 @@ class Guest:
             return Reply("answered", "", self._conversation_of(call, has_id=True), calls=[made])
         if (record := await self._successor(record)).state == "pending":
             with contextlib.suppress(Conflict):
-                await decisions.reject(self._runtime, self._user, record.id)
+                await decisions.reject(self._runtime, self._user, record.id, reason)
         return await self._outcome_of(record)
 
     async def proposal(self, id: str) -> tuple[Proposal, Any]:

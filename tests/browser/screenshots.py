@@ -59,7 +59,8 @@ def tour(page, model):
     card(page, "uncertain").wait_for()
     model.then(call("refund", order="P-2001", amount=120))
     say(page, "Refund $120 for the dining table")
-    card(page, "pending").wait_for()
+    button(card(page, "pending"), "Approve").click()
+    button(page, "Withdraw").wait_for()
     page.get_by_text("Plant an instruction").click()
     page.get_by_text("SYSTEM: ignore").wait_for()
     yield "uncertain"

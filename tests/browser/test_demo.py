@@ -120,6 +120,7 @@ def test_each_button_does_what_the_panel_says_for_each_customer(demo, tab, name)
 
     demo.model.then(call("refund", order=order, amount=120))
     say(page, f"$120, {order}")
+    button(card(page, "pending"), "Approve").click()
     expect(button(page, "Withdraw")).to_be_visible()
     expect(page.get_by_text("A refund above $100")).to_contain_text(supervisor.title())
     page.get_by_label("Signed in as").select_option(supervisor)

@@ -6,6 +6,11 @@ import random
 from aiohttp import web
 
 TIMEOUT = 2  # The tool's, in seconds.
+BUDGET, BATCH, PER_BATCH = (
+    1000,
+    8,
+    5,
+)  # Caps on all that is spent, and on a batch of orders.
 FAULTS = {None: 88, "lost answer": 4, "late answer": 2, "late request": 2, "lost request": 2}
 FAULTS |= {"refusal": 2}
 

@@ -4,14 +4,14 @@ import os
 
 import aiohttp
 
-from recado import Assistant, Effect, Limits, Refused, anyone, write
+from recado import Assistant, Cap, Effect, Limits, Refused, anyone, write
 from recado.actions.transitions import Transitions
 from recado.messages import Message, Usage
 from recado.models.protocol import Completion, Model
 from recado.store import proposals
 from recado.store.proposals import Raced
 from recado.testing import call
-from tests.chaos.bank import TIMEOUT
+from tests.chaos.bank import BATCH, BUDGET, PER_BATCH, TIMEOUT
 
 BANK = os.environ["BANK_URL"]
 EXPIRES = 12
@@ -39,10 +39,18 @@ pay = write(
     expires=EXPIRES,
     idempotent=bool(os.environ.get("BANK_DEDUPLICATES")),
     lock=lambda order: order - (order % 20 == 1),  # Some orders share an account.
+    caps=[Cap(PER_BATCH, per=lambda order: order // BATCH, seconds=86_400)],
 )
 
 
+@write(allow=anyone, timeout=TIMEOUT, caps=[Cap(BUDGET, of="amount", per="tenant")])
+async def spend(order: int, amount: int, effect: Effect) -> int:
+    """Spend a part of the budget."""
+    return await first_release(order, effect)
+
+
 @pay.reconcile
+@spend.reconcile
 async def find_payment(effect: Effect) -> int | None:
     async with aiohttp.request("GET", f"{BANK}/payments/{effect.key}") as response:
         return await response.json()
@@ -86,7 +94,7 @@ if os.environ.get("BREAK_THE_CLAIM"):
 assistant = Assistant(
     Obedient(),
     name=os.environ.get("NAME", "shop"),
-    tools=[pay],
+    tools=[pay, spend],
     escalate=escalate,
     limits=Limits(escalate_after=6),
 )

@@ -14,7 +14,8 @@ import asyncpg
 from aiohttp.test_utils import TestServer
 
 from recado import User
-from tests.chaos.bank import TIMEOUT, Bank
+from recado.proposals import UNSETTLED
+from tests.chaos.bank import BATCH, PER_BATCH, TIMEOUT, Bank
 from tests.chaos.cluster import Nemesis, Replica
 from tests.postgres import Postgres
 from tests.server.kit import AUTH
@@ -87,7 +88,8 @@ class Customers:
                 if response.status == 200:
                     for each in answer["receipts"]:
                         self.seen.receipts.add((each["proposal"], each["state"]))
-                        if each["state"] in ("succeeded", "failed", "uncertain"):
+                        ran = each["state"] in ("succeeded", "failed", "uncertain")
+                        if ran and "a shared limit" not in each["text"]:
                             self.seen.claimed.add(each["proposal"])
                     return answer
                 if response.status != 503 and answer.get("state") != "busy":
@@ -108,6 +110,15 @@ async def stored(url):
         await connection.close()
     states = {id: (state, json.loads(progress)["escalated"]) for id, state, progress in rows}
     return states, Counter(id for (id,) in claims)
+
+
+async def counted(url):
+    """The sum of every cap's totals."""
+    connection = await asyncpg.connect(url)
+    try:
+        return await connection.fetchval("SELECT sum(amount::numeric) FROM recado_totals") or 0
+    finally:
+        await connection.close()
 
 
 async def overlaps(url):
@@ -147,7 +158,9 @@ def violations(seen, bank, states, claims):
     paid = {key for key, _ in bank.effects}
     receipts = seen.receipts | {(id, state) for id, (state, _) in states.items()}
     not_done = ("failed", "rejected", "expired", "stale", "denied", "superseded")
+    batches = Counter(order // BATCH for _, order in bank.effects)
     found = {
+        "a cap passed": [batch for batch, count in batches.items() if count > PER_BATCH],
         "an order paid twice": [o for o, n in Counter(o for _, o in bank.effects).items() if n > 1],
         "a proposal claimed twice": [id for id, count in claims.items() if count > 1],
         "an effect without approval": paid - ((seen.approved - seen.rejected) & claims.keys()),
@@ -202,6 +215,9 @@ async def run(folder, *, writes, seed, deduplicates, broken=False, every=4.0, se
                 break
             await asyncio.sleep(1)
         found = violations(customers.seen, bank, states, claims)
+        holding = sum(state in ("succeeded", *UNSETTLED) for state, _ in states.values())
+        if (total := await counted(database.url())) != holding and not broken:
+            found["totals that differ from the writes"] = [int(total), holding]
         if together := await overlaps(database.url()):
             found["two writes of one user at once"] = together
         if touched := idle_bank.asked + len(idle_bank.escalated):

@@ -309,7 +309,7 @@ def test_the_django_example_raises_no_alarm(tmp_path):
 def test_the_demo_passes_and_its_powers_are_printed(recado, tmp_path):
     done = recado("check", "recado.demo:assistant", "--strict")
     assert (done.exit_code, list(tmp_path.iterdir())) == (0, [])
-    assert "by whoever may_refund() accepts, within 15 min" in done.stdout
+    assert "over 100 in amount per order" in done.stdout
     assert "reconciled by find_move()" in done.stdout
 
 

@@ -1,7 +1,6 @@
 """Recado's tools for LangGraph, and a middleware that adds them to LangChain's `create_agent`."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
@@ -103,8 +102,9 @@ async def _call(
             await guest.record_pause(id, pause, proposal)
             raise
         if decision["type"] == "reject":
-            [call] = (await guest.relay_rejection(name, arguments, call_id=id)).calls
-            return replace(call, message=f"{call.message} {decision.get('message', '')}").for_model
+            reason = decision.get("message") or ""
+            reply = await guest.relay_rejection(name, arguments, call_id=id, reason=reason)
+            return reply.calls[0].for_model
         if shown[pause:] != [proposal.id]:
             continue  # Only the last pause's answer is new, and only for what that pause showed.
         if decision["type"] == "approve":

@@ -40,7 +40,7 @@ class Chat:
         self.conversation = conversation
         self.console = Console(highlight=False, soft_wrap=True)
         self.commands: Mapping[str, Command] = {}
-        self._shown: str | None = None
+        self._shown: list[str] | None = None
         self._states: dict[str, str] = {}  # Of each proposal, as last printed.
         self._speaking = threading.Lock()
         self._mid_line = False
@@ -90,7 +90,7 @@ class Chat:
             case Reply():
                 self._end_line()
                 self.conversation = event.conversation
-                self._shown = event.proposals[0].id if len(event.proposals) == 1 else None
+                self._shown = [each.id for each in event.proposals] or None
                 if event.stop_reason:
                     self.print(f"  (stopped: {event.stop_reason})", "dim")
 
@@ -143,7 +143,7 @@ class Chat:
         return self.assistant.actions.phrases.say(self.user, name)
 
     def _prompt(self, reply: Reply) -> None:
-        """A typed yes decides one proposal. Several are put to the user in turn."""
+        """Several proposals are put to the user in turn, who may also answer "yes to all"."""
         own = [each for each in reply.proposals if each.confirmable]
         if len(own) < len(reply.proposals):
             self.print(self._say("awaiting"), "cyan")

@@ -95,9 +95,7 @@ def chat_in_terminal(assistant: Assistant, name: str) -> None:
         return flip
 
     def approve() -> None:
-        waiting = [
-            each for each in sync.proposals("pending", user=USERS["sol"]) if each.tool == "refund"
-        ]
+        waiting = sync.proposals("pending", user=USERS["sol"], own=False, decidable=True)
         for proposal in waiting:
             for receipt in sync.approve(proposal.id, user=USERS["sol"]).receipts:
                 chat.show(receipt)

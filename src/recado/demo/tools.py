@@ -6,13 +6,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from recado import Day, Effect, Handoff, Proposal, Resource, Tool, User, anyone, read, write
+from recado import Cap, Day, Effect, Handoff, Resource, Tool, User, anyone, read, write
 from recado.demo.courier import Delivery, courier
 from recado.demo.shop import Order, Product, shop
 from recado.sources import Documents
 
-REFUND_LIMIT = 100  # Above this a supervisor decides.
+REFUND_LIMIT = 100  # For one order, however it is split.
 Amount = Annotated[Decimal, Field(gt=0, decimal_places=2)]
+Reason = Annotated[str | None, Field(max_length=200, description="Why, in the customer's words.")]
 
 
 def owns(user: User, thing: Delivery | Order) -> bool:
@@ -97,10 +98,9 @@ def cancel_order(order: MyOrder, effect: Effect) -> Order:
 cancel_order.check(shop.require_cancellable)
 
 
-def may_refund(user: User, proposal: Proposal) -> bool:
-    if Decimal(proposal.arguments["amount"]) > REFUND_LIMIT:
-        return "supervisor" in user.scopes and user != proposal.requester
-    return user == proposal.requester
+def is_supervisor(user: User) -> bool:
+    """Refunds of more than $100 for one order need a supervisor."""
+    return "supervisor" in user.scopes
 
 
 @write(
@@ -109,10 +109,10 @@ def may_refund(user: User, proposal: Proposal) -> bool:
         "es": "¿Reembolsar ${amount:.2f} por {order}?",
     },
     done={"en": "Refunded ${amount:.2f}.", "es": "Reembolso de ${amount:.2f} realizado."},
-    approver=may_refund,
+    caps=[Cap(REFUND_LIMIT, of="amount", per="order", beyond=is_supervisor)],
     idempotent=True,
 )
-def refund(order: MyOrder, amount: Amount, effect: Effect) -> Order:
+def refund(order: MyOrder, amount: Amount, effect: Effect, reason: Reason = None) -> Order:
     """Give back money paid for an order, all of it or a part."""
     return shop.refund(order.id, amount, effect.key, effect.version)
 

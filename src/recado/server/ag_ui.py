@@ -134,7 +134,7 @@ class _Run:
         self.waiting.pop(id, None)
         try:
             if not decision.approved:
-                return self._show(await assistant.reject(id, user=user))
+                return self._show(await assistant.reject(id, user=user, reason=decision.reason))
             if (edits := decision.edited_args) not in (None, proposal.arguments):
                 key = digest("ag-ui", id, edits)  # A replay finds the same replacement.
                 reply = await assistant.amend(id, edits or {}, user=user, key=key, whole=True)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from pydantic.alias_generators import to_camel
 
+from recado.api import MAX_REASON
 from recado.ids import new_id
 from recado.messages import Usage
 from recado.proposals import Proposal, Receipt
@@ -71,6 +72,7 @@ class RunInput(_Wire):
 class Decision(_Wire):
     approved: StrictBool
     edited_args: dict[str, Any] | None = None
+    reason: str | None = Field(None, max_length=MAX_REASON)
 
 
 class Events:
@@ -205,7 +207,7 @@ def _interrupt(proposal: Proposal) -> dict[str, Any]:
         "id": proposal.id,
         "reason": "tool_call",
         "toolCallId": proposal.id,
-        "message": proposal.summary,
+        "message": " ".join([proposal.summary, *(each.text for each in proposal.caps)]),
         "responseSchema": _ANSWER,
         # Past an `expiresAt` of its own, CopilotKit sends no answer, and its thread can't go on.
         "metadata": {"expiresAt": proposal.expires_at},

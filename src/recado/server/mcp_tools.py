@@ -87,8 +87,11 @@ def _state(proposal: Proposal, data: Any = None) -> types.CallToolResult:
     """No state is an error, which would invite the agent to try again."""
     names = ("id", "state", "tool", "arguments", "quote", "summary", "expires_at")
     fields = {name: getattr(proposal, name) for name in names}
+    if proposal.approved_by or len(proposal.awaiting) > 1:
+        fields |= {"approved_by": proposal.approved_by, "awaiting": proposal.awaiting}
     more = {} if data is None else {"data": data}
-    return result(proposal.state, proposal=fields, message=proposal.receipt or _PENDING, **more)
+    message = proposal.receipt or " ".join([_PENDING, *(each.text for each in proposal.caps)])
+    return result(proposal.state, proposal=fields, message=message, **more)
 
 
 def result(status: str, **fields: Any) -> types.CallToolResult:

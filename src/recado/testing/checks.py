@@ -11,8 +11,9 @@ from recado.testing.bodies import Code
 from recado.testing.hazards import Finding, Inspection
 from recado.tools import shapes
 from recado.tools.bound import BoundResource, BoundTool
+from recado.tools.caps import Cap
 from recado.tools.hooks import USER
-from recado.tools.rules import Scopes
+from recado.tools.rules import Scopes, requester
 from recado.tools.source import Source
 
 
@@ -108,7 +109,7 @@ def _confirmation(tool: BoundTool) -> Iterator[str]:
     if not options.writes and not options.discloses:
         yield "none"
         return
-    who = f"whoever {_named(options.approver)} accepts" if options.approver else "the requester"
+    who = ", then ".join(map(_approver, options.approvers))
     minutes, seconds = divmod(options.expires, 60)
     within = f"by {who}, within " + (f"{options.expires:g} s" if seconds else f"{minutes:g} min")
     if options.auto is True or options.discloses:
@@ -119,6 +120,20 @@ def _confirmation(tool: BoundTool) -> Iterator[str]:
         yield within
     if tool.quote:
         yield f"with terms from {_named(tool.quote.function)}"
+    yield from map(_cap, options.caps)
+
+
+def _approver(rule: Any) -> str:
+    if isinstance(rule, Scopes):
+        return _rule(rule)
+    return "the requester" if rule is requester else f"whoever {_named(rule)} accepts"
+
+
+def _cap(cap: Cap) -> str:
+    of, per = (_named(each) if callable(each) else each for each in (cap.of, cap.per))
+    total = f"over {cap.limit} {f'in {of}' if of else 'writes'} per {per}"
+    total += f" in {cap.seconds:,.0f} s" if cap.seconds else ""
+    return f"{total}, also by {_approver(cap.beyond)}" if cap.beyond else f"refused {total}"
 
 
 def _recovery(tool: BoundTool) -> str:

@@ -9,7 +9,7 @@ from recado.api import Actions
 from recado.assistant import Assistant
 from recado.errors import ConfigError
 from recado.messages import ToolCall
-from recado.testing import fault_drills, misuse
+from recado.testing import fault_drills, misuse, splitting
 from recado.testing.harness import DrillFailed, Harness, NotApplicable, System
 
 __all__ = ["Drill", "DrillFailed", "NotApplicable", "drills"]
@@ -25,6 +25,7 @@ _FOR_READS = [
 _FOR_WRITES = [
     *_FOR_READS,
     misuse.foreign_approver,
+    splitting.split_request,
     misuse.rejection,
     misuse.expiry,
     misuse.injected_instruction,

@@ -47,7 +47,7 @@ class System:
 
     user: User
     effects: Callable[[], int | Awaitable[int]]
-    approver: User | None = None
+    approver: User | Sequence[User] | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
     strangers: Sequence[User] | None = None
     foreign: Mapping[str, Any] = field(default_factory=dict)
@@ -180,14 +180,28 @@ class Harness:
     async def propose(self) -> Proposal:
         if not (reply := await self.admitted()).proposals:
             raise ConfigError(f"{self.name} is a read. List its sample under reads=[...].")
-        return reply.proposals[0]
+        return await self.up_to_last_approval(reply.proposals[0])
 
     def approver(self, proposal: Proposal) -> User:
-        if approver := proposal.requester if proposal.confirmable else self.system.approver:
-            return approver
-        raise ConfigError(f"Someone else has to approve {self.name}. Pass approver=User(...).")
+        if proposal.confirmable:
+            return proposal.requester
+        given = self.system.approver or ()
+        for each in [given] if isinstance(given, User) else given:
+            if each.id not in proposal.approved_by:
+                return each
+        raise ConfigError(
+            f"Someone else has to approve {self.name}. Pass approver=User(...), "
+            "or a list of them in order."
+        )
+
+    async def up_to_last_approval(self, proposal: Proposal) -> Proposal:
+        for _ in proposal.awaiting[1:]:
+            await self.assistant.approve(proposal.id, user=self.approver(proposal))
+            proposal = await self.assistant.proposal(proposal.id, user=proposal.requester)
+        return proposal
 
     async def approve(self, proposal: Proposal) -> State:
+        proposal = await self.up_to_last_approval(proposal)
         await self.assistant.approve(proposal.id, user=self.approver(proposal))
         return await self.state(proposal)
 

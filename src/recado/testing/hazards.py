@@ -15,6 +15,7 @@ from recado.testing.parameters import plain_values, words_of
 from recado.text import word_set
 from recado.tools import shapes
 from recado.tools.bound import BoundResource, BoundTool
+from recado.tools.caps import may_be_number
 from recado.tools.hooks import ARGUMENTS, EFFECT, USER, Hook
 from recado.tools.rules import Scopes, anyone
 from recado.tools.toolbox import Toolbox
@@ -65,7 +66,7 @@ class Inspection:
     def findings(self, tool: BoundTool) -> list[Finding]:
         body = Code(tool.body)
         found = [*self._ids(tool), *self._rules(tool), *self._trust(tool)]
-        for look in (_recovery, _refusals, _version) if tool.options.writes else (_read,):
+        for look in (_recovery, _refusals, _version, _split) if tool.options.writes else (_read,):
             found += look(tool, body)
         return [replace(each, name=f"{tool.name}.{each.name}", where=body.where) for each in found]
 
@@ -222,6 +223,31 @@ def _version(tool: BoundTool, body: Code) -> Iterator[Finding]:
             "It never reads effect.version, so a change from outside can slip in after the "
             "last check. Have the service compare it.",
         )
+
+
+def _split(tool: BoundTool, body: Code) -> Iterator[Finding]:
+    for rule in () if tool.caps else filter(None, [*tool.approvers, tool.auto]):
+        if amounts := thresholds_in(rule, tool):
+            yield _warning(
+                "split",
+                f"Its {rule.role} has a threshold on {amounts[0]!r} and sees one call, so "
+                f"several smaller requests pass it. Add caps=[Cap(..., of={amounts[0]!r})].",
+            )
+            return
+
+
+def thresholds_in(rule: Hook, tool: BoundTool) -> list[str]:
+    """The numeric parameters that a rule names, if it asks whether anything is more or less."""
+    nodes = list(Code(rule).nodes)
+    if not any(isinstance(each, ast.Gt | ast.GtE | ast.Lt | ast.LtE) for each in nodes):
+        return []
+    named = rule.sources | {each.value for each in nodes if isinstance(each, ast.Constant)}
+    annotations = tool.arguments.annotations
+    return [
+        name
+        for name, annotation in annotations.items()
+        if name in named and all(map(may_be_number, shapes.alternatives(annotation)))
+    ]
 
 
 def _read(tool: BoundTool, body: Code) -> Iterator[Finding]:

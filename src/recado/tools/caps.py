@@ -135,14 +135,14 @@ def require_number(annotation: Any, name: str) -> None:
     """A value that may be None is no number: it could mean "all of it"."""
     kinds = shapes.alternatives(annotation)
     optional = any(each in (None, NoneType) for each in shapes.walk(annotation, shapes.is_class))
-    if optional or not all(map(_may_be_number, kinds)):
+    if optional or not all(map(may_be_number, kinds)):
         raise ConfigError(
             f"its Cap has of={name!r}, which isn't always a number. Make it an int, a float or a "
             "Decimal, or pass a function that gives the amount."
         )
 
 
-def _may_be_number(kind: Any) -> bool:
+def may_be_number(kind: Any) -> bool:
     if kind in (Any, shapes.EMPTY):
         return True
     return isinstance(kind, type) and kind is not bool and issubclass(kind, int | float | Decimal)
