@@ -48,6 +48,7 @@ async def test_a_hundred_approvals_with_kills_and_lost_answers_never_pass_a_cap(
                 await replica.kill()
 
         async def settled():
+            await asyncio.sleep(0.3)
             states = {id: state for id, (state, _) in (await stored(postgres))[0].items()}
             paid = {states[key] for key, _ in bank.effects}
             return paid == {"succeeded"} and "executing" not in states.values() and states
