@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from examples.webhook.shop import Order, Refund, Shop
-from recado import Effect, Handoff, Proposal, Refused, Resource, Tool, User, anyone, read, write
+from recado import Cap, Effect, Handoff, Refused, Resource, Tool, User, anyone, read, scope, write
 
-REFUND_LIMIT = 100  # Above this a supervisor decides.
+REFUND_LIMIT = 100  # For one order. Above it, a supervisor has to approve too.
 Amount = Annotated[Decimal, Field(gt=0, decimal_places=2)]
 
 
@@ -33,16 +33,10 @@ MyOrder = Annotated[
 ]
 
 
-def may_refund(user: User, proposal: Proposal) -> bool:
-    if Decimal(proposal.arguments["amount"]) > REFUND_LIMIT:
-        return "supervisor" in user.scopes and user != proposal.requester
-    return user == proposal.requester
-
-
 @write(
     confirm="Refund ${amount} for the {order}?",
     done="Refunded ${result.amount} for order {result.order}.",
-    approver=may_refund,
+    caps=[Cap(REFUND_LIMIT, of="amount", per="order", beyond=scope("supervisor"))],
 )
 async def refund(order: MyOrder, amount: Amount, shop: Shop, effect: Effect) -> Refund:
     """Refund money paid for an order."""

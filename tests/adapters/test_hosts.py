@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from recado import Conflict, anyone, read, write
+from recado import Cap, Conflict, anyone, read, write
 from tests.adapters.shop import ANA, BEN, BOSS, CLAIM, LESS, NO_ANSWER, Script, Shop, look, refund
 
 HOSTS = ["on_pydantic_ai:Host", "on_openai_agents:Host", "on_langchain:Host"]
@@ -137,6 +137,20 @@ async def test_a_hosts_approval_does_not_stand_for_someone_elses(start, kind):
     again = await host.resume(paused, c1=True)
     assert (await shop.states(), shop.effects) == (["pending"], [])
     await shop.actions.approve(paused.waiting["c1"][0], user=BOSS)
+    await host.resume(paused if "openai" in kind else again)
+    assert (script.told()["status"], shop.effects) == ("succeeded", [("A-1", 20)])
+
+
+@every_host
+async def test_a_hosts_approval_of_a_write_over_a_cap_is_only_the_requesters(start, kind):
+    cap = Cap(10, of="amount", beyond=lambda user: user == BOSS)
+    shop, script, host = await start([refund()], caps=[cap])
+    paused = await host.ask()
+    id, words = paused.waiting["c1"]
+    assert "openai" in kind or "Still available: 10." in words  # That host gets the Proposal.
+    again = await host.resume(paused, c1=True)
+    assert shop.effects == []
+    await shop.actions.approve(id, user=BOSS)
     await host.resume(paused if "openai" in kind else again)
     assert (script.told()["status"], shop.effects) == ("succeeded", [("A-1", 20)])
 
@@ -320,7 +334,7 @@ async def test_a_false_claim_is_not_shown(start):
 async def test_a_false_claim_after_a_rejection_is_not_shown(start):
     _, _, host = await start([refund()], CLAIM, CLAIM)
     text = (await host.resume(await host.ask(), c1=False)).text
-    assert text.startswith("Declined") and CLAIM not in text
+    assert text.startswith("Withdrawn") and CLAIM not in text
 
 
 @hosts_that_edit

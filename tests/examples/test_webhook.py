@@ -74,7 +74,7 @@ async def test_a_typed_no_refunds_nothing(world, model):
     model.then(refund(20))
     await world.say("ana", "Refund 20 for the desk")
     [answer] = await world.say("ana", "no")
-    assert answer.startswith("Declined")
+    assert answer.startswith("Withdrawn")
     assert world.refunds == []
 
 
@@ -130,7 +130,7 @@ async def test_a_reply_asks_one_question_at_a_time(world, model):
 
 @pytest.mark.parametrize(
     ("decision", "receipt", "refunds"),
-    [("approve", r"^Refunded \$250", [Refund("A1", 250)]), ("reject", "^Declined", [])],
+    [("approve", r"^Refunded \$250", [Refund("A1", 250)]), ("reject", "^An approver declined", [])],
 )
 async def test_a_supervisors_decision_is_pushed_to_the_customer(
     world, model, decision, receipt, refunds
@@ -175,6 +175,7 @@ async def test_a_notice_that_fails_is_sent_again_under_the_same_id(model, store,
         await process.enter_async_context(world.running())
         world.channel.send = supervisors_are_unreachable
         await world.say("ana", "Refund 250 for the desk")
+        await world.say("ana", "yes")
         await eventually(lambda: failed)
         if restart:
             await process.aclose()

@@ -59,6 +59,7 @@ FOR_OPERATORS = (
     "/timeline",
 )
 TESTED_APART = {"POST /v1/calls", "POST /v1/ag-ui", "GET /v1/events", "GET /v1/me"}
+TESTED_APART |= {"POST /v1/proposals/approve"}
 
 
 def states(answer):

@@ -65,7 +65,8 @@ class Confirmations:
         for record in pending:
             turn.report(record)
         if len(self._own) > 1:
-            return turn.end_saying("type_yes" if _made_together(self._own) else "several_pending")
+            will_do = self._shown is None and _made_together(self._own)
+            return turn.end_saying("type_yes" if will_do else "several_pending")
         return Ending() if pending else turn.end_saying("nothing_pending")
 
     def keep(self, *, agreed: bool = False) -> None:
