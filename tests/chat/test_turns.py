@@ -295,10 +295,10 @@ async def test_only_a_whole_plain_yes_or_no_decides(world, text, state):
 
 
 @pytest.mark.parametrize("text", ["yes", "no"])
-async def test_a_typed_answer_with_several_pending_only_shows_them(world, text):
+async def test_a_typed_answer_with_one_of_several_on_screen_only_shows_them(world, text):
     await world.open()
     both = await world.ask([move("D1"), move("D2")])
-    reply = await world.ask(text=text, after=both)
+    reply = await world.ask(text=text, after=both, shown=both.proposals[0].id)
     assert {each.id for each in reply.proposals} == {each.id for each in both.proposals}
     assert (reply.receipts, len(world.model.requests)) == ([], 1)
 

@@ -72,7 +72,7 @@ class RunInput(_Wire):
 class Decision(_Wire):
     approved: StrictBool
     edited_args: dict[str, Any] | None = None
-    reason: str | None = Field(None, max_length=MAX_REASON)
+    reason: str | None = Field(default=None, max_length=MAX_REASON)
 
 
 class Events:
