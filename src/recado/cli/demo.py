@@ -95,9 +95,10 @@ def chat_in_terminal(assistant: Assistant, name: str) -> None:
         return flip
 
     def approve() -> None:
-        waiting = sync.proposals("pending", user=USERS["sol"], own=False, decidable=True)
+        supervisor = USERS["nils" if chat.user.tenant == "nordic" else "sol"]
+        waiting = sync.proposals("pending", user=supervisor, own=False, decidable=True)
         for proposal in waiting:
-            for receipt in sync.approve(proposal.id, user=USERS["sol"]).receipts:
+            for receipt in sync.approve(proposal.id, user=supervisor).receipts:
                 chat.show(receipt)
         if not waiting:
             chat.print("Nothing awaits the supervisor. Ask for a refund above $100.", "dim")
