@@ -9,7 +9,7 @@ locks until the outcome is known.
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Context, Decimal
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from recado.ids import is_chat
 from recado.text import digest
@@ -121,9 +121,8 @@ class Outcome:
     still_runs: bool = False  # The tool's time is up, and its thread can't be stopped.
 
 
-@dataclass(frozen=True, slots=True)
-class Share:
-    """What a write adds to one total of one cap. Its fields are stored data."""
+class Share(NamedTuple):
+    """What a write adds to one total of one cap. The order of its fields is stored data."""
 
     key: str  # Of the total.
     cap: str  # The cap's id in its tool.

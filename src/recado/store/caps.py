@@ -5,9 +5,8 @@ is a row too, which the first claim after its expiry subtracts and deletes.
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 from decimal import Decimal
-from functools import reduce
+from functools import lru_cache, reduce
 
 from sqlalchemy import bindparam, func, select, text
 
@@ -17,6 +16,7 @@ from recado.store.tables import shares, totals
 from recado.text import digest
 
 _SEVERAL = ""  # In place of the one user whose writes a total holds.
+_spender = lru_cache(maxsize=4096)(digest)
 
 _TOTAL, _SHARES = owned(totals, "tenant", "key"), owned(shares, "tenant", "key")
 _EXPIRED = shares.c.expires_at <= bindparam("now", None)
@@ -57,9 +57,11 @@ def read(tx: Tx, record: StoredProposal, wanted: Iterable[Share]) -> list[Share]
 
 def take(tx: Tx, record: StoredProposal) -> list[Share]:
     """Add a write to its totals, which stay locked. Returns each share with the total before."""
-    before = {}
-    for share in _distinct(record.shares):
-        where, user = _where(record, share), digest(record.requester.id)
+    if not record.shares:
+        return []
+    before, user, distinct = {}, _spender(record.requester.id), _distinct(record.shares)
+    for share in distinct:
+        where = _where(record, share)
         [(stored, spender)] = tx.rows(_LOCK, **where)
         total = _less(
             stored, tx.rows(_DELETE_EXPIRED, **where, now=tx.now) if share.seconds else []
@@ -68,7 +70,7 @@ def take(tx: Tx, record: StoredProposal) -> list[Share]:
         spender = user if not total or spender == user else _SEVERAL
         tx.run(_SET, **where, amount=str(EXACT.add(total, share.amount)), spender=spender)
     found = [_against(tx, record, each, *before[each.key]) for each in record.shares]
-    for share in _distinct(record.shares):
+    for share in distinct:
         if share.seconds:
             whose = {"tenant": record.requester.tenant, "key": share.key, "proposal": record.id}
             tx.run(_ADD, **whose, amount=str(share.amount), expires_at=tx.now + share.seconds)
@@ -91,11 +93,11 @@ def _distinct(wanted: list[Share]) -> list[Share]:
 
 
 def _against(tx: Tx, record: StoredProposal, share: Share, total: Decimal, spender: str) -> Share:
-    is_own = share.is_own and (not total or spender == digest(record.requester.id))
+    is_own = share.is_own and (not total or spender == _spender(record.requester.id))
     frees_at = None
     if share.seconds and is_own and EXACT.add(total, share.amount) > share.limit >= share.amount:
         [(frees_at,)] = tx.rows(_NEXT_EXPIRY, **_where(record, share), now=tx.now)
-    return replace(share, total=total, is_own=is_own, frees_at=frees_at)
+    return share._replace(total=total, is_own=is_own, frees_at=frees_at)
 
 
 def _less(total: str, rows: Iterable[Row]) -> Decimal:

@@ -277,4 +277,6 @@ def _record(row: Row) -> StoredProposal:
 
 
 def _share(stored: Any) -> Share:
-    return Share(**stored | {name: Decimal(stored[name]) for name in ("amount", "limit", "total")})
+    key, cap, name, amount, limit, *terms, total, frees_at = stored
+    figures = Decimal(amount), Decimal(limit)
+    return Share._make([key, cap, name, *figures, *terms, Decimal(total), frees_at])
