@@ -101,16 +101,16 @@ class Console extends LitElement {
 
   async #readQueues() {
     const { api, active, signal } = this.#session;
-    for (const name of this.#names) {
-      const { queries } = VIEWS[name];
-      if (!active || !queries || this.#isLocked(name)) continue;
-      const head = await Promise.all(queries.map((path) => api.page(path))).then(
-        (pages) => ({ pages }),
-        (problem) => ({ pages: this.heads[name]?.pages, problem }),
+    if (!active) return;
+    const read = (name) =>
+      Promise.all(VIEWS[name].queries.map((path) => api.page(path))).then(
+        (pages) => [name, { pages }],
+        (problem) => [name, { pages: this.heads[name]?.pages, problem }],
       );
-      if (signal.aborted) return;
-      this.heads = { ...this.heads, [name]: head };
-    }
+    const queues = this.#names.filter((name) => VIEWS[name].queries && !this.#isLocked(name));
+    const heads = Object.fromEntries(await Promise.all(queues.map(read)));
+    // Drawn afterwards, or `poll` would take a long list's drawing for a slow server.
+    setTimeout(() => signal.aborted || (this.heads = heads));
   }
 
   render() {
