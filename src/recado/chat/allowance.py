@@ -75,7 +75,7 @@ class Allowance:
     ) -> int | Spent | None:
         """None if the turn has to wait. `Spent` is returned, as raising would undo the charge."""
         user, limits, price = self._user, self._runtime.limits, model.price_at(sent)
-        spent = quotas.charge(tx, user, used)
+        spent = quotas.charge_and_read(tx, user, used)
         quotas.release(tx, user, name)
         left = Spend(limits.tokens_per_day, limits.cost_per_day or math.inf).less(spent)
         if left.tokens - sent < LEAST_OUTPUT:

@@ -37,9 +37,10 @@ class Prose:
             await self._release(sentences)
 
     async def finish(self, whole: str) -> None:
-        if not self._streamed:
+        if whole and not self._streamed:
             await self.feed(whole)
-        await self._release(self._sentences.rest())
+        if self._streamed:
+            await self._release(self._sentences.rest())
 
     def conclude(self) -> None:
         """Let the reviewers add to a reply that ends the turn."""

@@ -26,7 +26,7 @@ class Phrases:
         self.first_words = frozenset(self._starting)
 
     def __contains__(self, word: str) -> bool:
-        return self.length_at([word], 0) == 1
+        return (word in self._starting or bool(self._stems)) and self.length_at([word], 0) == 1
 
     def length_at(self, words: Sequence[str], start: int) -> int:
         """The length of the phrase that starts there, or 0."""
@@ -47,7 +47,8 @@ class Phrases:
                     yield range(start, start + length)
 
     def occur_in(self, words: Sequence[str]) -> bool:
-        return any(self.spans(words))
+        may_occur = bool(self._stems) or not self.first_words.isdisjoint(words)
+        return may_occur and any(self.spans(words))
 
     def start(self, words: Sequence[str]) -> bool:
         return bool(words and self.length_at(words, 0))

@@ -17,9 +17,10 @@ from recado.text import clean
 MAX_TEXT = 200_000
 MAX_CALLS = 256
 MAX_TOKENS = 2**40
+# Each form starts with a rare character, so that the search skips straight to one.
 _CALL_MARKUP = re.compile(
     r"<tool_call>|<function[= ]|<invoke name=|\[TOOL_CALLS\]|<\|tool_calls?_|<｜tool▁call"
-    r"|<\|python_tag\|>|\bto=functions\."
+    r"|<\|python_tag\|>|=(?<=\bto=)functions\."
 )
 _FLAWS: dict[str | None, Flaw] = {
     "length": "truncated",

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from math import inf
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -199,8 +199,7 @@ class Remote(Model):
         return reader.completion()
 
     def _encode(self, request: Request, cap: int | None, *, stream: bool) -> bytes:
-        ordered = replace(request, messages=_in_call_order(request.messages))
-        fields = [self._head, self._conversation(ordered)]
+        fields = [self._head, self._conversation(_in_call_order(request))]
         if request.tools:
             fields.append(b'"tools":[%b]' % self._tools(request))
         if cap:
@@ -224,15 +223,16 @@ class Remote(Model):
         return spec.encoded[form]
 
 
-def _in_call_order(messages: Sequence[Message]) -> Sequence[Message]:
+def _in_call_order(request: Request) -> Request:
     """A result is stored when it is known, and Ollama and Gemini pair it with a call by place."""
-    ordered = list(messages)
-    for start, message in enumerate(messages, 1):
+    ordered = None
+    for start, message in enumerate(request.messages, 1):
         if len(message.calls) > 1:
+            ordered = ordered or list(request.messages)
             places: dict[str | None, int] = {call.id: n for n, call in enumerate(message.calls)}
             results = slice(start, start + len(places))
             ordered[results] = sorted(ordered[results], key=lambda m: places.get(m.answers, inf))
-    return ordered
+    return replace(request, messages=ordered) if ordered else request
 
 
 def replayable(call: ToolCall) -> tuple[str, str]:

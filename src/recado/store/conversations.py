@@ -78,7 +78,8 @@ _ROWS = select(*(table.c[name] for name in _FIELDS))
 _FENCED = table.update().where(*matching(table, "id", "fence"))
 _BY_ID = table.update().where(*matching(table, "id"))
 
-_INSERT = Statement(table.insert().values(given(*table.c.keys())))
+_AT_FIRST = ["id", "owner", "tenant", "user_id", "state", "fence", "lease_until", "created_at"]
+_INSERT = Statement(table.insert().values(given(*_AT_FIRST, "instructions", "title", "thread")))
 _GET = Locking(_ROWS.where(*owned(table, "id", "tenant")))
 _NAMED = Locking(_ROWS.where(*owned(table, "tenant", "user_id", "thread")))
 _UNFINISHED = Locking(_ROWS.where(*owned(table, "tenant", "user_id", "unfinished")))
@@ -160,8 +161,7 @@ def create(
     values: dict[str, Any] = {"id": id, "tenant": user.tenant, "user_id": user.id, "fence": 1}
     values |= {"lease_until": tx.now + LEASE_SECONDS, "instructions": instructions}
     values |= {"title": title and title[:TITLE_SIZE], "created_at": tx.now}
-    empty = dict.fromkeys(set(_FIELDS) - {*values, "state"})
-    tx.run(_INSERT, **values, **empty, state="{}", thread=thread and digest(thread.name))
+    tx.run(_INSERT, **values, state="{}", thread=thread and digest(thread.name))
     return StoredConversation(**values)
 
 
