@@ -143,6 +143,15 @@ async def test_a_write_over_the_limit_needs_its_requester_and_then_someone_else(
     assert (till.paid, await pay(actions, 1)) == ([80, 10, 50], "pending")
 
 
+async def test_the_requester_is_never_the_further_approver(world, till):
+    tool = till.tool(Cap(0, beyond=anyone), approver=supervisors)
+    actions = await world.open_actions([tool])
+    [proposal] = (await ask(actions, 1)).proposals
+    for user in (BOSS, ANA):
+        assert states(await actions.approve(proposal.id, user=user)) == []
+    assert states(await actions.approve(proposal.id, user=BOB)) == ["succeeded"]
+
+
 async def test_a_cap_first_passed_at_the_claim_leaves_it_pending_for_beyond(world, till):
     notices, cap = [], Cap(100, of="amount", beyond=supervisors)
     actions = await world.open_actions([till.tool(cap)], notify=lambda it: notices.append(it))
