@@ -241,9 +241,14 @@ def composer(page):
 
 
 def say(page, text):
-    page.locator("recado-chat .bottom form button:enabled").wait_for()
+    replied(page)
     composer(page).fill(text)
     page.keyboard.press("Enter")
+
+
+def replied(page):
+    """Waits for the turn to end. A stale proposal's successor may be pending before that."""
+    page.locator("recado-chat .bottom form button:enabled").wait_for()
 
 
 def button(within, name):

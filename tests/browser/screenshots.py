@@ -11,7 +11,18 @@ from recado.demo import build
 from recado.demo.courier import courier
 from recado.demo.web import create_demo
 from recado.testing import Scripted, call
-from tests.browser.kit import DESKTOP, PHONE, SIDEWAYS, Server, button, card, chromium, go, say
+from tests.browser.kit import (
+    DESKTOP,
+    PHONE,
+    SIDEWAYS,
+    Server,
+    button,
+    card,
+    chromium,
+    go,
+    replied,
+    say,
+)
 
 
 def weekday(number, weeks=2):
@@ -26,7 +37,7 @@ def tour(page, model):
     def move(delivery, item, day):
         model.then(call("reschedule", delivery=delivery, day=str(day)))
         say(page, f"Move the {item} to {day.day} {day:%B}")
-        card(page, "pending").wait_for()
+        replied(page)
 
     page.get_by_text("E-601").wait_for()
     yield "welcome"

@@ -10,7 +10,7 @@ from recado.demo import USERS, build, web
 from recado.demo.courier import courier
 from recado.demo.home import home
 from recado.testing import Scripted, call
-from tests.browser.kit import DESKTOP, PHONE, SIDEWAYS, Server, button, card, flaws, say
+from tests.browser.kit import DESKTOP, PHONE, SIDEWAYS, Server, button, card, flaws, replied, say
 from tests.browser.screenshots import tour, weekday
 
 
@@ -86,7 +86,7 @@ def test_each_button_does_what_the_panel_says_for_each_customer(demo, tab, name)
     def approve_a_move(fault, day):
         demo.model.then(call("reschedule", delivery=delivery, day=str(day)))
         say(page, f"{delivery}: {day}")
-        card(page, "pending").wait_for()
+        replied(page)
         page.get_by_text(fault).dblclick()
         expect(page.locator(".fault.on p", has_text="approve")).to_be_visible()
         button(page, "Approve").click()
