@@ -106,7 +106,10 @@ def paying(shop, name, parameter, resource, **options):
     async def by_ticket(ticket: Annotated[dict, resource], effect: Effect):
         shop.pay(effect)
 
-    function = by_order if parameter == "order" else by_ticket
+    async def by_id(id: Annotated[dict, resource], effect: Effect):
+        shop.pay(effect)
+
+    function = {"order": by_order, "ticket": by_ticket, "id": by_id}[parameter]
     return write(function, name=name, description="Do it.", **options)
 
 
@@ -119,6 +122,17 @@ async def test_dicts_of_different_kinds_do_not_share_locks(world):
     await shop.uncertain(actions, ANA)
     assert await status(actions, BOB, "close", ticket="7") == "pending"
     assert await status(actions, BOB, "cancel") == "blocked"
+
+
+async def test_dicts_that_are_all_called_id_share_locks_only_with_a_loader(world):
+    orders, tickets = (
+        Resource(lambda id: {"id": id}, lambda user, it: user.id in ("ana", "bob")) for _ in "ab"
+    )
+    shop, kinds = Shop(), {"refund": orders, "cancel": orders, "close": tickets}
+    actions = await world.open_actions([paying(shop, name, "id", it) for name, it in kinds.items()])
+    await shop.uncertain(actions, ANA, arguments={"id": "7"})
+    assert await status(actions, BOB, "close", id="7") == "pending"
+    assert await status(actions, BOB, "cancel", id="7") == "blocked"
 
 
 @pytest.mark.parametrize(

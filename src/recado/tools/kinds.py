@@ -12,13 +12,16 @@ from recado.tools.rules import anyone
 # Classes that say nothing about what a record is.
 _PLAIN = {"dict", "Dict", "Mapping", "MutableMapping", "OrderedDict", "Any", "object", "tuple"}
 _PLAIN |= {"Row", "RowMapping", "Record", "SimpleNamespace"}
+# Parameters' names that say no more.
+_VAGUE = {"id", "key", "number", "ref", "record", "row", "resource", "obj", "target"}
 
 
-def name_plain_data(resources: Iterable[tuple[str, Any]]) -> None:
+def name_plain_data(resources: Iterable[tuple[str, str, Any]]) -> None:
     """Dicts are of one kind if they share a loader or a parameter's name, which then names them."""
     groups: list[tuple[set[str], list[Any]]] = []
-    for parameter, resource in resources:
+    for tool, name, resource in resources:
         if resource.name in _PLAIN:
+            parameter = f"{tool}_{name}" if name in _VAGUE else name
             names, members = {parameter}, [resource]
             for group in list(groups):
                 loaders = [each.declared.load for each in group[1]]

@@ -78,7 +78,9 @@ class Toolbox:
 
         resources = [each for tool in table.values() for each in tool.resources.values()]
         name_plain_data(
-            (name, each) for tool in table.values() for (name, _), each in tool.resources.items()
+            (tool.name, name, each)
+            for tool in table.values()
+            for (name, _), each in tool.resources.items()
         )
         # If any tool finds a class by its id alone, that id names one object for every tool.
         alone = {kind for each in resources if each.stands_alone for kind in each.kinds}
