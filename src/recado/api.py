@@ -41,7 +41,7 @@ MAX_DAYS = 10_000
 MAX_AT_ONCE = 100  # Proposals in one `approve_all`.
 MAX_REASON = 2000
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
-_ON_DEFAULT: WeakSet["Actions"] = WeakSet()
+_UNNAMED: WeakSet["Actions"] = WeakSet()
 
 
 class Actions:
@@ -138,9 +138,9 @@ class Actions:
         tools, default = self.toolbox.tools, self._default_in_use
         if default:
             ownership.prepare_default(default, create=create)
-            if self.name is None:
-                ownership.require_alone(tools, [each.toolbox.tools for each in self._neighbours()])
-                _ON_DEFAULT.add(self)
+        if self.name is None and not self.store.endswith(":memory:"):
+            ownership.require_alone(tools, [each.toolbox.tools for each in self._neighbours()])
+            _UNNAMED.add(self)
         store = store_for(self.store, self.name or "")
         await store.open(create=create)
         stack.push_async_callback(store.close)
@@ -158,9 +158,12 @@ class Actions:
             for each in list(self._program.names.values())
             if self._program.file and type(each).__module__ in (__name__, "recado.assistant")
         ]
+        opened = [each for each in _UNNAMED if each.is_open]
+        if not self._default_in_use:  # What one line makes twice may be two releases, in a test.
+            opened = [each for each in opened if each._program.line != self._program.line]
         return [
             each
-            for each in (*held, *(each for each in _ON_DEFAULT if each.is_open))
+            for each in (*held, *opened)
             if isinstance(each, Actions) and each.name is None and each.store == self.store
         ]
 

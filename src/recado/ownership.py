@@ -31,6 +31,7 @@ class Program:
     names: dict[str, Any]  # Its globals.
     file: Path | None  # A notebook has none.
     script: Path | None  # Whose top level led here. Several may use one factory in `file`.
+    line: tuple[str, int]  # The file and the line that made it.
 
     @classmethod
     def calling(cls) -> "Program":
@@ -38,7 +39,8 @@ class Program:
         while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "recado":
             frame = frame.f_back
         file = programs.file_of(frame.f_globals)
-        return cls(frame.f_globals, file, programs.script_above(frame) or file)
+        line = frame.f_code.co_filename, frame.f_lineno
+        return cls(frame.f_globals, file, programs.script_above(frame) or file, line)
 
     def default_store(self) -> Path:
         """Beside the program or, if that is installed or read-only, in the user's state folder."""
@@ -65,9 +67,9 @@ def prepare_default(path: Path, *, create: bool) -> None:
 
 
 def require_alone(tools: Mapping[str, BoundTool], others: list[Mapping[str, BoundTool]]) -> None:
-    """`others` are the tools of this process's other unnamed assistants on one default store."""
+    """`others` are the tools of this process's other unnamed assistants on one store."""
     if any(_code_of(each) != _code_of(tools) for each in others):
-        raise ConfigError(f"Two different assistants would share the default store. {_GIVE_NAMES}")
+        raise ConfigError(f"Two different assistants would share one store. {_GIVE_NAMES}")
 
 
 async def enter(

@@ -138,7 +138,8 @@ async def test_what_could_not_work_is_refused_by_name(world):
         await assistant.usage(user=OPERATOR, days=10**6)
     with pytest.raises(ConfigError, match="no options"):
         Assistant(Scripted(), store="sqlite:///app.db?timeout=30")
-    async with Assistant(Scripted(), store=world.store).without_model(recovery=False) as worker:
+    script = Assistant(Scripted(), name="script", store=world.store)
+    async with script.without_model(recovery=False) as worker:
         with pytest.raises(ConfigError, match="without its model"):
             await worker.__aenter__()
 

@@ -151,12 +151,11 @@ def test_another_unnamed_program_with_the_same_tools_is_refused_the_default_stor
         program("b.py", more="from first import pay\nactions = Actions(tools=[pay])")()
 
 
-def test_two_unnamed_assistants_in_one_module_are_refused_the_default_store(program):
-    other = (
-        "other = Actions(tools=[write(lambda: 1, name='pay', allow=anyone, description='Pay.')])"
-    )
+@pytest.mark.parametrize("options", ["", ", store='sqlite:///shared.db'"])
+def test_two_unnamed_assistants_in_one_module_are_refused_one_store(program, options):
+    tool = "write(lambda: 1, name='pay', allow=anyone, description='Pay.')"
     with pytest.raises(ConfigError, match="Two different assistants"):
-        program(more=other)()
+        program(options=options, more=f"other = Actions(tools=[{tool}]{options})")()
 
 
 def test_a_store_in_the_current_folder_is_not_passed_over(program, tmp_path):
