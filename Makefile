@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-EXTRAS := local,server,postgres,otel,mcp,pdf,pydantic-ai,openai-agents,langchain,examples,dev
+EXTRAS := local,server,postgres,otel,mcp,pdf,slack,pydantic-ai,openai-agents,langchain,examples,dev
 SUITE := -m pytest --numprocesses 4 --dist worksteal
 # Other people's test data. Only the targets that name these read them.
 RECORDINGS ?= ../shared/recordings

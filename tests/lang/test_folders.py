@@ -51,6 +51,19 @@ def test_what_the_user_is_told_to_type_is_a_yes(code, phrase):
 
 
 @each_language
+def test_the_commonest_yeses_agree_whatever_the_detector_has_learned(code):
+    for text in ("ok", "OK.", languages()[code].phrases["yes"]):
+        assert plain_answer(text, User("ana", locale=code))
+
+
+@each_language
+def test_no_word_of_agreement_orders_a_cancellation(code):
+    lists = languages()[code].words
+    entries = [*lists["yes"].entries, *lists["ok"].entries]
+    assert [each for each in entries if "cancel" in lists.orders_in(each)] == []
+
+
+@each_language
 def test_no_answer_that_withholds_consent_is_a_plain_yes(code):
     lines = (DATA / code / "withholds.txt").read_text("utf-8").splitlines()
     for locale in {code, "en"}:

@@ -63,9 +63,10 @@ def read_answer(text: str, user: User, values: ShownValues) -> Reading:
     is_clear = rest is not None and not parts.has_reservation
     says_more = bool(parts.kinds - {"yes", "ok", "heard", "padding", "link"}) or rest != text
     agrees = is_clear and bool(parts.kinds & {"yes", "ok"})
-    # The detector knows agreement far better than it knows the subjects of questions.
-    agrees = agrees and language.consent.score(parts.stated) > 0
-    agrees = agrees and language.consent.score(tokens) > _LEAST_SCORE_OF_WHOLE
+    if agrees and not _is_listed(bare, language):
+        # The detector knows agreement far better than it knows the subjects of questions.
+        score = language.consent.score
+        agrees = score(parts.stated) > 0 and score(tokens) > _LEAST_SCORE_OF_WHOLE
     return Reading(
         agrees=agrees,
         is_firm=agrees and "yes" in parts.kinds,
@@ -73,6 +74,13 @@ def read_answer(text: str, user: User, values: ShownValues) -> Reading:
         asks=("question" in parts.kinds or "?" in words) and not _objects(bare, language, rest),
         acknowledges=is_clear and not says_more,
     )
+
+
+def _is_listed(words: list[str], language: Language) -> bool:
+    """Whether it is just a yes, or a word like "ok". No training may make these fail."""
+    lists = language.words
+    is_ok = len(words) == 1 and tuple(words) in lists["ok"].entries
+    return is_ok or tuple(lists["polite"].removed_from(words)) in lists["yes"].entries
 
 
 def _is_only(words: list[str], language: Language, *lists: str) -> bool:
