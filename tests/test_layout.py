@@ -23,7 +23,7 @@ LAYERS = [
     "models store",
     "tools",
     "lang",
-    "user messages proposals replies errors limits text ids spans tally lifetime sync",
+    "user messages proposals replies errors limits text ids imports spans tally lifetime sync",
 ]
 DEPTH = {name: depth for depth, line in enumerate(LAYERS) for name in line.split()}
 
@@ -94,3 +94,11 @@ print(*(name for name in sys.modules if name.startswith(("recado.chat", "recado.
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )
     assert run.stdout.split() == ["succeeded"]
+
+
+def test_the_list_of_commands_loads_no_store_and_no_model():
+    program = "import sys, recado.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert {"recado.cli.doctor", "recado.store", "recado.models"} & {*loaded} == {
+        "recado.cli.doctor"
+    }

@@ -16,6 +16,7 @@ from recado.errors import (
     StoreError,
     TooLarge,
 )
+from recado.imports import importing
 from recado.limits import Limits
 from recado.messages import Usage
 from recado.proposals import Effect, PassedCap, Proposal, Receipt, Running
@@ -54,7 +55,8 @@ else:
 
     def __getattr__(name):
         if module := {"Actions": "recado.api", "Assistant": "recado.assistant"}.get(name):
-            return getattr(import_module(module), name)
+            with importing():
+                return getattr(import_module(module), name)
         raise AttributeError(f"module 'recado' has no attribute {name!r}")
 
 

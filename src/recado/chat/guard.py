@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from recado.actions.available import AvailableTools
 from recado.actions.choices import Listing
@@ -26,8 +26,7 @@ ASKED = "The request is ambiguous, so the user was asked."
 Decision = Literal["approve", "reject", "approve_if_repeated", "keep", "remind", "supersede"]
 
 
-@dataclass(frozen=True, slots=True)
-class TurnView:
+class TurnView(NamedTuple):
     """What a guard may read of a turn. It holds for one hook, or for one reply's review."""
 
     user: User

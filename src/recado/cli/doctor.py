@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recado import Assistant, ConfigError, Limits, Reply, User, anyone, read, write
+import recado
+from recado import ConfigError, Limits, Reply, Usage, User, anyone, read, write
 from recado.cli import identity
 from recado.cli.target import ApiKey, reporting_errors
-from recado.models import Model, OpenAIChat, Usage
-from recado.models.providers import PROVIDERS
-from recado.models.routing import named
 from recado.text import visible
 from recado.user import OPERATE
 
 if TYPE_CHECKING:
+    from recado.models import Model
     from recado.server import JWT
 
 commands = typer.Typer()
@@ -67,6 +66,10 @@ def doctor(
             raise typer.Exit(0 if asyncio.run(report_token(given, endpoints)) else 1)
         if model is None or token is not None:
             raise ConfigError("Name a model, such as anthropic:NAME, or else pass --token.")
+        from recado.models import OpenAIChat
+        from recado.models.providers import PROVIDERS
+        from recado.models.routing import named
+
         if base_url is None:
             if ":" not in model and model not in ("local", *PROVIDERS):
                 raise ConfigError(f"Say where {model!r} is: PROVIDER:{model}, or --base-url URL.")
@@ -108,7 +111,7 @@ async def report_token(given: str, endpoints: dict[str, "JWT"]) -> bool:
     return accepted
 
 
-async def report(model: Model, seconds: float) -> bool:
+async def report(model: "Model", seconds: float) -> bool:
     typer.echo(visible(f"{model.name} ({type(model).__name__}, provider {model.provider})"))
     used, well, began = Usage(), True, time.monotonic()
     async for step, reply, problem in _examine(model, seconds):
@@ -126,7 +129,7 @@ async def report(model: Model, seconds: float) -> bool:
     return well
 
 
-async def _examine(model: Model, seconds: float) -> AsyncIterator[Finding]:
+async def _examine(model: "Model", seconds: float) -> AsyncIterator[Finding]:
     # Drawn anew, so that the model can learn them only from the tool.
     lockers = {parcel: 1000 + secrets.randbelow(9000) for parcel in ("P-17", "P-42")}
 
@@ -145,7 +148,7 @@ async def _examine(model: Model, seconds: float) -> AsyncIterator[Finding]:
         told = str(lockers[parcel]) in reply.text.replace(",", "")
         return None if told else f"its answer left out the result: {reply.text!r}"
 
-    async with Assistant(
+    async with recado.Assistant(
         model,
         instructions=_INSTRUCTIONS,
         tools=[find_parcel, return_parcel],

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from recado import Assistant, ConfigError, NotFound, User
+import recado
+from recado import ConfigError, NotFound, User
 from recado.cli.target import Store, Target, load, load_without_keys, reporting_errors, with_model
 from recado.text import visible
 
 if TYPE_CHECKING:
+    from recado import Assistant
     from recado.testing.evaluation import Contender, Results, Suite
 
 commands = typer.Typer()
@@ -92,7 +94,7 @@ def export(
 
     from recado.testing import exporting
 
-    async def read(assistant: Assistant) -> dict[str, Any]:
+    async def read(assistant: "Assistant") -> dict[str, Any]:
         async with assistant.without_model(recovery=False):
             owner = User(user, tenant, (), locale, timezone)
             try:
@@ -136,11 +138,11 @@ def _contenders(targets: list[str], models: list[str]) -> "dict[str, Contender]"
     entries: list[tuple[str, str, Contender]] = []  # A short name, and a full one.
     for target in dict.fromkeys(targets):
         found = load(target)
-        if isinstance(found, Assistant) and models:
+        if isinstance(found, recado.Assistant) and models:
             for model in dict.fromkeys(models):
                 copy = found.but(model=load(model[1:]) if model.startswith("@") else model)
                 entries.append((copy.model.name, f"{target} on {model}", copy))
-        elif isinstance(found, Assistant) and len(targets) == 1:
+        elif isinstance(found, recado.Assistant) and len(targets) == 1:
             entries.append((found.model.name, target, found))
         elif all(hasattr(found, each) for each in ("ask", "approve", "reject")):
             entries.append((target.partition(":")[2], target, found))

@@ -5,17 +5,19 @@ import difflib
 import getpass
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from enum import StrEnum
-from typing import Annotated, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 import typer
 from pydantic_core import to_json
 
-from recado import Actions, ConfigError, User
+from recado import ConfigError, User
 from recado.cli.target import Store, Target, actions_of, load_without_keys, option, reporting_errors
 from recado.proposals import State
-from recado.store import owners, store_for
 from recado.text import visible
 from recado.user import OPERATE
+
+if TYPE_CHECKING:
+    from recado import Actions
 
 T = TypeVar("T")
 commands = typer.Typer()
@@ -124,8 +126,9 @@ def resolve(
 @commands.command()
 def adopt(target: Target, store: Store = None) -> None:
     """Give the store's unnamed rows to this assistant's name. Stop the unnamed one first."""
+    from recado.store import owners, store_for
 
-    async def move(actions: Actions) -> dict[str, int]:
+    async def move(actions: "Actions") -> dict[str, int]:
         if actions.name is None:
             raise ConfigError("This assistant has no name. Give it a name= first.")
         await (opened := store_for(actions.store, actions.name)).open(create=False)
@@ -151,7 +154,7 @@ def pins(
     """Show how MCP tools differ from their pinned definitions, or accept a change."""
     from recado.sources.mcp import MCP
 
-    async def review(actions: Actions, user: User) -> None:
+    async def review(actions: "Actions", user: User) -> None:
         servers = [each for each in actions.toolbox.sources if isinstance(each, MCP)]
         changed = {tool: server for server in servers for tool in server.changed()}
         if unknown := [tool for tool in accept or () if tool not in changed]:
@@ -173,10 +176,10 @@ def _as_operator(
     target: str,
     store: str | None,
     tenant: str,
-    ask: Callable[[Actions, User], Awaitable[T]],
+    ask: Callable[["Actions", User], Awaitable[T]],
     name: str = "(operator)",
 ) -> T:
-    async def run(actions: Actions) -> T:
+    async def run(actions: "Actions") -> T:
         async with actions.opened(recovery=False, create=False):
             return await ask(actions, User(name, tenant, [OPERATE]))
 

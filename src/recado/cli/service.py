@@ -6,18 +6,18 @@ import logging
 import os
 import signal
 import socket
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from recado import Actions, Assistant, ConfigError, User
+import recado
+from recado import ConfigError, User
 from recado.cli import identity
 from recado.cli.target import (
     Scopes,
     Store,
     Target,
     actions_of,
-    importing,
     load,
     load_either,
     load_without_keys,
@@ -25,8 +25,10 @@ from recado.cli.target import (
     reporting_errors,
 )
 from recado.errors import needing
-from recado.store import store_for
-from recado.store.tables import REVISION
+from recado.imports import importing
+
+if TYPE_CHECKING:
+    from recado import Actions, Assistant
 
 log = logging.getLogger("recado")
 commands = typer.Typer()
@@ -98,7 +100,7 @@ def serve(
 def worker(target: Target, store: Store = None, log_level: LogLevel = "info") -> None:
     """Run recovery and deliver notices, with no model and no HTTP."""
 
-    async def work(actions: Actions) -> None:
+    async def work(actions: "Actions") -> None:
         stopping = asyncio.Event()
         for each in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(each, stopping.set)
@@ -118,6 +120,8 @@ def migrate(
     store: Store = None,
 ) -> None:
     """Bring a store up to this version's format. Opening an assistant does the same."""
+    from recado.store import store_for
+    from recado.store.tables import REVISION
 
     async def open_and_close(url: str) -> None:
         await (opened := store_for(url)).open()
@@ -142,7 +146,7 @@ def prune(
 ) -> None:
     """Apply a retention period. Nothing pending or unsettled is deleted."""
 
-    async def apply(actions: Actions) -> dict[str, int]:
+    async def apply(actions: "Actions") -> dict[str, int]:
         async with actions.opened(recovery=False, create=False):
             return await actions.prune(days, record_days=record_days)
 
@@ -186,7 +190,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def run_server(
-    app: Any, assistant: Assistant | Actions, listener: socket.socket, *, grace: int
+    app: Any, assistant: "Assistant | Actions", listener: socket.socket, *, grace: int
 ) -> None:
     with needing("server"):
         import uvicorn
@@ -210,7 +214,7 @@ def run_server(
             """uvicorn's own timeout would answer 500 to requests whose turns run on."""
             await asyncio.sleep(grace)
             log.info("The grace period is over, so turns are stopped.")
-            if isinstance(assistant, Assistant):
+            if isinstance(assistant, recado.Assistant):
                 await assistant.stop_turns()
             await asyncio.sleep(2)
             for connection in list(self.server_state.connections):
@@ -233,7 +237,7 @@ def run_server(
         loop.run(run())
 
 
-def _prepare(target: str, store: str | None, log_level: str) -> Assistant | Actions:
+def _prepare(target: str, store: str | None, log_level: str) -> "Assistant | Actions":
     """The application is imported first, so that its own logging and tracing come before ours."""
     if (level := logging.getLevelNamesMapping().get(log_level.upper())) is None:
         raise ConfigError(

@@ -1,6 +1,5 @@
 """What every command does: find the assistant, and report errors in one line."""
 
-import gc
 import importlib
 import logging
 import os
@@ -9,13 +8,18 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from recado import Actions, Assistant, ConfigError, RecadoError
-from recado.models.providers import PROVIDERS
+import recado
+from recado import ConfigError, RecadoError
+from recado.imports import importing
 from recado.text import visible
+
+# Commands load these two, models and stores only once they run, so that --help is quick.
+if TYPE_CHECKING:
+    from recado import Actions, Assistant
 
 Target = Annotated[str, typer.Argument(metavar="MODULE:ASSISTANT", envvar="RECADO_ASSISTANT")]
 
@@ -27,18 +31,6 @@ def option(variable: str, help: str, **more: Any) -> Any:
 Store = Annotated[str | None, option("STORE", "A URL, in place of the assistant's own store=.")]
 ApiKey = Annotated[str | None, option("API_KEY", "For --base-url.")]
 Scopes = Annotated[list[str] | None, typer.Option(help="May be repeated.")]
-
-
-@contextmanager
-def importing() -> Iterator[None]:
-    """Imports make many objects and little garbage, so the collector would only slow them."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 @importing()
@@ -60,26 +52,28 @@ def load(target: str) -> Any:
     return getattr(imported, name)
 
 
-def load_either(target: str, store: str | None = None) -> Assistant | Actions:
+def load_either(target: str, store: str | None = None) -> "Assistant | Actions":
     found = load(target)
-    if not isinstance(found, Assistant | Actions):
+    if not isinstance(found, recado.Assistant | recado.Actions):
         raise ConfigError(f"{target} is not an Assistant or an Actions.")
     found.store = store or found.store
     return found
 
 
-def with_model(found: Assistant | Actions) -> Assistant:
-    if isinstance(found, Actions):
+def with_model(found: "Assistant | Actions") -> "Assistant":
+    if isinstance(found, recado.Actions):
         raise ConfigError("This command needs an Assistant. An Actions has no conversations.")
     return found
 
 
-def actions_of(found: Assistant | Actions) -> Actions:
-    return found if isinstance(found, Actions) else found.actions
+def actions_of(found: "Assistant | Actions") -> "Actions":
+    return found if isinstance(found, recado.Actions) else found.actions
 
 
-def load_without_keys(target: str, store: str | None = None) -> Assistant | Actions:
+def load_without_keys(target: str, store: str | None = None) -> "Assistant | Actions":
     """For a command that never opens the model, which can't be built without its key."""
+    from recado.models.providers import PROVIDERS
+
     needed = {name for it in PROVIDERS.values() for name in (it.key_variable, it.url_variable)}
     unset = [name for name in needed if name and not os.environ.get(name)]
     os.environ.update(dict.fromkeys(unset, "http://127.0.0.1"))  # As a key or as an address.

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from recado.errors import ConfigError
+from recado.imports import importing
 from recado.messages import Usage
 
 
@@ -38,9 +39,10 @@ class Price:
 @lru_cache(maxsize=256)
 def listed(name: str, url: str) -> Callable[[int], Price] | None:
     """The price now, by the size of the prompt: this server's own, or else that of the maker."""
-    from genai_prices.data_snapshot import get_snapshot
+    with importing():
+        from genai_prices.data_snapshot import get_snapshot
 
-    snapshot = get_snapshot()
+        snapshot = get_snapshot()
     try:
         provider = snapshot.find_provider(None, None, url)
     except LookupError:

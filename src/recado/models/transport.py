@@ -12,6 +12,7 @@ from pydantic_core import from_json
 from yarl import URL
 
 from recado.errors import ConfigError
+from recado.imports import importing
 from recado.models.failures import failure
 from recado.models.protocol import ModelError
 
@@ -36,7 +37,8 @@ class Transport:
 
     def open(self) -> None:
         """Assistants may share a model, also from different event loops."""
-        import aiohttp  # A quarter of the time that importing Recado would take.
+        with importing():
+            import aiohttp  # A quarter of the time that importing Recado would take.
 
         loop = asyncio.get_running_loop()
         self._users[loop] += 1
