@@ -1,7 +1,7 @@
 """The labelled texts of a language: the project's own and, for English, the recorded ones.
 
 `people.jsonl` and the shop's conversations in `models.jsonl` are never read here, so that
-`make replay` can score the detectors on them.
+`make replay` scores the detectors on conversations that they didn't learn from.
 """
 
 import json

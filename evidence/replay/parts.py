@@ -1,4 +1,4 @@
-"""The parts that are scored apart, and the least that each may score."""
+"""The parts that are scored apart."""
 
 import json
 from collections.abc import Callable

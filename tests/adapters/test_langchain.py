@@ -5,7 +5,6 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command, Send
-from pydantic import ValidationError
 
 from recado.adapters.langchain import tools
 from tests.adapters.on_langchain import Model, message
@@ -52,14 +51,23 @@ async def test_the_tools_alone_still_deny_what_a_user_may_not_use(start):
     assert "900" not in script.results["c1"] and script.told()["status"] != "success"
 
 
-async def test_a_malformed_decision_is_an_error_and_a_good_one_can_follow(start):
+async def test_a_malformed_decision_pauses_again_and_a_good_one_can_follow(start):
     shop, script, _ = await start([refund()])
     graph = own_graph(shop, script)
     await graph.ainvoke(message("Go."), CONFIG)
-    with pytest.raises(ValidationError):
-        await graph.ainvoke(Command(resume="no"), CONFIG)
+    for answer in ("no", True):
+        [pause] = (await graph.ainvoke(Command(resume=answer), CONFIG))["__interrupt__"]
+        assert "Resume with a decision" in pause.value["error"]
     await graph.ainvoke(Command(resume={"type": "reject", "message": "Too much."}), CONFIG)
     assert script.told()["message"].endswith("Too much.") and shop.effects == []
+
+
+async def test_an_approval_runs_after_a_malformed_decision(start):
+    shop, script, _ = await start([refund()])
+    graph = own_graph(shop, script)
+    for step in (message("Go."), Command(resume=True), APPROVE):
+        await graph.ainvoke(step, CONFIG)
+    assert await shop.states() == ["succeeded"]
 
 
 async def test_an_edit_can_be_taken_back(start):

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
 from recado.adapters.caller import (
     Caller,
@@ -20,11 +20,7 @@ from recado.user import User
 
 with needing("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
-    from langchain.agents.middleware.human_in_the_loop import (
-        ApproveDecision,
-        EditDecision,
-        RejectDecision,
-    )
+    from langchain.agents.middleware import human_in_the_loop as hitl
     from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
     from langchain_core.tools import BaseTool
     from langgraph.config import get_config
@@ -32,10 +28,13 @@ with needing("langchain"):
     from langgraph.prebuilt import ToolRuntime
     from langgraph.runtime import Runtime, get_runtime
     from langgraph.types import interrupt
-    from pydantic import Discriminator
+    from pydantic import TypeAdapter, ValidationError
 
 UserOf = Callable[[Runtime[Any]], User]
-_DECISION: Any = Annotated[ApproveDecision | EditDecision | RejectDecision, Discriminator("type")]
+_DECISION: TypeAdapter[Any] = TypeAdapter(
+    hitl.ApproveDecision | hitl.EditDecision | hitl.RejectDecision
+)
+_SCHEMA = _DECISION.json_schema()  # Given the type, LangGraph raises again on each later resume.
 _ONE_AT_A_TIME = "Not done: only one change can wait for approval at a time. Call this again."
 
 
@@ -93,11 +92,16 @@ async def _call(
         return result_text("refused", message=_ONE_AT_A_TIME)
     reply = await guest.call(name, arguments, call_id=id)
     shown = await guest.shown_at_pauses(id) if is_waiting(reply) else []
+    request = {"type": "tool_approval", "tool_call_id": id, "name": name}
+    error: dict[str, str] = {}
     while is_waiting(reply):
         [proposal], pause = reply.proposals, pause + 1
-        request = {"type": "tool_approval", "tool_call_id": id, "name": name}
         try:
-            decision = interrupt(request | approval_request(reply), response_schema=_DECISION)
+            answer = interrupt(request | approval_request(reply) | error, response_schema=_SCHEMA)
+            decision, error = _DECISION.validate_python(answer), {}
+        except ValidationError:
+            error = {"error": 'Resume with a decision, such as {"type": "approve"}.'}
+            continue
         except GraphInterrupt:
             await guest.record_pause(id, pause, proposal)
             raise
