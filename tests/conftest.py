@@ -60,3 +60,8 @@ def store(request, sqlite, tmp_path):
     wipe = "".join(f"DELETE FROM {table};" for table in metadata.tables)
     run_sql(url, f"SET session_replication_role = replica; {wipe}")  # Past the audit's guard.
     return url
+
+
+def pytest_collection_modifyitems(items):
+    """The chaos tests are long. At the front, they don't leave one worker running on alone."""
+    items.sort(key=lambda item: item.path.parent.name != "chaos")

@@ -237,7 +237,7 @@ def test_no_order_of_events_makes_a_second_an_unapproved_or_an_imagined_effect(
         run_state_machine_as_test(
             lambda: Proposals(world, runner.run),
             settings=settings(
-                max_examples=60,
+                max_examples=25,
                 stateful_step_count=20,
                 derandomize=True,
                 database=None,

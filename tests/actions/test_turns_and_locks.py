@@ -7,6 +7,7 @@ from typing import Annotated
 import pytest
 
 from recado import Conflict, Effect, Refused, Resource, anyone, scope, write
+from recado.store import locks
 from tests.actions.shop import Shop, proposed, status
 from tests.kit import ANA, BOB, OPERATOR, Pause, raising, states, until
 
@@ -209,3 +210,24 @@ async def test_an_uncertain_write_with_no_resource_can_be_failed_once_its_tool_h
     lost = await proposed(actions, ANA, "withdraw", {"amount": 1})
     await world.approve(lost)
     assert states(await actions.resolve(lost.id, "failed", user=OPERATOR)) == ["failed"]
+
+
+async def test_a_holder_that_settles_while_its_lock_is_read_blocks_nothing(world, monkeypatch):
+    @write(allow=anyone)
+    async def pay(amount: int):
+        """Pay."""
+
+    actions, read = await world.open_actions([pay]), locks.on_subject
+    first, second = [
+        (await actions.call("pay", {"amount": n}, user=ANA)).proposals[0] for n in (1, 2)
+    ]
+    await actions.approve(first.id, user=ANA)
+
+    def as_it_was(tx, tenant, name):
+        monkeypatch.setattr(locks, "on_subject", read)
+        return [locks.Lock(locks.parts(name)[0], first.id, 0, is_leased=False)]
+
+    monkeypatch.setattr(locks, "on_subject", as_it_was)
+    assert states(await actions.approve(second.id, user=ANA)) == ["succeeded"]
+    monkeypatch.setattr(locks, "on_subject", as_it_was)
+    assert (await actions.call("pay", {"amount": 3}, user=ANA)).proposals

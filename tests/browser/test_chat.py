@@ -135,7 +135,7 @@ def test_each_outcome_has_its_own_look_and_an_unknown_one_settles_by_itself(site
     def outcome(state, day, version=1):
         site.model.then(call("move", parcel="P-1", day=day))
         say(page, "move it")
-        card(page, "pending").wait_for()
+        card(page, "pending").filter(has_text=day).wait_for()  # A stale one leaves a new card.
         site.shop.parcel["version"] = version
         button(page, "Approve").click()
         return look(state)

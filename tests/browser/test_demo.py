@@ -15,7 +15,7 @@ from tests.browser.screenshots import tour, weekday
 
 
 @pytest.fixture
-def demo(stack, sqlite, tmp_path, monkeypatch):
+def demo(stack, tmp_path, monkeypatch):
     monkeypatch.setenv("RECADO_DEMO_DIR", str(tmp_path))
     monkeypatch.setattr(web, "SILENCE_SECONDS", 3600)
     monkeypatch.setattr(courier, "silence", 0)
@@ -25,7 +25,9 @@ def demo(stack, sqlite, tmp_path, monkeypatch):
     stack.callback(courier.stop)
     server = Server()
     server.model = Scripted()
-    assistant = server.assistant = build(server.model, sqlite, staffed=True)
+    assistant = server.assistant = build(
+        server.model, f"sqlite:///{tmp_path}/demo.db", staffed=True
+    )
     return stack.enter_context(server.serving(web.create_demo(assistant), assistant))
 
 

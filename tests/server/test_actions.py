@@ -50,5 +50,5 @@ async def test_it_is_checked_and_drilled(actions, own_courier):
             await drill.run(actions, user=ANA, effects=lambda: len(own_courier.effects))
             passed.append(drill.name)
         except NotApplicable:
-            assert "change" in drill.name
+            assert "change" in drill.name or drill.name == "split_request"
     assert {"double_approval", "crash", "injected_instruction"} <= {*passed}

@@ -10,10 +10,10 @@ from recado.proposals import StoredProposal
 from recado.store.sql import Statement
 from tests.kit import ANA, FRIDAY, OPERATOR
 
-TERMS = """id requester tool signature arguments versions locks quote summary confirmable
+TERMS = """id requester tool signature arguments versions locks quote summary
 conversation turn call created_at expires_at quoted trace"""
 PROGRESS = """approver attempt checks unknown_since escalated corrected handoff words result
-reference"""
+reference confirmable"""  # Earlier formats have the last in the terms, where it is still read.
 COLUMNS = "state revision changed_at due_at user_saw model_saw"
 STATE = """pages first_page reasoned_from prefix tainted answered just_approved touched unanswered
 options acted"""

@@ -94,7 +94,9 @@ class Locking:
         for name in (*needed.lasting, *needed.shared):
             for lock in self._rivals(tx, user, name):
                 if lock.holder and not lock.is_leased:
-                    return proposals.peek(tx, user.tenant, lock.holder)
+                    holder = proposals.peek(tx, user.tenant, lock.holder)
+                    if not self._was_released(tx, user, name, lock):
+                        return holder
         return self._stranded(tx, user, tool, needed.lasting)
 
     def look(self, tx: Tx, record: StoredProposal, outer: tuple[str, ...]) -> Seen:
@@ -106,7 +108,10 @@ class Locking:
                 if lock.holder in outer and lock.is_leased and name not in record.locks:
                     generations.pop(name, None)
                 elif lock.holder not in (None, record.id):
-                    return Seen(tx.now, holder=proposals.peek(tx, user.tenant, str(lock.holder)))
+                    holder = proposals.peek(tx, user.tenant, str(lock.holder))
+                    if self._was_released(tx, user, name, lock):
+                        return self.look(tx, record, outer)
+                    return Seen(tx.now, holder=holder)
                 elif lock.kind == locks.parts(name)[0]:
                     generations[name] = lock.generation
         holder = None if resent else self._stranded(tx, user, record.tool, record.locks)
@@ -121,6 +126,10 @@ class Locking:
             if each.kind == kind
             or ("user" not in (kind, each.kind) and not self._are_known(kind, each.kind))
         ]
+
+    def _was_released(self, tx: Tx, user: User, name: str, lock: locks.Lock) -> bool:
+        """On PostgreSQL, a holder can settle between the reading of its lock and of its row."""
+        return lock not in self._rivals(tx, user, name)
 
     def _are_known(self, *kinds: str) -> bool:
         return all(part in self._kinds for kind in kinds for part in kind.split("/"))
