@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = ["tests/actions", "tests/chat", "tests/store", "tests/tools", "tests/sources/test_sql.py"]
-FOLDERS += ["tests/sources/test_mcp.py"]
+FOLDERS += ["tests/sources/test_mcp.py", "tests/guards"]
 LOCKS = "second_proposal_on_a_resource or another_write_overtook"
 
 

@@ -378,3 +378,18 @@ async def test_a_pick_that_the_answer_gives_no_ground_for_is_asked_about_again(o
         await opened(Scripted(move(), move("D-1"))), "move it to tomorrow", answer
     )
     assert reply.text == WHICH
+
+
+async def test_a_reason_that_names_the_record_leaves_it_singled_out(opened, shop):
+    mine = Resource(
+        shop.deliveries.get, lambda user, it: True, choices=lambda user: shop.deliveries.values()
+    )
+
+    @write
+    def compensate(delivery: Annotated[Delivery, mine], amount: int, reason: str):
+        """Pay for a late delivery."""
+
+    made = call("compensate", delivery="D-1", amount=25, reason="The oak chair is late.")
+    assistant = await opened(Scripted("How much?", made), tools=[compensate])
+    first = await assistant.ask("I want something back for the oak chair", user=ANA)
+    assert (await assistant.ask("25 dollars", first.conversation, user=ANA)).proposals

@@ -150,3 +150,8 @@ async def test_a_search_of_codes_that_is_beside_the_point_is_not_shown(opened, t
     await (await opened(model, tools=tools)).ask("what's the weather like?", user=ANA)
     first, second = model.requests
     assert (second.messages, second.calls_only) == (first.messages, False)
+
+
+async def test_a_write_that_was_bent_to_fit_another_action_is_declined(opened, tools):
+    assistant = await opened(Small(move(day="office 2040-01-08")), tools=tools)
+    assert (await assistant.ask("can you send the chair to my office?", user=ANA)).text == CANNOT

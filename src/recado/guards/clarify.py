@@ -3,6 +3,7 @@
 Code only ever asks. It never tells the model which record to take.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, datetime
@@ -29,6 +30,7 @@ from recado.user import User
 
 TURNS = 20  # How far back a mention still counts.
 MAX_OPTIONS = 10
+_REMARK = re.compile("reason|note|comment|summary|motivo")  # Such an argument may name the record.
 
 
 class Clarify(Guard):
@@ -143,7 +145,8 @@ def _not_told_apart(
 def _telling_clues(view: TurnView, call: PreparedCall, choices: list[Choice]) -> list[set[Clue]]:
     """Less what all share, and less the new day or address, which doesn't say whose it is to be."""
     ids = [each.id for each in call.loaded]
-    wanted = [value for value in call.arguments.values() if not isinstance(value, list | dict)]
+    values = (value for name, value in call.arguments.items() if not _REMARK.search(name))
+    wanted = [value for value in values if not isinstance(value, list | dict)]
     target = clues_in([str(value) for value in wanted if value not in ids], view.user)
     # A listing may be briefer than what the model has since read.
     reads = [each for each in view.calls if each.status == "success"]

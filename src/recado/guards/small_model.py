@@ -57,6 +57,10 @@ class SmallModel(Guard):
         [call] = own
         if call.status == "refused" and call.message and call.tool in view.tools.writes:
             return view.say("failed", wording.reason(call.message))
+        if call.status == "invalid_arguments" and call.tool in view.tools.writes:
+            is_first = not RecentMessages.of(view, TURNS).was_asked
+            if is_first and orders_another_action(view) and not find_days(view.asked, view.user):
+                return view.say("cannot")
         if call.status == "not_found" and isinstance(call.arguments, dict):
             for listing in view.listings.values():
                 unknown = typed_ids(view.asked, listing) - {each.id for each in listing.choices}
