@@ -142,6 +142,7 @@ def test_a_day_that_other_words_shift_is_not_read_as_if_they_were_absent(phrase)
     [
         ("pasá la silla del martes al viernes por la mañana", "01-08 01-12"),
         ("no, el viernes", "01-08"),
+        ("cambia la entrega al 12 de enero", "01-12"),
         ("y el otro el viernes de 9 a 12", "01-08"),
         ("the second on Friday", "01-08"),
         ("Move order 1234 to Friday at 10:30.", "01-08"),

@@ -102,7 +102,7 @@ def _day_and_month(today: date, day: int, month: int) -> tuple[int, int]:
     return month, day
 
 
-@rule("date", f"{_ON} link? day_word? it=day_and_month year=of_year? after=which_after?")
+@rule("date", f"{_ON} link|day_mark? day_word? it=day_and_month year=of_year? after=which_after?")
 @rule("bare_date", f"{_ON} link? it=bare_day_and_month year=of_year?")
 def _named_month(
     today: date,
