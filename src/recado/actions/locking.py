@@ -114,8 +114,8 @@ class Locking:
                     return Seen(tx.now, holder=holder)
                 elif lock.kind == locks.parts(name)[0]:
                     generations[name] = lock.generation
-        holder = None if resent else self._stranded(tx, user, record.tool, record.locks)
-        return Seen(tx.now, generations, holder)
+        stranded = None if resent else self._stranded(tx, user, record.tool, record.locks)
+        return Seen(tx.now, generations, stranded)
 
     def _rivals(self, tx: Tx, user: User, name: str) -> list[locks.Lock]:
         """A kind that no tool has now was renamed, so it may be any kind with the same subject."""
