@@ -4,6 +4,7 @@
 """
 
 import asyncio
+import atexit
 import os
 import shutil
 import signal
@@ -47,8 +48,16 @@ def install():
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """A port that the system gives to nobody else, even while its server is down.
+
+    It stays bound until this process ends. Nothing listens there, so a server that sets
+    SO_REUSEADDR can still take it.
+    """
+    holder = socket.socket()
+    atexit.register(holder.close)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("", 0))
+    return holder.getsockname()[1]
 
 
 def run_sql(url, sql):
