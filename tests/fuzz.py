@@ -79,7 +79,7 @@ def try_reply(model, found, chance):
     failure(chance.choice([200, 400, 429]), body, {"Retry-After": str(chance.choice(JUNK))})
     reader = model._reader(None)
     try:
-        for data in [body] if whole else Events().feed(body):
+        for data in [body] if whole else Events(reader.coalescer).feed(body):
             reader.feed(decode(data), whole=whole).encode()
         message = reader.completion().message
     except ModelError:

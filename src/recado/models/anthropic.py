@@ -8,6 +8,7 @@ from pydantic_core import to_json
 
 from recado.errors import ConfigError
 from recado.messages import Message, ToolCall, ToolSpec, Usage
+from recado.models.coalescing import FLAT, Coalescer
 from recado.models.layout import Part, compact, filled
 from recado.models.protocol import Request
 from recado.models.reader import Reader, arguments_text, joined, storable, tool_call
@@ -31,6 +32,10 @@ _FAILED = re.compile(
 
 
 class MessagesReader(Reader):
+    coalescer = Coalescer(
+        rb'%b"delta": ?\{"type": ?"text_delta", ?"text":' % FLAT, rb"\}", rb" {1,99}(?=\}\n\n)"
+    )
+
     def __init__(self, cap: int | None) -> None:
         super().__init__(cap)
         self._blocks: list[tuple[Part, dict[str, list[str]]]] = []  # Each with its deltas.

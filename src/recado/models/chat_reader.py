@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from recado.messages import Message, ToolCall, ToolSpec
+from recado.models.coalescing import COUNTERS, FLAT, Coalescer
 from recado.models.reader import (
     MAX_CALLS,
     Reader,
@@ -88,6 +89,11 @@ def _continues(
 
 class ChatReader(Reader):
     ends_with_done = True
+    coalescer = Coalescer(
+        rb'%b\{%b"delta": ?\{(?:"role": ?"assistant", ?)?"content":' % (FLAT, FLAT),
+        rb'(?:, ?"\w+": ?(?:null|\[\]))*\}',
+        COUNTERS,
+    )
 
     def __init__(self, cap: int | None) -> None:
         super().__init__(cap)

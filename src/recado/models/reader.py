@@ -6,9 +6,10 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from recado.messages import Message, ToolCall, ToolSpec, Usage
+from recado.models.coalescing import Coalescer
 from recado.models.failures import failure
 from recado.models.protocol import Completion, Flaw, ModelError
 from recado.models.quoted import unquoted
@@ -46,6 +47,7 @@ class Reader(ABC):
     """`cap` is the most output tokens that the request allowed."""
 
     ends_with_done = False  # Whether `[DONE]` alone shows that a stream is whole.
+    coalescer: ClassVar[Coalescer]
 
     def __init__(self, cap: int | None) -> None:
         self.finish: str | None = None

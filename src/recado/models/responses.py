@@ -5,6 +5,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from recado.messages import Message, ToolCall, ToolSpec
+from recado.models.coalescing import COUNTERS, FLAT, Coalescer
 from recado.models.layout import Part, compact, filled
 from recado.models.protocol import Completion, ModelError, OnText, Request
 from recado.models.reader import Reader, arguments_text, joined, storable, tool_call
@@ -20,6 +21,10 @@ _BETWEEN = "\n\n"  # Two messages of one response, such as a remark and the answ
 
 
 class ResponsesReader(Reader):
+    coalescer = Coalescer(
+        rb'"type": ?"response\.output_text\.delta",%b"delta":' % FLAT, b"", COUNTERS
+    )
+
     def __init__(self, cap: int | None) -> None:
         super().__init__(cap)
         self._items: dict[Any, Part] = {}

@@ -5,7 +5,7 @@ import codecs
 import contextlib
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from recado.models.failures import failure
@@ -27,7 +27,7 @@ _USUAL = re.compile(rb"(?:event: (?!error|ping)[\w.]+\n)?data: (\{.*\})").fullma
 async def read_stream(
     content: "StreamReader", reader: Reader, on_text: OnText | None, idle_seconds: float
 ) -> None:
-    events, clock = Events(), asyncio.get_running_loop().time
+    events, clock = Events(reader.coalescer), asyncio.get_running_loop().time
     deadline, chunk = clock() + idle_seconds, None
     with contextlib.closing(_Chunks(content)) as chunks:
         while chunk != b"":
@@ -104,7 +104,8 @@ class _Chunks:
 class Events:
     """Reads server-sent events from bytes that may be cut anywhere."""
 
-    def __init__(self) -> None:
+    def __init__(self, coalesce: Callable[[bytes], bytes] = bytes) -> None:
+        self._coalesce = coalesce
         self._unfinished = bytearray()
         self._after_return = False
         self._size = 0
@@ -140,7 +141,7 @@ class Events:
         if self._unfinished[-1:] == b"\n":  # It may be half of a blank line.
             chunk = b"\n" + chunk
             self._unfinished.pop()
-        events = chunk.split(b"\n\n")
+        events = self._coalesce(chunk).split(b"\n\n")
         rest = events.pop()
         if events and self._unfinished:
             events[0], self._unfinished = bytes(self._unfinished) + events[0], bytearray()
