@@ -3,12 +3,16 @@
 import os
 import re
 import time
+from functools import lru_cache
+
+from recado.text import digest
 
 LAST_ID = "z"  # Sorts after every id, in any collation.
 # A conversation's id begins with one of these. Pruning relies on the first sorting last.
 CHAT = "c"
 DIRECT = "a"  # It only groups calls that were made with no chat, and has no row.
 _KIND = re.compile(r"(?:^|/)[\w|]+:")
+digest_of_id = lru_cache(maxsize=4096)(digest)  # One write asks for its user's a dozen times.
 
 
 def new_id(prefix: str) -> str:

@@ -1,17 +1,25 @@
 """Loading heavy libraries."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 @contextmanager
 def importing() -> Iterator[None]:
-    """Imports make many objects and little garbage, so the collector would only slow them."""
-    collecting = gc.isenabled()
+    """Imports make many objects and little garbage, so the collector would only slow them.
+
+    Afterwards those objects count as old, which spares them its next two passes.
+    """
+    collecting, modules = gc.isenabled(), len(sys.modules)
     gc.disable()
     try:
         yield
     finally:
+        # What an application has frozen must stay so.
+        if len(sys.modules) > modules and not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()
         if collecting:
             gc.enable()

@@ -11,8 +11,7 @@ from datetime import datetime
 from decimal import Context, Decimal
 from typing import Any, Literal, NamedTuple
 
-from recado.ids import is_chat
-from recado.text import digest
+from recado.ids import digest_of_id, is_chat
 from recado.user import User
 
 State = Literal[
@@ -108,8 +107,7 @@ class Running:
     reference: Any = None
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     """A state to move to, with what is known about it."""
 
     state: State
@@ -208,7 +206,7 @@ class StoredProposal:
     @property
     def turn_lock(self) -> str:
         """It makes one user's writes run one at a time."""
-        return f"user:{digest(self.requester.id)}"
+        return f"user:{digest_of_id(self.requester.id)}"
 
     @property
     def leased_locks(self) -> list[str]:
@@ -219,11 +217,15 @@ class StoredProposal:
         """Whether a chat's model made the call, and so goes on once it has succeeded."""
         return bool(self.call) and is_chat(self.conversation)
 
+    @classmethod
+    def of(cls, values: dict[str, Any]) -> "StoredProposal":
+        """`__init__` takes ten times as long over this many fields. Lists must all be given."""
+        made = object.__new__(cls)
+        vars(made).update(values)
+        return made
+
     def but(self, **changes: Any) -> "StoredProposal":
-        """Like `dataclasses.replace`, which takes ten times as long over this many fields."""
-        changed = object.__new__(StoredProposal)
-        vars(changed).update(vars(self), **changes)
-        return changed
+        return self.of(vars(self) | changes)
 
     def as_of(self, now: float) -> "StoredProposal":
         """Expiry needs no sweep to be true."""

@@ -29,6 +29,8 @@ _FINISHES = {
 class Span:
     """A span that nobody records."""
 
+    is_recorded = False
+
     def __enter__(self) -> "Span":
         return self
 
@@ -42,8 +44,7 @@ class Span:
         pass
 
     def message(self, name: str, role: str, text: str) -> None:
-        finish = {"finish_reason": "stop"} if role == "assistant" else {}
-        self.payload(name, [{"role": role, "parts": [_text(text)], **finish}])
+        pass
 
     def prompt(self, instructions: str, messages: Sequence[Message]) -> None:
         pass
@@ -56,6 +57,8 @@ class Span:
 
 
 class _Recorded(Span):
+    is_recorded = True
+
     def __init__(self, span: "trace.Span") -> None:
         self._span = span
 
@@ -65,6 +68,10 @@ class _Recorded(Span):
     def payload(self, name: str, value: Any) -> None:
         if _captures():
             self.set({name: to_json(value, fallback=str).decode()})
+
+    def message(self, name: str, role: str, text: str) -> None:
+        finish = {"finish_reason": "stop"} if role == "assistant" else {}
+        self.payload(name, [{"role": role, "parts": [_text(text)], **finish}])
 
     def prompt(self, instructions: str, messages: Sequence[Message]) -> None:
         if _captures():

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
@@ -79,7 +79,7 @@ def plain_user(user: User) -> User:
 
 def stored_user(stored: Mapping[str, Any]) -> User:
     """Formats 0001 and 0002 may hold a subclass's fields too."""
-    return User(*(stored[each.name] for each in fields(User)))
+    return User(*map(stored.__getitem__, User.__match_args__))
 
 
 def localized(user: User, like: User) -> User:

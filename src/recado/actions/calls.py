@@ -1,8 +1,7 @@
 """The one way in for a call, whoever makes it: a read runs, and a write becomes a proposal."""
 
-import contextlib
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
 from recado import spans
@@ -121,22 +120,20 @@ def same_call(
     return next((each for each in of_tool if digest(each.arguments) == digest(arguments)), None)
 
 
-@contextlib.contextmanager
-def traced(runtime: Runtime, call: ToolCall) -> Iterator[Callable[[CallResult], None]]:
-    """A span around a call. What it yields takes the result."""
+async def traced(runtime: Runtime, call: ToolCall, work: Awaitable[CallResult]) -> CallResult:
+    """Do the work of a call within a span."""
     name = call.name if call.name in runtime.tools else "unknown"
-
-    def record(result: CallResult) -> None:
-        made = reports.call_of(result)
-        ids = {"gen_ai.tool.name": name, "gen_ai.tool.call.id": call.id}
-        span.set({**ids, "recado.call.status": made.status})
-        span.payload("gen_ai.tool.call.arguments", made.arguments)
-        span.payload("gen_ai.tool.call.result", made.data)
-        if made.status in ("error", "unavailable"):
-            span.fail(made.status)
-
     with spans.span("execute_tool", name) as span:
-        yield record
+        result = await work
+        if span.is_recorded:
+            made = reports.call_of(result)
+            ids = {"gen_ai.tool.name": name, "gen_ai.tool.call.id": call.id}
+            span.set({**ids, "recado.call.status": made.status})
+            span.payload("gen_ai.tool.call.arguments", made.arguments)
+            span.payload("gen_ai.tool.call.result", made.data)
+            if made.status in ("error", "unavailable"):
+                span.fail(made.status)
+        return result
 
 
 async def _require_free(

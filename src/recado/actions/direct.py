@@ -72,14 +72,16 @@ async def run(
         _account(tx, runtime, origin, call, final, time.monotonic() - began, by_guest=by_guest)
         return final
 
-    with calls.traced(runtime, call) as trace:
+    async def make() -> CallResult:
         bound = await runtime.store.write(begin)
-        result = Repeated(bound) if bound else await calls.submit(runtime, origin, call)
-        if isinstance(proposed := result, Proposed) and proposed.automatic:
-            result = await runtime.store.write(lambda tx: store(tx, proposed))
-            if isinstance(result, Proposed):
-                result = await calls.run_automatic(runtime, result.record)
-        trace(result)
+        made = Repeated(bound) if bound else await calls.submit(runtime, origin, call)
+        if isinstance(proposed := made, Proposed) and proposed.automatic:
+            made = await runtime.store.write(lambda tx: store(tx, proposed))
+            if isinstance(made, Proposed):
+                return await calls.run_automatic(runtime, made.record)
+        return made
+
+    result = await calls.traced(runtime, call, make())
     try:
         result = await runtime.store.write(finish)
     except StoreError:

@@ -10,7 +10,7 @@ import itertools
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from recado.actions import approvers, caps, deploys, locking, outcomes, wording
@@ -83,7 +83,7 @@ async def _execute(
         try:
             requoted = new and await approvers.with_approver(runtime, new)
         except Denial as over_cap:
-            requoted, outcome = None, replace(outcome, words=over_cap.message)
+            requoted, outcome = None, outcome._replace(words=over_cap.message)
 
         def end(tx: Tx) -> ApprovalResult:
             if (current := transitions.current(tx, record)).state != "pending":
@@ -265,7 +265,7 @@ class Write:
         runtime, told = self._runtime, {"turn_follows": self._requester.turn_follows}
 
         def settle(tx: Tx) -> StoredProposal:
-            found = replace(outcome, still_runs=self._tool.threaded and not self._returned)
+            found = outcome._replace(still_runs=self._tool.threaded and not self._returned)
             return runtime.transitions.end_attempt(
                 tx, self._record, found, user_saw=user_saw, **told
             )

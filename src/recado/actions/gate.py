@@ -6,8 +6,7 @@ the domain's rules. Either raises `Denial`, which callers of `calls.submit` get 
 
 import logging
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic_core import to_json, to_jsonable_python
 
@@ -23,6 +22,7 @@ from recado.tools.hooks import ARGUMENTS, QUOTE, SUBJECT, Hook
 from recado.tools.remote import Remote
 from recado.tools.resource import Loading, attribute
 from recado.tools.results import ResultEncoder, identity
+from recado.tools.rules import Scopes
 from recado.tools.scope import Runner, Scope
 from recado.tools.terms import Storing
 from recado.user import User
@@ -56,8 +56,7 @@ class Denial(Exception):
         return clean(self.refusal.summary) if isinstance(self.refusal, Handoff) else None
 
 
-@dataclass(frozen=True, slots=True)
-class Loaded:
+class Loaded(NamedTuple):
     """A resource that the user may act on."""
 
     resource: BoundResource
@@ -244,6 +243,8 @@ async def through(
 
 async def permits(scope: Scope, rule: Hook, values: Mapping[Any, Any] | None = None) -> bool:
     """A rule that raises denies. One that couldn't reach a system has said nothing: that raises."""
+    if isinstance(rule.function, Scopes) and rule.sees_scopes:
+        return rule.function(scope.user)
     try:
         return bool(await scope.call(rule, values))
     except Exception as error:

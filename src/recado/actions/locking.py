@@ -7,14 +7,14 @@ user's turn, and a record that is open to everyone, such as a product in a catal
 import contextlib
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from recado.actions import deploys
 from recado.actions.gate import Loaded, PreparedCall, spell
+from recado.ids import digest_of_id
 from recado.proposals import StoredProposal
 from recado.store import Tx, locks, proposals
 from recado.store.proposals import Raced
-from recado.text import digest
 from recado.tools.bound import BoundTool
 from recado.tools.rules import anyone
 from recado.user import User
@@ -23,18 +23,16 @@ from recado.user import User
 enclosing: ContextVar[tuple[str, ...]] = ContextVar("enclosing", default=())
 
 
-@dataclass(frozen=True, slots=True)
-class Needed:
+class Needed(NamedTuple):
     lasting: list[str]
     shared: list[str]
 
 
-@dataclass(frozen=True, slots=True)
-class Seen:
+class Seen(NamedTuple):
     """A write's locks, as they were before it was checked."""
 
     at: float
-    generations: dict[str, int] = field(default_factory=dict)  # Of those that it must take.
+    generations: dict[str, int]  # Of those that it must take.
     holder: StoredProposal | None = None
 
     @property
@@ -56,12 +54,12 @@ async def needed_by(call: PreparedCall) -> Needed:
     own = {each.key for each in call.loaded if not _is_open_to_all(each, call)}
     shared = sorted({each.key for each in call.loaded} - own)
     # With nothing of their own to hold, the user still mustn't repeat the write.
-    lasting = sorted(own) or [f"{key}@{digest(user.id)}" for key in shared]
+    lasting = sorted(own) or [f"{key}@{digest_of_id(user.id)}" for key in shared]
     return Needed(lasting or [own_lock(tool, user)], shared)
 
 
 def own_lock(tool: BoundTool, user: User) -> str:
-    return f"tool:{tool.name}:{digest(user.id)}"
+    return f"tool:{tool.name}:{digest_of_id(user.id)}"
 
 
 @contextlib.contextmanager
@@ -111,7 +109,7 @@ class Locking:
                     holder = proposals.peek(tx, user.tenant, str(lock.holder))
                     if self._was_released(tx, user, name, lock):
                         return self.look(tx, record, outer)
-                    return Seen(tx.now, holder=holder)
+                    return Seen(tx.now, {}, holder)
                 elif lock.kind == locks.parts(name)[0]:
                     generations[name] = lock.generation
         stranded = None if resent else self._stranded(tx, user, record.tool, record.locks)

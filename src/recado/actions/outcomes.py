@@ -4,7 +4,6 @@ import contextlib
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any
 
 from recado import spans
@@ -86,7 +85,7 @@ def of_denial(denial: Denial) -> Outcome | None:
     """For a denial before the claim. None if a hook is out of order, which leaves it pending."""
     if denial.refusal:
         outcome = of_refusal(denial.refusal)
-        return replace(outcome, cause=denial.cause) if "over_cap" in denial.cause else outcome
+        return outcome._replace(cause=denial.cause) if "over_cap" in denial.cause else outcome
     if denial.cause.startswith("denied"):
         return Outcome("denied", cause=denial.cause)
     if denial.status in ("not_found", "invalid_arguments") and not denial.cause.startswith("error"):

@@ -1,15 +1,13 @@
 """What goes into the gate beside a call, and what comes out of it. No I/O."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from recado.actions.gate import Denial
 from recado.proposals import StoredProposal
 from recado.user import User
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
+class Origin(NamedTuple):
     """All that the core knows of its caller."""
 
     user: User
@@ -24,8 +22,7 @@ class Origin:
         return cls(user, record.conversation, record.turn, record.call, tainted=True)
 
 
-@dataclass(frozen=True, slots=True)
-class Data:
+class Data(NamedTuple):
     """A read has run."""
 
     tool: str
@@ -34,31 +31,27 @@ class Data:
     resources: list[str]  # The key of each that was loaded.
 
 
-@dataclass(frozen=True, slots=True)
-class Proposed:
+class Proposed(NamedTuple):
     """A write has passed the gate. The caller stores it, together with its own state."""
 
     record: StoredProposal
     automatic: bool = False  # It needs no approval: once it is stored, `run_automatic` runs it.
 
 
-@dataclass(frozen=True, slots=True)
-class Repeated:
+class Repeated(NamedTuple):
     """The same call has a proposal already, so nothing new was proposed."""
 
     record: StoredProposal
 
 
-@dataclass(frozen=True, slots=True)
-class Executed:
+class Executed(NamedTuple):
     """An automatic write has an outcome. If its terms had changed, `requoted` holds the new."""
 
     record: StoredProposal
     requoted: StoredProposal | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Denied:
+class Denied(NamedTuple):
     """Nothing ran, and nothing is left pending."""
 
     tool: str
@@ -70,8 +63,7 @@ class Denied:
 CallResult = Data | Proposed | Repeated | Executed | Denied
 
 
-@dataclass(frozen=True, slots=True)
-class ApprovalResult:
+class ApprovalResult(NamedTuple):
     """How an approval ended."""
 
     record: StoredProposal

@@ -75,10 +75,8 @@ class Round:
 
     async def _one(self, call: ToolCall) -> None:
         began = time.monotonic()
-        with calls.traced(self._turn.runtime, call) as trace:
-            result = await (self._write(call) if self._is_proposed(call) else self._submit(call))
-            trace(result)
-        self._record(call, result, began)
+        work = self._write(call) if self._is_proposed(call) else self._submit(call)
+        self._record(call, await calls.traced(self._turn.runtime, call, work), began)
 
     async def _submit(self, call: ToolCall, earlier: Sequence[StoredProposal] = ()) -> CallResult:
         turn = self._turn

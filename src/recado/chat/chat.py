@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from recado import spans
@@ -267,7 +266,7 @@ class Chat:
         report_unheard(turn)
         [result] = await Round(turn, None).run([call])
         if handoff := Ending.of_handoff([result]):
-            return replace(handoff, text=turn.runtime.phrases.say(turn.user, "handoff"))
+            return handoff._replace(text=turn.runtime.phrases.say(turn.user, "handoff"))
         if isinstance(result, Denied):
             return Ending(reports.explain(turn.runtime.receipts, result.denial, turn.user))
         return Ending()

@@ -1,7 +1,6 @@
 """Which proposals a typed answer is about. A guard says what the answer means."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from recado.chat.guard import Answer, Decision, Guard
 from recado.chat.loose_ends import supersede
@@ -95,7 +94,7 @@ class Confirmations:
             turn.user, phrase if _made_together(waiting) else "several_pending"
         )
         turn.emit(Text(f"\n{reminder}" if ending.text else reminder))
-        return replace(ending, reminder=reminder)
+        return ending._replace(reminder=reminder)
 
 
 def _made_together(records: list[StoredProposal]) -> bool:

@@ -1,7 +1,6 @@
 """How whatever reads natural language plugs into a turn. The guards themselves are in `guards/`."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
 from recado.actions.available import AvailableTools
@@ -51,8 +50,7 @@ class TurnView(NamedTuple):
         return next((each.said for each in reversed(self.messages) if each.said), "")
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
+class Answer(NamedTuple):
     """A message that comes after a proposal was shown."""
 
     text: str
@@ -64,8 +62,7 @@ class Answer:
     messages: Sequence[Message]  # The history before it.
 
 
-@dataclass(frozen=True, slots=True)
-class Objection:
+class Objection(NamedTuple):
     """Why a sentence is withheld. The model is told the reason."""
 
     reason: str

@@ -10,7 +10,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from recado.actions import repeats
 from recado.actions.runtime import Runtime
@@ -30,8 +30,7 @@ CACHE_SIZE = 16_000_000  # Characters of history kept decoded, over all conversa
 Pages = list[list[Message]]
 
 
-@dataclass(frozen=True, slots=True)
-class Opening:
+class Opening(NamedTuple):
     user: User
     conversation: str | Thread | None
     digest: str | None  # Of the message or call; None when a turn goes on after an approval.
@@ -81,8 +80,7 @@ class Lease:
                 self.stop()
 
 
-@dataclass(frozen=True, slots=True)
-class _Held:
+class _Held(NamedTuple):
     """The conversation that a request needs is leased."""
 
     conversation: StoredConversation

@@ -54,16 +54,22 @@ class Loop:
         self._guards = guards
         self._checks = checks
         self._replies = replies
-        streamed = turn.emit is not ignore and not replies
-        self._inference = Inference(
-            turn, model, available, guards, self._view, self._new_prose, streamed=streamed
-        )
+        self._model = model
 
     async def run(self) -> Ending:
         turn, budget, history = self.turn, self.turn.budget, self.turn.history
+        inference = Inference(
+            turn,
+            self._model,
+            self._available,
+            self._guards,
+            self._view,
+            self._new_prose,
+            streamed=turn.emit is not ignore and not self._replies,
+        )
         while not (spent := budget.spent()):
             try:
-                completion, prose, model = await self._ask_model()
+                completion, prose, model = await self._ask_model(inference)
             except ModelError as error:
                 return turn.end_saying("no_model", error.reason)
             except Spent as limit:
@@ -126,11 +132,11 @@ class Loop:
             found.append(OwnChecks(checks, turn.runtime.runner, turn.user, self._values()))
         return found
 
-    async def _ask_model(self) -> tuple[Completion, Prose, Model]:
+    async def _ask_model(self, inference: Inference) -> tuple[Completion, Prose, Model]:
         await self.turn.lease.heed_stop()
-        completion, model = await self._inference.complete()
+        completion, model = await inference.complete()
         self.turn.budget.model_calls += 1
-        prose = self._inference.prose
+        prose = inference.prose
         if not completion.flaw:
             view = self._view(model)
             for guard in self._guards:
@@ -166,7 +172,7 @@ class Loop:
         turn.history.add(Message("assistant", preamble, calls, opaque=message.opaque))
         results = await Round(turn, partial(self._before_write, model)).run(calls)
         if handoff := Ending.of_handoff(results):
-            return replace(handoff, text=turn.end_saying("handoff").text)
+            return handoff._replace(text=turn.end_saying("handoff").text)
         if any(map(waits, results)):
             # It has answered a question about a proposal, and made the same call again.
             return Ending(preamble if turn.kept and "?" not in preamble else "")

@@ -53,14 +53,14 @@ def user_message(
     earlier: Sequence[Message],
 ) -> Message:
     """What `earlier` messages have told the model isn't repeated."""
-    frames = [_lines_of(each) for each in reversed(earlier) if each.said is not None]
+    opening = [each for each in reversed(earlier) if each.said is not None]
     # What changes least comes first, so that a server's cache lasts across conversations.
-    lines = _listed(listings, frames)
+    lines = _listed(listings, [*map(_lines_of, opening)]) if listings else []
     lines += map(_news, news)
     lines += filter(None, facts)
     lines.append(f"{_NOW}{datetime.now(user.zone):%A %Y-%m-%d %H:%M}, {user.timezone}.")
-    languages = (frame[-1] for frame in frames if not frame[-1].startswith(_NOW))
-    if language != next(languages, None):
+    endings = (_lines_of(each)[-1] for each in opening)
+    if language != next((line for line in endings if not line.startswith(_NOW)), None):
         lines.append(language)
     return Message("user", f"{_framed(lines)}\n{_TAG.sub('‹', text)}", said=text)
 
@@ -74,7 +74,7 @@ def in_full(message: Message, language: str, listings: Collection[Listing]) -> M
 
 
 def _listed(listings: Collection[Listing], frames: Sequence[list[str]]) -> list[str]:
-    sent = [line for frame in frames for line in reversed(frame)] if listings else []
+    sent = [line for frame in frames for line in reversed(frame)]
     lines, seen = [], Counter[str]()
     for each in listings:
         seen[each.name] += 1

@@ -18,7 +18,7 @@ _STATUS = re.compile(r'\{"status":"\w+"')
 
 def without_refused(messages: Sequence[Message]) -> Sequence[Message]:
     """What came since the last reply is the suspect. The turn itself keeps it, for a fallback."""
-    if not any(map(_is_mark, messages)):
+    if MARK.text not in [each.text for each in messages]:
         return messages
     turns = [n for n, each in enumerate(messages) if each.said is not None]
     sent: list[Message] = []

@@ -3,8 +3,8 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from recado.actions import decisions
 from recado.actions.choices import Listing
@@ -34,8 +34,7 @@ def ignore(event: Event | Started) -> None:
     """The `Emit` of a turn that nobody streams."""
 
 
-@dataclass(frozen=True, slots=True)
-class Ending:
+class Ending(NamedTuple):
     text: str = ""
     stop_reason: str | None = None
     handoff: str | None = None
@@ -153,13 +152,9 @@ class Turn:
         refusal: str = "",
     ) -> None:
         now, where = time.monotonic(), (self.conversation.id, self.id, call, None, tool)
-        step = Step(event, self.user.id, *where, clean(detail), began and now - began)
-        if usage:
-            step = step._replace(
-                input_tokens=usage.input_tokens, output_tokens=usage.output_tokens, cost=usage.cost
-            )
-        if resources or refusal:
-            step = step._replace(resources=resources, refusal=refusal)
+        used = (usage.input_tokens, usage.output_tokens, usage.cost) if usage else (None,) * 3
+        seconds = began and now - began
+        step = Step(event, self.user.id, *where, clean(detail), seconds, *used, resources, refusal)
         self._steps.append((now, step))
 
     async def checkpoint(self, acting_on: StoredProposal) -> StoredProposal:

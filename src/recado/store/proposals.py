@@ -273,7 +273,7 @@ def _record(row: Row) -> StoredProposal:
     values["requester"] = stored_user(values["requester"])
     for name, revive in (("approvals", stored_user), ("shares", _share), ("passed", _share)):
         values[name] = [*map(revive, values.get(name, ()))]
-    return StoredProposal(**values)
+    return StoredProposal.of({"shared": [], **values})
 
 
 def _share(stored: Any) -> Share:

@@ -15,11 +15,10 @@ Row = tuple[Any, ...]
 class Compiled(NamedTuple):
     sql: str
     constants: dict[str, Any]
-    order: Sequence[str]  # Of the parameters, for a driver that takes them by position.
+    order: Sequence[str]  # Of the parameters, which both drivers take by position.
 
     def in_order(self, owner: str, values: Mapping[str, Any]) -> list[Any]:
-        values = {**self.constants, "owner": owner, **values}
-        return [values[name] for name in self.order]
+        return [*map({**self.constants, "owner": owner, **values}.__getitem__, self.order)]
 
 
 class Statement:

@@ -34,7 +34,7 @@ BUSY_SECONDS = 5.0
 CHECKPOINT_ROWS = 1000  # A changed row adds about a page to the log.
 SCRUB_TRIES = 10
 YIELD_EVERY = 32  # Transactions, so that a run of them leaves the event loop to others too.
-_DIALECT = sqlite.dialect(paramstyle="named")
+_DIALECT = sqlite.dialect()
 _SETTINGS = """
     PRAGMA synchronous = FULL;
     PRAGMA wal_autocheckpoint = 5000;  -- For what brief processes leave between checkpoints.
@@ -44,24 +44,24 @@ _SETTINGS = """
 
 
 class _Tx:
-    def __init__(self, connection: sqlite3.Connection, owner: str, *, writes: bool) -> None:
-        self._connection = connection
+    def __init__(self, cursor: sqlite3.Cursor, owner: str, *, writes: bool) -> None:
+        self._cursor = cursor
         self.now = time.time()
         self.writes = writes
         self.owner = owner
 
     def rows(self, statement: Statement, /, **values: Any) -> list[Row]:
-        sql, constants, _ = statement.compiled(_DIALECT)
-        return self._connection.execute(sql, dict(constants, owner=self.owner, **values)).fetchall()
+        compiled = statement.compiled(_DIALECT)
+        return self._cursor.execute(compiled.sql, compiled.in_order(self.owner, values)).fetchall()
 
     def run(self, statement: Statement, /, **values: Any) -> int:
-        sql, constants, _ = statement.compiled(_DIALECT)
-        return self._connection.execute(sql, dict(constants, owner=self.owner, **values)).rowcount
+        compiled = statement.compiled(_DIALECT)
+        return self._cursor.execute(compiled.sql, compiled.in_order(self.owner, values)).rowcount
 
     def run_many(self, statement: Statement, values: Sequence[Mapping[str, Any]]) -> None:
-        sql, constants, _ = statement.compiled(_DIALECT)
-        shared = dict(constants, owner=self.owner)
-        self._connection.executemany(sql, [{**shared, **each} for each in values])
+        compiled = statement.compiled(_DIALECT)
+        rows = [compiled.in_order(self.owner, each) for each in values]
+        self._cursor.executemany(compiled.sql, rows)
 
 
 class _Busy(StoreError):
@@ -175,8 +175,10 @@ class SQLite:
 
     def _transact(self, work: Callable[[Tx], T], writes: bool) -> T:
         with self._connection or self._connect() as connection:
-            connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-            return work(_Tx(connection, self._owner, writes=writes))
+            cursor = connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+            result = work(_Tx(cursor, self._owner, writes=writes))
+            cursor.execute("COMMIT")  # Unlike the connection's own, this one is prepared once.
+            return result
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
