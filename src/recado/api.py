@@ -5,9 +5,7 @@ import re
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from datetime import date
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any, Literal, Self
-from weakref import WeakSet
 
 from recado import ownership
 from recado.actions import briefing, decisions, direct, pruning, queries, repeats, timeline
@@ -41,7 +39,6 @@ MAX_DAYS = 10_000
 MAX_AT_ONCE = 100  # Proposals in one `approve_all`.
 MAX_REASON = 2000
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
-_UNNAMED: WeakSet["Actions"] = WeakSet()
 
 
 class Actions:
@@ -71,8 +68,8 @@ class Actions:
             )
         self.phrases = Phrases(phrases)
         self.toolbox = Toolbox(tools, provide or {}, refuses or {}, refreshes=bool(refresh_user))
-        self._program = ownership.Program.calling()
-        self._default = self._program.default_store() if store is None else None
+        self.program = ownership.Program.calling()
+        self._default = self.program.default_store() if store is None else None
         self.store = f"sqlite:///{self._default}" if store is None else store
         self.name, self.limits = name, limits
         store_for(self.store)
@@ -135,37 +132,17 @@ class Actions:
                 yield runtime
 
     async def _open_store(self, stack: contextlib.AsyncExitStack, *, create: bool) -> Store:
-        tools, default = self.toolbox.tools, self._default_in_use
+        tools = self.toolbox.tools
+        default = self._default if self.store == f"sqlite:///{self._default}" else None
         if default:
             ownership.prepare_default(default, create=create)
         if self.name is None and not self.store.endswith(":memory:"):
-            ownership.require_alone(tools, [each.toolbox.tools for each in self._neighbours()])
-            _UNNAMED.add(self)
+            ownership.require_alone(self, is_default=bool(default))
         store = store_for(self.store, self.name or "")
         await store.open(create=create)
         stack.push_async_callback(store.close)
-        await ownership.enter(store, self._program, tools, is_default=bool(default), create=create)
+        await ownership.enter(store, self.program, tools, is_default=bool(default), create=create)
         return store
-
-    @property
-    def _default_in_use(self) -> Path | None:
-        return self._default if self.store == f"sqlite:///{self._default}" else None
-
-    def _neighbours(self) -> list["Actions"]:
-        """Unnamed ones on this store that are open, or that this one's module holds."""
-        held = [
-            vars(each).get("actions", each)
-            for each in list(self._program.names.values())
-            if self._program.file and type(each).__module__ in (__name__, "recado.assistant")
-        ]
-        opened = [each for each in _UNNAMED if each.is_open]
-        if not self._default_in_use:  # What one line makes twice may be two releases, in a test.
-            opened = [each for each in opened if each._program.line != self._program.line]
-        return [
-            each
-            for each in (*held, *opened)
-            if isinstance(each, Actions) and each.name is None and each.store == self.store
-        ]
 
     @cached_property
     def sync(self) -> "SyncActions":
@@ -183,7 +160,7 @@ class Actions:
 
     @property
     def runtime(self) -> Runtime:
-        """Like `toolbox`, `options` and `hook`, it is for Recado's other parts, and may change."""
+        """Like `toolbox`, `program`, `options` and `hook`, it is for Recado's own use."""
         return self._lifetime.value
 
     @property

@@ -11,12 +11,14 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
+from weakref import WeakSet
 
 from recado import programs
 from recado.errors import ConfigError, StoreError
 from recado.store import Store, Tx, owners
 from recado.tools.bound import BoundTool
+from recado.tools.toolbox import Toolbox
 
 log = logging.getLogger("recado")
 FILE = "recado.db"
@@ -66,10 +68,35 @@ def prepare_default(path: Path, *, create: bool) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
-def require_alone(tools: Mapping[str, BoundTool], others: list[Mapping[str, BoundTool]]) -> None:
-    """`others` are the tools of this process's other unnamed assistants on one store."""
-    if any(_code_of(each) != _code_of(tools) for each in others):
-        raise ConfigError(f"Two different assistants would share one store. {_GIVE_NAMES}")
+class Opener(Protocol):
+    """An `Actions`."""
+
+    name: str | None
+    store: str
+    program: Program
+    toolbox: Toolbox
+
+    @property
+    def is_open(self) -> bool: ...
+
+
+_unnamed: WeakSet[Opener] = WeakSet()
+
+
+def require_alone(opener: Opener, *, is_default: bool) -> None:
+    """Compares an unnamed assistant with the others that are open, or that its module holds."""
+    program, others = opener.program, [each for each in _unnamed if each.is_open]
+    if not is_default:  # What one line makes twice may be two releases, in a test.
+        others = [each for each in others if each.program.line != program.line]
+    for each in list(program.names.values()) if program.file else ():
+        if type(each).__module__ in ("recado.api", "recado.assistant"):
+            held = vars(each).get("actions", each)
+            others += [held] if isinstance(held, type(opener)) else []
+    mine = _code_of(opener.toolbox.tools)
+    for each in others:
+        if (each.name, each.store) == (None, opener.store) and _code_of(each.toolbox.tools) != mine:
+            raise ConfigError(f"Two different assistants would share one store. {_GIVE_NAMES}")
+    _unnamed.add(opener)
 
 
 async def enter(
