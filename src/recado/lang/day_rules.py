@@ -63,6 +63,8 @@ def _joining(today: date) -> bool:
 @rule("rank", "value=digits suffix")
 @rule("of_year", "link? value=year")
 @rule("in_month", "link? value=month_from_now")
+@rule("place", "value=ordinal|feminine_ordinal|rank")
+@rule("bare_date", "by|since|in link? value=date")  # A deadline or a start is still that day.
 def _same(today: date, value: Any) -> Any:
     return value
 
@@ -192,7 +194,7 @@ def _days_of(month: int) -> list[date]:
     "day=number|rank|ordinal of link? months=month_from_now",
     f"day_word day=spelled {_IN_MONTH}",
 )
-@rule("bare_date", "weekday=weekday|short_weekday? link? day=number|rank|ordinal")
+@rule("bare_date", "weekday=weekday|short_weekday? link|day_mark? day=number|rank|ordinal")
 def _day_of_month(
     today: date,
     day: int,
@@ -216,8 +218,8 @@ def _day_of_month(
 
 @rule(
     "date",
-    "place=ordinal|rank weekday=weekday in? link? months=months|month_from_now",
-    "place=ordinal|rank day_word in? link? months=months|month_from_now",
+    "place=place weekday=weekday in? link? months=months|month_from_now",
+    "place=place day_word in? link? months=months|month_from_now",
     "final weekday=weekday in? link? months=months|month_from_now",
     "final day_word in? link? months=months|month_from_now",
     "final of link? months=months|month_from_now",
@@ -330,7 +332,7 @@ def _earlier(today: date, spans: tuple[Span, ...], day: When | None = None) -> W
     "date",
     "unit? after|before link? date",
     "excluding link? date",
-    "picking|ordinal date",
+    "picking|ordinal|feminine_ordinal date",
     "spelled weekday hence",
     "date shifting",
     "date of|in link? months|month_from_now|some_day",

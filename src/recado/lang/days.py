@@ -44,9 +44,9 @@ def read_moment(text: str, now: datetime, code: str = "en") -> list[datetime]:
     A reading is aware only if the words fix an instant, as "in two hours" and an ISO offset do.
     Any other is a time on the user's clock, which may skip or repeat it.
     """
-    if _ISO_MOMENT.fullmatch(text):
+    if iso := _ISO_MOMENT.fullmatch(text.strip(" .").upper()):
         with suppress(ValueError):
-            return [datetime.fromisoformat(text)]
+            return [datetime.fromisoformat(iso[0])]
     ways = _ways(text, now.date(), code)
     moments = {moment for way in ways for moment in _moments_meant(way, now)}
     # "Friday 8 in the morning" may have no time in it, if that Friday is the 8th.
@@ -104,9 +104,11 @@ def _scan(text: str, locale: str, today: date) -> Sequence[tuple[str, When]]:
 def _ways(text: str, today: date, code: str) -> list[list[When]]:
     """Each way to read the whole of a text."""
     text = " ".join(fold(text).split())
-    return _own(code).days.read(text, today) or [
-        way for each in languages("days.toml").values() for way in each.days.read(text, today)
-    ]
+    if ways := _own(code).days.read(text, today):
+        return ways
+    # One language's number is too often another's word, as "once" and "due" are.
+    readers = (each.days for each in languages("days.toml").values())
+    return [way for it in readers if not it.is_a_number(text) for way in it.read(text, today)]
 
 
 def _own(code: str) -> Language:

@@ -23,9 +23,10 @@ _TOKEN = re.compile(
     r"[^\W\d_]+|[0-9]a\b(?!\.m)|[0-9]+(?:[-/.:][0-9]+|,[0-9]{1,3}\b)*(?:t00:00(?::00)?\b)?"
     r"|(?<![^\W\d_])-|-(?![^\W\d_])|[^\s'\"-]"
 )
+_PLAIN_MARKS = str.maketrans("‐–—‘‚‹›ʼ“”„«»", "---" + "'" * 10)
 _CHOICE = re.compile(r"\((.*?)\)")
 _FIGURES = re.compile(r"[0-9]+")
-_CLOCK = re.compile(r"(\d\d?)([:.])([0-5]\d)(?:\2([0-5]\d))?")
+_CLOCK = re.compile(r"(\d\d?)([:.,])([0-5]\d)(?:\2([0-5]\d))?")
 _YEAR_FIRST = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?(?:t00:00(?::00)?)?")
 _YEAR_LAST = re.compile(r"\d\d?([-/.])\d\d?\1(?:\d{4}|\d\d)|\d\d?/\d\d?")
 _DOTTED = re.compile(r"\d\d?[-.]\d\d?")
@@ -69,9 +70,12 @@ class Lexicon:
         self.weekdays = self._single_words("weekday")
         self.months = self._single_words("month")
 
+    def is_a_number(self, word: str) -> bool:
+        return "spelled" in dict(self._meanings.get((word,), ()))
+
     def words(self, text: str) -> list[Word]:
         """The longest phrases that it knows in a folded text, and the words between them."""
-        found = list(_TOKEN.finditer(text))
+        found = list(_TOKEN.finditer(text if text.isascii() else text.translate(_PLAIN_MARKS)))
         tokens = [each[0] for each in found]
         words, place = [], 0
         while place < len(tokens):
@@ -201,8 +205,9 @@ def _from_table(locale: Locale, table: Mapping[str, Any]) -> Iterator[tuple[str,
         yield from entries(listed, "unit", UNITS[name])
     for name, listed in table["span"].items():
         yield from entries(listed, "span", _SPANS[name])
-    for number, listed in enumerate(table["ordinals"], 1):
-        yield from entries(listed, "ordinal", number)
+    for kind in ("ordinal", "feminine_ordinal"):
+        for number, listed in enumerate(table.get(f"{kind}s", ()), 1):
+            yield from entries(listed, kind, number)
     for number, listed in _numbers(table):
         yield from entries(listed, "number", number)
         yield from entries(listed, "spelled", number)

@@ -21,9 +21,16 @@ def _hour(today: date, hour: int) -> Clock | None:
 @rule("bare_clock", "clock=hour", "about clock=bare_clock")
 @rule("marked_hour", "clock=hour_digits hour_mark", "clock=hour oclock", "clock=named_hour")
 @rule("clock", "clock=marked_hour", f"clock={_ANY} oclock", "clock=written_clock hour_mark")
-@rule("clock", f"at about? clock={_ANY}", "about at? clock=clock")
+@rule("clock", f"at about? clock={_ANY}", "about at? clock=clock", "hour_article clock=clock")
+@rule("hour", "hour_article clock=hour")
+@rule("bare_clock", "hour_article clock=bare_clock")
 def _same(today: date, clock: Clock) -> Clock | None:
     return clock if clock.hour <= 24 else None
+
+
+@rule("clock", f"at_one clock={_ANY}")
+def _at_one(today: date, clock: Clock) -> Clock | None:
+    return clock if clock.hour == 1 else None
 
 
 @rule("marked_hour", "hour=spelled hour_mark")
