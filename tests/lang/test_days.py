@@ -55,6 +55,12 @@ PHRASES = {
         "01-10": "dos días después del viernes",
         "03-25": "25 del 3|25 March 27",
         "01-06 01-07": "tonight at 1",
+        "01-19": "by January 19|until the 19th|hasta el 19|“January 19”|January 19 (Tuesday)"
+        "|martes (19 de enero)|a partir del 19 de enero",
+        "02-17": "next month on the 17th|el mes que viene, el 17|the 17th in February",
+        "01-18 01-19": "January 19 (Monday)",
+        "2026-12-31 12-31": "Thursday, December 31",
+        "01-08 12-10": "Friday 10-12",
         "04-04": "04/04",
         "01-05": "ayer|yesterday|anoche|this past Tuesday|el pasado 5 de enero|el 5 de enero pasado"
         "|5 de enero de este año",
@@ -78,6 +84,7 @@ PHRASES = {
         "|0|32"
         "|31 de febrero|29 de febrero de 2027|13/13|2027-02-30|martes o jueves|not Friday"
         "|por la mañana|la mañana|los martes|martes (31 de febrero)|25 3|5 March 24"
+        "|once|due|las 5|May 3 1030"
         "|2027-01-08T23:00:00-05:00|in 1.5 weeks|-3 days|+1",
     },
     MONDAY: {
@@ -95,8 +102,12 @@ PHRASES = {
         "01-12 01-19": "Tuesday next week",
         "01-05 01-12": "Tuesday this week",
     },
-    date(2027, 12, 31): {"2028-01-01": "mañana|sábado|el 1|1 de enero", "12-31": "31 de diciembre"},
+    date(2027, 12, 31): {
+        "2028-01-01": "mañana|sábado|el 1|1 de enero|next month on the 1st",
+        "12-31": "31 de diciembre",
+    },
     date(2027, 2, 27): {"03-30": "el 30", "03-01": "pasado mañana", "": "el 30 de este mes"},
+    date(2028, 2, 28): {"2028-02-29": "tomorrow|by the 29th|the last day of the month"},
 }
 
 
@@ -149,6 +160,16 @@ def test_a_day_that_other_words_shift_is_not_read_as_if_they_were_absent(phrase)
         ("I ordered 3 days ago 5 chairs", "01-03"),
         ("I may one day buy SKU-12/5 for 3.50", ""),
         ("llega en la mañana, junto al mar", ""),
+        ("el viernes a media mañana", "01-08"),
+        ("manda el 18 de marzo, 4 sillas", "03-18"),
+        ("el mes que viene, el 22, si se puede", "02-22"),
+        ("Seat 4 on June 9th, or 6 on June 11", "06-09 06-11"),
+        ("I need the van for 3 days starting on April 2", "04-02"),
+        ("mejor el veintidós", "01-22"),
+        ("el 20 o el 21 de abril", "01-20 04-20 04-21"),
+        ("el viernes 2 cajas a la calle 16 de Septiembre", "01-08"),
+        ("Leave it on the 4th floor at 9 West 20th Street, we are open 24/7", ""),
+        ("Come on March 9th floor 2 is open", "03-09"),
     ],
 )
 def test_days_are_found_in_running_text(message, found):
@@ -175,6 +196,57 @@ def test_a_day_is_read_in_each_language_whatever_the_users_locale(code, phrases)
     for phrase in phrases.split("|"):
         assert read_day(phrase, WEDNESDAY, code) == days("01-08"), phrase
         assert read_day(phrase, WEDNESDAY, "en") == days("01-08"), phrase
+
+
+@pytest.mark.parametrize(
+    ("code", "readings", "phrases"),
+    [
+        ("it", "03-08", "all'8 marzo|dall’8 marzo|entro l'8 marzo|fino all'otto marzo|l'8.03"),
+        ("it", "01-07", "domani all'una|domani alle 15,30"),
+        ("fr", "01-20", "jusqu'au 20|« dès le 20 janvier »|d'ici le 20|mercredi 20.01"),
+        ("de", "03-04", "bis zum 4. März|ab dem 4. 3.|04.03.2027|4. 3. 2027|vom 4.3."),
+        ("de", "01-08", "Freitag 10.30|spätestens Freitag"),
+        ("pt", "01-08", "sexta às 15|até sexta|sexta das 15 às 17"),
+        ("pt", "01-11", "segunda|segunda à tarde|a partir de segunda"),
+        ("pt", "02-01", "a primeira segunda de fevereiro"),
+        ("en", "03-04 04-03", "04.03.2027"),
+    ],
+)
+def test_a_phrase_has_exactly_these_readings_in_its_own_language(code, readings, phrases):
+    read = {phrase: read_day(phrase, WEDNESDAY, code) for phrase in phrases.split("|")}
+    assert read == dict.fromkeys(read, days(readings))
+
+
+@pytest.mark.parametrize(
+    "phrase",
+    [
+        "18 to 21 March",
+        "March 18 to 21",
+        "18, 19 March",
+        "del 18 al 21 de marzo",
+        "de 18 a 21 de março",
+        "du 18 au 21 mars",
+        "18.–21. März",
+        "dall'8 all'11 marzo",
+    ],
+)
+def test_several_days_are_never_read_as_one_of_them(phrase):
+    assert len(read_day(phrase, WEDNESDAY)) != 1
+
+
+@pytest.mark.parametrize(
+    ("locale", "message", "found"),
+    [
+        ("it", "Puoi spostare la consegna dell'11 all'8 marzo?", "01-11 03-08 03-11"),
+        ("it", "Sei in via 4 Novembre, al 2° piano?", ""),
+        ("pt", "É a quarta vez que peço a segunda opção", ""),
+        ("fr", "Je préfère vendredi 22.01, au 5 rue Pasteur", "01-22"),
+        ("de", "Ich bin den ganzen Morgen da, aber erst am 9. 3.", "03-09"),
+    ],
+)
+def test_days_are_found_in_the_running_text_of_each_language(locale, message, found):
+    mentions = find_days(message, User("ana", locale=locale), WEDNESDAY)
+    assert sorted(day for each in mentions for day in each.readings) == days(found)
 
 
 def test_one_language_loads_no_other():

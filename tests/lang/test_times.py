@@ -31,7 +31,7 @@ PHRASES = {
         "": "tomorrow|tomorrow morning|Friday 15|15|Friday 8 in the morning|2027-01-08|soon"
         "|Friday from 9 to 12|tomorrow at 10 to 11|tomorrow after 3 pm|tomorrow at 3 or 4 pm"
         "|Friday at 5 pm EST|tomorrow at 25:00|tomorrow at 13 am|not at 5 pm|next week at 5 pm"
-        "|February 30 at 5 pm|tomorrow at half 8|tomorrow in two hours",
+        "|February 30 at 5 pm|tomorrow at half 8|tomorrow in two hours|January 12 to 15",
     },
     "es": {
         "07 17:00": "mañana a las cinco de la tarde|mañana por la tarde a las 5|mañana 17hs",
@@ -45,6 +45,7 @@ PHRASES = {
         "07 15:30": "amanhã às 15h30|amanhã às três e meia da tarde",
         "08 12:30": "depois de amanhã ao meio-dia e meia",
         "06 12:20": "daqui a duas horas",
+        "08 15:00": "sexta às 15|sexta as 15",
         "20 15:00": "dia 20 às 15h|dia 20 para as 15h",
     },
     "fr": {
@@ -57,7 +58,7 @@ PHRASES = {
         "07 14:30": "morgen um halb drei nachmittags|morgen um 14.30 Uhr|am 7.1. um 14 Uhr 30",
         "07 15:25": "morgen Nachmittag um fünf vor halb vier",
         "06 07:00": "heute Morgen um 7",
-        "08 20:00": "Freitagabend um 8",
+        "08 20:00": "Freitagabend um 8|08.01.2027, 20:00|Freitag 20.00",
         "07 05:45|07 17:45": "morgen um dreiviertel 6",
     },
     "it": {
@@ -65,6 +66,7 @@ PHRASES = {
         "06 20:30": "stasera alle 8 e mezza",
         "20 14:00": "il 20 alle 14|il venti alle due del pomeriggio",
         "06 10:50": "fra mezz'ora",
+        "08 13:30": "all'8 gennaio all'una e mezza di pomeriggio|venerdì alle 13,30",
     },
 }
 

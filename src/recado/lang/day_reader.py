@@ -1,8 +1,10 @@
 """Reads one language: cuts each row of its words into days and times."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import date
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from recado.lang import day_rules, time_rules
@@ -12,12 +14,14 @@ from recado.lang.when import When
 
 GRAMMAR = Grammar(day_rules.rule, time_rules.rule)
 MAX_TIES = 6
+MAX_GAP = 2  # Words between two days that may share a month, as in "the 12th or the 13th of May".
 
 
 class _Piece(NamedTuple):
     start: int
     stop: int
     when: When
+    is_bare: bool
 
 
 _Way = tuple[_Piece, ...]
@@ -33,16 +37,50 @@ class DayReader(Lexicon):
         if len(words) > MAX_RUN or not all(word.meanings for word in words):
             return []
         ways = _cuts(_meanings(words), today, in_prose=False)
-        return [[piece.when for piece in way] for way in ways]
+        return [[it.when for it in way] for way in ways if not _has_a_stray_number(way, words)]
 
     def find(self, text: str, today: date) -> list[tuple[str, When]]:
         """Each day and time in running text, with its words."""
         found = []
         for run in self.runs(text):
-            ways = _cuts(_meanings(run), today, in_prose=True)
-            way = min(ways, key=lambda way: sum(len(piece.when.days or ()) for piece in way))
-            found += [(text[run[it.start].start : run[it.stop - 1].stop], it.when) for it in way]
+            way = min(_cuts(_meanings(run), today, in_prose=True), key=_doubts)
+            for piece in way:
+                words = text[run[piece.start].start : run[piece.stop - 1].stop]
+                found.append((words, _with_months_beside(piece, way, run, today)))
         return found
+
+
+def _doubts(way: _Way) -> tuple[int, int]:
+    """Of ways that take as many words, the best sets none aside and has the fewest readings."""
+    return sum(it.when == When() for it in way), sum(len(it.when.days or ()) for it in way)
+
+
+def _holds(words: Sequence[Word], *kinds: str) -> bool:
+    return any(kind in kinds for word in words for kind, _ in word.meanings)
+
+
+def _has_a_stray_number(way: _Way, words: Sequence[Word]) -> bool:
+    """Beside a date, a plain number is no hour: it is the other day in "12 to 15 January"."""
+    dates = (words[it.start : it.stop] for it in way if it.when.days is not None)
+    hours = (it for it in way if it.is_bare and it.when.clocks)
+    return any(
+        _holds([words[it.start]], "number") and not _holds(words[it.stop : it.stop + 1], "of")
+        for it in hours
+    ) and any(_holds(each, "number", "ordinal", "numeric") for each in dates)
+
+
+def _with_months_beside(piece: _Piece, way: _Way, words: Sequence[Word], today: date) -> When:
+    """In "the 12th or 13th of March", the 12th may be March's."""
+    if not piece.when.lacks_month:
+        return piece.when
+    days = set(piece.when.days or ())
+    for other in way:
+        is_beside = max(other.start - piece.stop, piece.start - other.stop) <= MAX_GAP
+        if is_beside and _holds(words[other.start : other.stop], "month"):
+            for own, its in product(piece.when.days or (), other.when.days or ()):
+                with suppress(ValueError):
+                    days |= {day for day in [its.replace(day=own.day)] if day >= today}
+    return piece.when._replace(days=tuple(sorted(days)))
 
 
 def _meanings(words: Sequence[Word]) -> _Meanings:
@@ -63,11 +101,11 @@ def _cuts(words: _Meanings, today: date, *, in_prose: bool) -> list[_Way]:
         if start + 1 in best and (in_prose or is_filler):
             (left_out, bare, pieces), ways = best[start + 1]
             options.append(((left_out + (not is_filler), bare, pieces), ways))
-        for piece, is_bare in _pieces_at(chart, start, in_prose):
+        for piece in _pieces_at(chart, start, in_prose):
             if piece.stop in best:
                 (left_out, bare, pieces), ways = best[piece.stop]
                 options.append(
-                    ((left_out, bare + is_bare, pieces + 1), [(piece, *it) for it in ways])
+                    ((left_out, bare + piece.is_bare, pieces + 1), [(piece, *it) for it in ways])
                 )
         if options:
             least = min(cost for cost, _ in options)
@@ -83,14 +121,25 @@ def _is_filler(chart: Chart, place: int) -> bool:
     return "filler" in chart[place] and not marks_a_day
 
 
-def _pieces_at(chart: Chart, start: int, in_prose: bool) -> Iterator[tuple[_Piece, bool]]:
-    """Each piece that starts at a word, and whether it is bare."""
-    for kind in ("date", "time", "vague") if in_prose else ("date", "time"):
+def _pieces_at(chart: Chart, start: int, in_prose: bool) -> Iterator[_Piece]:
+    for kind in ("date", "time", "vague", "aside") if in_prose else ("date", "time"):
         plain = chart[start].get(kind, [])
         edges = plain if in_prose else plain + chart[start].get(f"bare_{kind}", [])
         for stop in {end for end, _ in edges}:
+            if kind == "date" and _stops_before_its_month(chart[start:stop], chart[stop:]):
+                continue
             readings = [when for end, when in edges if end == stop]
-            yield _Piece(start, stop, _either(readings)), stop not in dict(plain)
+            yield _Piece(start, stop, _either(readings), stop not in dict(plain))
+
+
+def _stops_before_its_month(inside: Chart, rest: Chart) -> bool:
+    """In "the 12th of March, 3 chairs", March is the 12th's, though "March, 3" is a date too."""
+    following = rest[1] if "of" in rest[0] else rest[0]
+    return (
+        "month" in following
+        and not inside[-1].keys().isdisjoint(("number", "ordinal", "suffix"))
+        and not any("month" in each for each in inside)
+    )
 
 
 def _either(readings: Sequence[When]) -> When:

@@ -8,12 +8,13 @@ asked for.
 """
 
 from calendar import monthrange
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from itertools import product
 from typing import Any
 
 from recado.lang.grammar import Rules
+from recado.lang.lexicon import Figures
 from recado.lang.when import UNITS, Part, Span, When
 
 rule = Rules()
@@ -21,6 +22,7 @@ Period = tuple[Span, int]  # A week, month or year, and how many of them from th
 Months = tuple[int, ...]  # Counted from the year 0. The nearest that fits is meant.
 WEEK = timedelta(7)
 _SUNDAY = 6
+_LATELY = timedelta(90)
 _ON = "which=which? day_word? weekday=weekday|short_weekday?"
 _IN_MONTH = "months=in_month? after=which_after?"
 
@@ -64,7 +66,9 @@ def _joining(today: date) -> bool:
 @rule("of_year", "link? value=year")
 @rule("in_month", "link? value=month_from_now")
 @rule("place", "value=ordinal|feminine_ordinal|rank")
-@rule("bare_date", "by|since|in link? value=date")  # A deadline or a start is still that day.
+@rule(
+    "bare_date", "by|since|starting|in link? value=date"
+)  # A deadline or a start is still that day.
 def _same(today: date, value: Any) -> Any:
     return value
 
@@ -97,8 +101,27 @@ def _in_year(today: date, year: int | None, month: int, day: int, which: str | N
     return _nearest(days, today, which)
 
 
-@rule("day_and_month", "day=number|rank|ordinal link? month=month")
+def _dated(
+    today: date,
+    orders: Sequence[tuple[int, int]],
+    year: int | None,
+    weekday: int | None = None,
+    which: str | None = None,
+) -> When:
+    days = {day for each in orders for day in _in_year(today, year, *each, which)}
+    if weekday is not None and all(day.weekday() != weekday for day in days):
+        gone = [day for each in orders for day in _in_year(today, year, *each, "last")]
+        # "Wednesday, 30 December", said in January, may be the one just gone.
+        if gone := [it for it in gone if it.weekday() == weekday and today - it < _LATELY]:
+            return _on([*gone, *days])
+    return _agreeing(days, weekday)
+
+
+@rule("day_and_month", "day=number of|dash? month=month", "day=rank in month=month")
+@rule("day_and_month", "day=rank|ordinal link? month=month")
+@rule("bare_day_and_month", "day=number link month=month")  # Not in "a table for 2 on May 9".
 @rule("day_and_month", "month=month link? day=digits|rank|ordinal")
+@rule("day_and_month", "month=month link day_mark day=digits|rank")
 @rule("bare_day_and_month", "month=month day=spelled")  # "I may one day" names no day in May.
 def _day_and_month(today: date, day: int, month: int) -> tuple[int, int]:
     return month, day
@@ -114,7 +137,7 @@ def _named_month(
     which: str | None = None,
     after: str | None = None,
 ) -> When:
-    return _agreeing(_in_year(today, year, *it, which or after), weekday)
+    return _dated(today, [it], year, weekday, which or after)
 
 
 @rule("bare_date", "weekday=weekday|short_weekday? link? it=day_and_month link? year=two_digits")
@@ -123,9 +146,18 @@ def _short_year(today: date, it: tuple[int, int], year: str, weekday: int | None
     return _agreeing(_valid(_full_year(today, year), *it) if int(year) > 24 else [], weekday)
 
 
-@rule("bare_date", "link? day=digits of month=digits year=of_year?")
-def _numbered_month(today: date, day: int, month: int, year: int | None = None) -> When:
-    return _on(_in_year(today, year, month, day, None))
+@rule("date", "period=period link? it=day_and_month")
+def _in_named_year(today: date, period: Period, it: tuple[int, int]) -> When | None:
+    year = _year_from_now(today, period)
+    return None if year is None or year < today.year else _dated(today, [it], year)
+
+
+@rule("bare_date", "link|day_word? day=digits of month=digits year=of_year?")
+@rule("date", "weekday=weekday? link? day=digits ordinal_dot month=digits ordinal_dot year=year?")
+def _numbered_month(
+    today: date, day: int, month: int, year: int | None = None, weekday: int | None = None
+) -> When:
+    return _dated(today, [(month, day)], year, weekday)
 
 
 @rule("date", "weekday=weekday|short_weekday? link? it=year_first")
@@ -139,26 +171,42 @@ def _year_then_month(today: date, year: int, month: int, day: int) -> When:
 
 
 @rule("date", f"{_ON} link? it=numeric year=of_year? after=which_after?")
-@rule("bare_date", f"{_ON} link? it=dotted")
+@rule("bare_date", f"{_ON} link? it=pair")
 def _numeric(
     today: date,
-    it: tuple[str, ...],
+    it: Figures,
     year: int | None = None,
     weekday: int | None = None,
     which: str | None = None,
     after: str | None = None,
-) -> When:
-    one, other = int(it[0]), int(it[1])
-    year = _full_year(today, it[2]) if it[2:] else year
-    orders = ((one, other), (other, one))
-    days = {day for each in orders for day in _in_year(today, year, *each, which or after)}
-    return _agreeing(days, weekday)
+) -> When | None:
+    year = _full_year(today, it.year) if it.year else year
+    orders = [(it.second, it.first), (it.first, it.second)]
+    if it.is_day_first and (it.second <= 12 or weekday is not None):
+        orders.pop()
+    when = _dated(today, orders, year, weekday, which or after)
+    if weekday is None or not it.may_be_a_time:
+        return when
+    # "Friday 10-12" is a date only if it can be one, and may be this Friday's hours even then.
+    return _on([*when.days, *(_weekday(today, weekday, which).days or ())]) if when.days else None
 
 
-@rule("date", "weekday=weekday|short_weekday? link? it=dotted ordinal_dot")
-def _two_ordinals(today: date, it: tuple[str, str], weekday: int | None = None) -> When:
+@rule("bare_date", "link|day_word first=digits second=digits year=year?")
+def _spaced(today: date, first: int, second: int, year: int | None = None) -> When:
+    return _dated(today, [(first, second), (second, first)], year)
+
+
+@rule("date", "weekday=weekday link? it=dotted_pair", "the|day_mark|day_word it=dotted_pair")
+def _marked_pair(today: date, it: Figures, weekday: int | None = None) -> When | None:
+    """With no such word before it, "12.03" may be a price."""
+    when = _numeric(today, it, weekday=weekday)
+    return when if when and when.days else None
+
+
+@rule("date", "weekday=weekday|short_weekday? link? it=pair ordinal_dot")
+def _two_ordinals(today: date, it: Figures, weekday: int | None = None) -> When:
     """Where a dot marks an ordinal, "3.4." is the third of the fourth."""
-    return _agreeing(_in_year(today, None, int(it[1]), int(it[0]), None), weekday)
+    return _dated(today, [(it.second, it.first)], None, weekday)
 
 
 @rule("months", "month=month year=of_year?")
@@ -213,7 +261,26 @@ def _day_of_month(
     # A weekday that fits only the date just gone may mean that one.
     if [day.weekday() for day in latest] == [weekday] != [day.weekday() for day in nearest]:
         return _on([*latest, *(_agreeing(nearest, weekday).days or ())])
-    return _agreeing(nearest, weekday)
+    return _agreeing(nearest, weekday)._replace(lacks_month=not months and weekday is None)
+
+
+@rule("date", "day_mark day=spelled", "the day=ordinal")
+@rule("date", "weekday=weekday the? day=spelled|ordinal")
+def _spelled_day(today: date, day: int, weekday: int | None = None) -> When | None:
+    """A smaller number more often counts something, or tells the hour."""
+    return _day_of_month(today, day, weekday=weekday) if 12 < day <= 31 else None
+
+
+@rule("date", "period=period link? the|day_word day=digits|rank")
+def _in_named_month(today: date, period: Period, day: int) -> When | None:
+    months = _month_from_now(today, period)
+    return _day_of_month(today, day, months) if months and period[1] >= 0 else None
+
+
+@rule("date", "day=date open weekday=weekday|short_weekday close")
+@rule("date", "weekday=weekday open day=date close")
+def _in_brackets(today: date, day: When, weekday: int) -> When | None:
+    return None if day.parts else _agreeing(day.days or (), weekday)
 
 
 @rule(
@@ -337,11 +404,25 @@ def _earlier(today: date, spans: tuple[Span, ...], day: When | None = None) -> W
     "date shifting",
     "date of|in link? months|month_from_now|some_day",
     "date of|in link? picking unit",
-    "day_mark digits of digits",
+    "day_mark|day_word digits of digits",
 )
 def _shifted(today: date) -> When:
     """Words that make it another day, or no single one: "the Friday after next"."""
     return _on([])
+
+
+@rule("aside", "the|day_mark|day_word|at? number|numeric|pair measure")
+@rule("aside", "the|day_mark? place ranked", "street day_and_month of_year?")
+def _aside(today: date) -> When:
+    """No day at all, though some of its words would be one: "the 3rd floor"."""
+    return When()
+
+
+@rule("date", "weekday=weekday link? day=rank ranked")
+def _date_or_aside(today: date, weekday: int, day: int) -> When:
+    """ "Friday the 15th time 3 pm" names a date, and "Friday, the 2nd option" doesn't."""
+    both = _weekday(today, weekday), _day_of_month(today, day, weekday=weekday) or When()
+    return _on(each for when in both for each in when.days or ())
 
 
 @rule("date", "date in count=number")

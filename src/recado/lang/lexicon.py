@@ -29,14 +29,14 @@ _FIGURES = re.compile(r"[0-9]+")
 _CLOCK = re.compile(r"(\d\d?)([:.,])([0-5]\d)(?:\2([0-5]\d))?")
 _YEAR_FIRST = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?(?:t00:00(?::00)?)?")
 _YEAR_LAST = re.compile(r"\d\d?([-/.])\d\d?\1(?:\d{4}|\d\d)|\d\d?/\d\d?")
-_DOTTED = re.compile(r"\d\d?[-.]\d\d?")
-_MARKS = {",": "link filler", "-": "link until through", "/": "link", "@": "at"} | dict.fromkeys(
-    ".;:!?¡¿()[]", "filler"
-)
+_PAIR = re.compile(r"\d\d?[-.]\d\d?")
+_MAY_BE_A_TIME = re.compile(r"[1-9]\d?-[1-9]\d?|\d\d?\.\d[05]")
+_MARKS = {",": "link filler", "-": "link dash until through", "/": "link dash", "@": "at"}
+_MARKS |= {"(": "open filler", ")": "close filler"} | dict.fromkeys(".;:!?¡¿[]", "filler")
 # Words that only say something of these are no reason to parse.
 _SUBSTANCE = {"number", "year", "weekday", "short_weekday", "relative", "part", "relative_part"}
-_SUBSTANCE |= {"clock", "dotted", "numeric", "year_first", "ordinal", "unit", "span", "some_day"}
-_SUBSTANCE |= {"weekday_part", "now", "named_hour"}
+_SUBSTANCE |= {"clock", "pair", "numeric", "year_first", "ordinal", "unit", "span", "some_day"}
+_SUBSTANCE |= {"weekday_part", "now", "named_hour", "packed"}
 _NOTHING: list[Meaning] = []
 _SPANS = {
     "half_hour": (Span(seconds=1800),),
@@ -54,10 +54,21 @@ class Word(NamedTuple):
     meanings: list[Meaning]  # Empty for a word that says nothing of days.
 
 
+class Figures(NamedTuple):
+    """A date such as "12/1" or "12.01.2027"."""
+
+    first: int
+    second: int
+    year: str
+    is_day_first: bool
+    may_be_a_time: bool  # As "9-11" and "10.10" may.
+
+
 class Lexicon:
     def __init__(self, code: str, table: Mapping[str, Any]) -> None:
         locale = locale_named(code)
         self._as_written_from: int = table["as_written_from"]
+        self._dots_put_day_first: bool = table.get("dots_put_day_first", False)
         self._meanings: dict[tuple[str, ...], list[Meaning]] = {}
         for phrase, kind, value in (*_from_babel(locale), *_from_table(locale, table)):
             meanings = self._meanings.setdefault(_tokens(phrase), [])
@@ -84,7 +95,7 @@ class Lexicon:
                 if (phrase := tuple(tokens[place : place + length])) in self._meanings:
                     size, meanings = len(phrase), self._meanings[phrase]
                     break
-            if not meanings and tokens[place][0] in "0123456789":
+            if meanings is _NOTHING and tokens[place][0] in "0123456789":
                 meanings = list(self._figure(tokens[place]))
             words.append(Word(found[place].start(), found[place + size - 1].end(), meanings))
             place += size
@@ -104,7 +115,10 @@ class Lexicon:
 
     def _figure(self, text: str) -> Iterator[Meaning]:
         if text.isdecimal() and len(text) <= 4:
-            yield ("year" if len(text) == 4 else "number", int(text))
+            if len(text) < 4:
+                yield "number", int(text)
+            elif int(text) >= 1800 or int(text) % 100 >= 60:  # "12 May 1030" ends in a time.
+                yield "year", int(text)
             if len(text) < 3:
                 yield "digits", int(text)
                 yield "hour_digits", self._clock(text)
@@ -115,9 +129,11 @@ class Lexicon:
         elif _YEAR_FIRST.fullmatch(text):
             yield "year_first", tuple(map(int, _FIGURES.findall(text)[:3]))
         elif _YEAR_LAST.fullmatch(text):
-            yield "numeric", tuple(_FIGURES.findall(text))
-        elif _DOTTED.fullmatch(text):
-            yield "dotted", tuple(_FIGURES.findall(text))
+            yield "numeric", self._date_in(text)
+        elif _PAIR.fullmatch(text):
+            yield "pair", (figures := self._date_in(text))
+            if figures.is_day_first and figures.second <= 12 and text[-2].isdigit():
+                yield "dotted_pair", figures
         if (clock := _CLOCK.fullmatch(text)) and int(clock[1]) <= 24:
             past = timedelta(minutes=int(clock[3]), seconds=int(clock[4] or 0))
             if clock[2] == ":" or not clock[4]:
@@ -125,6 +141,12 @@ class Lexicon:
                     yield kind, self._clock(clock[1], past)
         elif re.fullmatch(r"\d\d?(:\d\d)?-\d\d?(:\d\d)?", text):
             yield "clock_range", True
+
+    def _date_in(self, text: str) -> Figures:
+        first, second, *year = _FIGURES.findall(text)
+        is_day_first = self._dots_put_day_first and "." in text
+        may_be_a_time = bool(_MAY_BE_A_TIME.fullmatch(text))
+        return Figures(int(first), int(second), "".join(year), is_day_first, may_be_a_time)
 
     def _clock(self, hour: str, past: timedelta = timedelta()) -> Clock:
         return Clock(int(hour), past, (), hour[0] == "0" or int(hour) >= self._as_written_from)

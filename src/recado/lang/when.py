@@ -81,3 +81,4 @@ class When(NamedTuple):
     from_now: timedelta | None = None
     is_vague: bool = False
     weekday: int | None = None  # If that is all that was said of the day.
+    lacks_month: bool = False  # As "the 12th" does.
