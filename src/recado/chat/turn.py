@@ -152,9 +152,18 @@ class Turn:
         refusal: str = "",
     ) -> None:
         now, where = time.monotonic(), (self.conversation.id, self.id, call, None, tool)
-        used = (usage.input_tokens, usage.output_tokens, usage.cost) if usage else (None,) * 3
-        seconds = began and now - began
-        step = Step(event, self.user.id, *where, clean(detail), seconds, *used, resources, refusal)
+        step = Step(
+            event,
+            self.user.id,
+            *where,
+            clean(detail),
+            began and now - began,
+            usage.input_tokens if usage else None,
+            usage.output_tokens if usage else None,
+            usage.cost if usage else None,
+            resources,
+            refusal,
+        )
         self._steps.append((now, step))
 
     async def checkpoint(self, acting_on: StoredProposal) -> StoredProposal:

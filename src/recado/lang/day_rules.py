@@ -66,9 +66,7 @@ def _joining(today: date) -> bool:
 @rule("of_year", "link? value=year")
 @rule("in_month", "link? value=month_from_now")
 @rule("place", "value=ordinal|feminine_ordinal|rank")
-@rule(
-    "bare_date", "by|since|starting|in link? value=date"
-)  # A deadline or a start is still that day.
+@rule("bare_date", "by|since|starting|in link? value=date")  # A deadline is still that day.
 def _same(today: date, value: Any) -> Any:
     return value
 
