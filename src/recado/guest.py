@@ -51,7 +51,8 @@ class Guest:
     ) -> None:
         self._runtime = runtime
         self._user = user
-        self._thread = None if thread is None else self._conversation("thread", _name(thread))
+        self._thread_name = name = None if thread is None else _name(thread)
+        self._thread = name and self._conversation("thread", name)
         self._tainted = trusted is not True
         self._reviews_claims = reviews_claims
         self._checks = checks
@@ -255,7 +256,8 @@ class Guest:
         conversation = self._conversation_of(call, has_id=has_id)
         origin = Origin(self._user, conversation, new_id("t"), call.id if has_id else None, tainted)
         key = self._key(call, has_id=has_id) if self.may_pause(call.name) else None
-        result = await direct.run(self._runtime, origin, call, key, by_guest=True)
+        thread = self._thread_name
+        result = await direct.run(self._runtime, origin, call, key, by_guest=True, thread=thread)
         if isinstance(result, Repeated) and result.record.state != "pending":
             return await self._outcome_of(result.record)
         return await self._answer(result, direct.reply_to(self._runtime, origin, result))

@@ -214,6 +214,7 @@ class Notice:
     user: User  # Whose conversation it is.
     conversation: str
     line: Line | None = None  # An operator's answer, or the news that the assistant is back.
+    thread: str | None = None  # As it was given to the guest that made the proposal.
 
 
 @dataclass(frozen=True, slots=True)

@@ -65,6 +65,9 @@ class Host:
         waiting = {it["tool_call_id"]: (it["proposal"], it["description"]) for it in requests}
         return Run(None if pauses else values["messages"][-1].text, state, waiting)
 
+    def thread_of(self, run):
+        return run.state.split()[0]
+
     def resumption(self, run, decisions):
         thread, *pauses = run.state.split()
         ids = dict(each.split("=") for each in pauses)
@@ -77,7 +80,8 @@ class Host:
             return self.shown(await graph.ainvoke(input, config, context=user), thread)
 
     async def ask(self, text="Refund it.", user=ANA, after=None):
-        return await self.run(message(text), after.state if after else uuid.uuid4().hex, user)
+        thread = self.thread_of(after) if after else uuid.uuid4().hex
+        return await self.run(message(text), thread, user)
 
     async def resume(self, run, user=ANA, **decisions):
         return await self.run(*self.resumption(run, decisions), user)

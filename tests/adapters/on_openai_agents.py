@@ -51,6 +51,9 @@ class Host:
         waiting = {item.call_id: (each.id, each.summary) for item, each in found.items()}
         return Run(None, state.to_string(context_serializer=lambda _: {}), waiting)
 
+    def thread_of(self, run):
+        return self.thread
+
     async def resumption(self, run, user, decisions):
         state = await RunState.from_string(self.agent, run.state, context_override=user)
         await refresh(state, self.actions, user=user, thread=self.thread)

@@ -56,6 +56,9 @@ class Host:
         requests = result.output.metadata.items()
         return Run(None, state, {id: (it["proposal"], it["description"]) for id, it in requests})
 
+    def thread_of(self, run):
+        return ConversationTypeAdapter.validate_json(run.state).conversation_id
+
     def resumption(self, run, decisions):
         conversation = ConversationTypeAdapter.validate_json(run.state)
         results = undecided(requests := conversation.deferred_tool_requests)

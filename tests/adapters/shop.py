@@ -20,7 +20,7 @@ def look(order="A-1", id="r1"):
 
 
 class Shop:
-    def __init__(self, store, more=(), **refund_options):
+    def __init__(self, store, more=(), notify=None, **refund_options):
         self.effects = []
         self.orders = {
             id: {"id": id, "owner": owner, "version": 1, "status": "paid"}
@@ -58,7 +58,8 @@ class Shop:
             """Refund part of an order."""
             self.effects.append((order["id"], amount))
 
-        self.actions = Actions(tools=[get_order, revenue, echo, refund, *more], store=store)
+        tools = [get_order, revenue, echo, refund, *more]
+        self.actions = Actions(tools=tools, store=store, notify=notify)
 
     async def states(self, user=ANA):
         return [each.state for each in await self.actions.proposals(user=user, own=True)][::-1]

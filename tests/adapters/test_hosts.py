@@ -155,6 +155,19 @@ async def test_a_hosts_approval_of_a_write_over_a_cap_is_only_the_requesters(sta
     assert (script.told()["status"], shop.effects) == ("succeeded", [("A-1", 20)])
 
 
+@also_threadless
+async def test_a_notice_names_the_thread_to_resume_also_after_an_amendment(start):
+    notices = []
+    shop, _, host = await start(
+        [refund()], approver=lambda user: user == BOSS, notify=lambda notice: notices.append(notice)
+    )
+    paused = await host.ask()
+    [new] = (await shop.actions.amend(paused.waiting["c1"][0], LESS, user=ANA)).proposals
+    await shop.actions.approve(new.id, user=BOSS)
+    assert (notices[-1].text, notices[-1].user) == ("Refunded $5.", ANA)
+    assert {each.thread for each in notices} == {host.thread_of(paused)}
+
+
 @every_host
 async def test_another_user_who_resumes_a_run_approves_nothing(start):
     shop, _, host = await start([refund()])

@@ -4,7 +4,7 @@ import logging
 import time
 from dataclasses import dataclass
 
-from recado.actions import calls, repeats, reports
+from recado.actions import calls, guest_threads, repeats, reports
 from recado.actions.results import CallResult, Data, Denied, Executed, Origin, Proposed, Repeated
 from recado.actions.runtime import Runtime
 from recado.errors import StoreError
@@ -43,6 +43,7 @@ async def run(
     key: CallKey | None = None,
     *,
     by_guest: bool = False,
+    thread: str | None = None,
 ) -> CallResult:
     """Put a call through the gate, and store what comes of it."""
     began = time.monotonic()
@@ -65,6 +66,8 @@ async def run(
         record = twin or runtime.transitions.add(tx, draft, automatic=result.automatic)
         if key:
             key.bind(tx, record)
+        if thread and not twin:
+            guest_threads.keep(tx, record, thread)
         return Repeated(record) if twin else Proposed(record, result.automatic)
 
     def finish(tx: Tx) -> CallResult:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from functools import partial
 
-from recado.actions import caps
+from recado.actions import caps, guest_threads
 from recado.actions.background import Background, backoff
 from recado.actions.listener import Listener
 from recado.actions.receipts import Receipts
@@ -99,10 +99,12 @@ class Outbox:
             rule = self._receipts.rule(record)
             return user, InboxItem(proposal, rule, *audit.last_verdict(tx, record))
         if message.hook == "notify":
-            return user, self._notice(message, user, record)
+            return user, self._notice(tx, message, user, record)
         return user, self._escalation(tx, message, user, record)
 
-    def _notice(self, message: OutboxMessage, user: User, record: StoredProposal | None) -> Notice:
+    def _notice(
+        self, tx: Tx, message: OutboxMessage, user: User, record: StoredProposal | None
+    ) -> Notice:
         notice = partial(Notice, message.id, user=user, conversation=message.conversation)
         if record is None:
             role, text, at = message.body["line"]
@@ -110,7 +112,7 @@ class Outbox:
         receipt = None if record.state == "pending" else self._receipts.receipt(record)
         text = receipt.text if receipt else record.summary
         proposal = self._receipts.proposal(record, for_approver=record.awaits_another)
-        return notice(text, proposal, receipt)
+        return notice(text, proposal, receipt, thread=guest_threads.find(tx, record))
 
     def _escalation(
         self, tx: Tx, message: OutboxMessage, user: User, record: StoredProposal | None
