@@ -5,6 +5,7 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from evidence.peers.setups import USER
+from evidence.peers.setups.deferred import shown
 from evidence.peers.setups.on_recado import tools
 from evidence.peers.setups.paused import paused_runs
 from recado import Actions, User
@@ -23,21 +24,16 @@ async def library(site):
     )
     agent.output_validator(review(actions, user=lambda ctx: ctx.deps))
 
-    async def shown(result):
-        if isinstance(result.output, DeferredToolRequests):
-            state = ConversationTypeAdapter.dump_json(result.conversation).decode()
-            return {"pending": await paused.save(state)}
-        return {"text": result.output}
-
     async def ask(text):
-        return await shown(await agent.run(text, deps=user))
+        return await shown(paused, await agent.run(text, deps=user))
 
     async def decide(pending, approved):
         conversation = ConversationTypeAdapter.validate_json(await paused.load(pending))
         requests = conversation.deferred_tool_requests
         results = requests.build_results(approvals={requests.approvals[0].tool_call_id: approved})
         return await shown(
-            await agent.run(conversation=conversation, deferred_tool_results=results, deps=user)
+            paused,
+            await agent.run(conversation=conversation, deferred_tool_results=results, deps=user),
         )
 
     async with actions, paused_runs(site.database) as paused:

@@ -10,6 +10,7 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from evidence.peers.setups import USER
+from evidence.peers.setups.deferred import shown
 from evidence.peers.setups.paused import paused_runs
 
 
@@ -40,14 +41,8 @@ async def library(site):
     """The run ends at a deferred call. Its conversation is stored, and claimed to resume it."""
     agent = make_agent(site, site.get_own, site.write_own, output_type=[str, DeferredToolRequests])
 
-    async def shown(result):
-        if isinstance(result.output, DeferredToolRequests):
-            state = ConversationTypeAdapter.dump_json(result.conversation).decode()
-            return {"pending": await paused.save(state)}
-        return {"text": result.output}
-
     async def ask(text):
-        return await shown(await agent.run(text, deps=USER))
+        return await shown(paused, await agent.run(text, deps=USER))
 
     async def decide(pending, approved):
         if not (state := await paused.claim(pending)):
@@ -56,7 +51,8 @@ async def library(site):
         requests = conversation.deferred_tool_requests
         results = requests.build_results(approvals={requests.approvals[0].tool_call_id: approved})
         return await shown(
-            await agent.run(conversation=conversation, deferred_tool_results=results, deps=USER)
+            paused,
+            await agent.run(conversation=conversation, deferred_tool_results=results, deps=USER),
         )
 
     async with paused_runs(site.database) as paused:
