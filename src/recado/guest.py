@@ -27,7 +27,7 @@ from recado.guards.guests import evidence_of
 from recado.ids import DIRECT, LAST_ID, new_id
 from recado.lang.sentences import split
 from recado.messages import ToolCall, ToolSpec
-from recado.proposals import Proposal, StoredProposal
+from recado.proposals import Outcome, Proposal, StoredProposal
 from recado.replies import Call, Reply
 from recado.store import Tx, proposals, requests
 from recado.text import clean, digest
@@ -158,6 +158,27 @@ class Guest:
             with contextlib.suppress(Conflict):
                 await decisions.reject(self._runtime, self._user, record.id, reason)
         return await self._outcome_of(record)
+
+    async def relay_abandonment(
+        self, name: str, arguments: Mapping[str, Any], *, call_id: str
+    ) -> Reply | None:
+        """The user went on without deciding this call. None if it never made a proposal.
+
+        As in a chat, a proposal that awaits the user is superseded, and one that awaits someone
+        else stays. Ask again for its later outcome.
+        """
+        transitions, call = self._runtime.transitions, as_call(name, arguments, _name(call_id))
+        if not self.may_pause(name) or (bound := await self._bound_to(call)) is None:
+            return None
+        latest, outcome = await self._successor(bound), Outcome("superseded", cause="new message")
+
+        def supersede(tx: Tx) -> None:
+            if (record := transitions.current(tx, latest)).awaits_requester:
+                transitions.move(tx, record, outcome, self._user.id, user_saw=True)
+
+        if latest.awaits_requester:
+            await self._runtime.store.write(supersede, synced=True)
+        return await self._outcome_of(bound)
 
     async def proposal(self, id: str) -> tuple[Proposal, Any]:
         """One of the user's own, whatever else they may see, and its result."""

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 from pydantic_ai import (
     Agent,
@@ -10,6 +11,7 @@ from pydantic_ai import (
     ToolCallPart,
     ToolReturnPart,
 )
+from pydantic_ai.messages import repair_messages
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
 from recado.adapters.pydantic_ai import review, toolset, undecided
@@ -70,6 +72,8 @@ class Host:
 
     async def ask(self, text="Refund it.", user=ANA, after=None):
         earlier = after and ConversationTypeAdapter.validate_json(after.state)
+        if after and after.waiting:
+            earlier = replace(earlier, messages=repair_messages(earlier.messages))
         return self.shown(await self.agent.run(text, deps=user, conversation=earlier))
 
     async def resume(self, run, user=ANA, **decisions):

@@ -57,7 +57,7 @@ async def test_a_write_that_the_gate_denies_asks_nobody(start):
 @every_host
 async def test_a_context_that_is_no_user_is_an_error(start):
     _, _, host = await start()
-    with pytest.raises(TypeError, match="User"):
+    with pytest.raises(TypeError, match=r"user= function must return a recado\.User"):
         await host.ask(user="ana")
 
 
@@ -166,6 +166,28 @@ async def test_a_notice_names_the_thread_to_resume_also_after_an_amendment(start
     await shop.actions.approve(new.id, user=BOSS)
     assert (notices[-1].text, notices[-1].user) == ("Refunded $5.", ANA)
     assert {each.thread for each in notices} == {host.thread_of(paused)}
+
+
+@hosts_that_edit
+@pytest.mark.parametrize("amended", [False, True])
+async def test_a_new_message_supersedes_what_awaits_its_writer(start, amended):
+    shop, script, host = await start([refund()], CLAIM, CLAIM)
+    paused = await host.ask()
+    if amended:
+        await shop.actions.amend(paused.waiting["c1"][0], LESS, user=ANA)
+    assert CLAIM not in (await host.ask("Never mind.", after=paused)).text
+    assert {script.told()["status"], *await shop.states()} == {"superseded"}
+
+
+@hosts_that_edit
+async def test_after_a_new_message_a_supervisor_still_decides_and_the_model_hears_of_it(start):
+    shop, script, host = await start([refund()], "Not yet.", CLAIM, approver=lambda it: it == BOSS)
+    paused = await host.ask()
+    run = await host.ask("Any news?", after=paused)
+    assert (run.text, script.told()["status"]) == ("Not yet.", "pending")
+    await shop.actions.approve(paused.waiting["c1"][0], user=BOSS)
+    run = await host.ask("And now?", after=run)
+    assert (run.text, script.told()["message"]) == (CLAIM, "Refunded $20.")
 
 
 @every_host

@@ -2,7 +2,7 @@ import contextlib
 import gc
 
 import pytest
-from agents import Runner
+from agents import RunContextWrapper, Runner
 
 from recado import Actions, ConfigError, anyone, read
 from recado.adapters import openai_agents
@@ -20,6 +20,15 @@ async def decided(host, verb, **options):
     state = (await Runner.run(host.agent, "Go.", context=ANA)).to_state()
     getattr(state, verb)(*state.get_interruptions(), **options)
     return await Runner.run(host.agent, state)
+
+
+def test_the_runs_context_is_never_left_to_the_model():
+    @read(allow=anyone)
+    def orders(ctx: RunContextWrapper[str]) -> None: ...
+
+    actions = Actions(tools=[orders], store="sqlite:///:memory:")
+    with pytest.raises(ConfigError, match="doesn't fill 'ctx'"):
+        openai_agents.tools(actions, user=lambda _: ANA)
 
 
 async def test_always_approve_covers_only_the_call_that_was_shown(start):

@@ -2,27 +2,35 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from recado.actions.taint import is_proposed
+from recado.adapters.injected import require_nothing_injected
 from recado.api import Actions
 from recado.errors import ConfigError
 from recado.guest import Guest
 from recado.lang.sentences import split
+from recado.messages import result_text
 from recado.replies import Call, Reply
 from recado.tools.bound import BoundTool
 from recado.tools.remote import Remote
 from recado.tools.rules import anyone
-from recado.user import User, require_user
+from recado.user import User
 
 T = TypeVar("T")
 REMEMBERED_READS = 1000
 # A host's history can be forged, so a read is evidence only as this process returned it.
 _reads: WeakKeyDictionary[Actions, dict[tuple[User, str | None, str], Call]] = WeakKeyDictionary()
 _reads_lock = threading.Lock()
+ONE_AT_A_TIME = result_text(
+    "refused", message="Not done: only one change can wait for approval at a time. Call this again."
+)
+_NO_RESULT = result_text(
+    "interrupted", message="The user wrote again before this call returned. Its result is unknown."
+)
 
 
 @dataclass
@@ -49,7 +57,11 @@ class Caller:
     trusted: bool = False
 
     def __post_init__(self) -> None:
-        require_user(self.user)
+        if not isinstance(self.user, User):
+            raise TypeError(
+                f"The user= function must return a recado.User, not {type(self.user).__name__}. "
+                "Give every run its user, also when you resume it."
+            )
 
     async def run(self, work: Callable[[Guest], Coroutine[Any, Any, T]]) -> T:
         """A host's blocking methods have loops of their own, so the work may change threads."""
@@ -120,6 +132,12 @@ def approval_request(reply: Reply) -> dict[str, Any]:
     }
 
 
+async def abandoned_result(guest: Guest, name: str, arguments: Mapping[str, Any], id: str) -> str:
+    """What the model is told of a call that was cut off by the user's next message."""
+    reply = await guest.relay_abandonment(name, arguments, call_id=id)
+    return reply.calls[0].for_model if reply else _NO_RESULT
+
+
 def is_waiting(reply: Reply) -> bool:
     """After an edit that the gate refuses, the call is a denial and the old proposal waits on."""
     return reply.calls[0].status == "pending" or bool(reply.proposals and not reply.receipts)
@@ -142,6 +160,8 @@ def every_tool(actions: Actions) -> list[BoundTool]:
             "A source lists its tools only once it has connected. Make the agent inside "
             "`async with actions:` or `with actions.sync:`."
         )
+    for tool in found.values():
+        require_nothing_injected(tool)
     return list(found.values())
 
 

@@ -1,27 +1,21 @@
 """Recado's tools for LangGraph, and a middleware that adds them to LangChain's `create_agent`."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from recado.adapters.caller import (
-    Caller,
-    History,
-    approval_request,
-    every_tool,
-    is_waiting,
-    require_function,
-)
+from recado.adapters import caller as shared
+from recado.adapters.caller import Caller, History, approval_request, is_waiting
 from recado.api import Actions
 from recado.errors import needing
 from recado.guest import Guest
-from recado.messages import result_text
 from recado.user import User
 
 with needing("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
     from langchain.agents.middleware import human_in_the_loop as hitl
-    from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+    from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+    from langchain_core.runnables import Runnable, RunnableLambda
     from langchain_core.tools import BaseTool
     from langgraph.config import get_config
     from langgraph.errors import GraphInterrupt
@@ -31,31 +25,35 @@ with needing("langchain"):
     from pydantic import TypeAdapter, ValidationError
 
 UserOf = Callable[[Runtime[Any]], User]
-_DECISION: TypeAdapter[Any] = TypeAdapter(
-    hitl.ApproveDecision | hitl.EditDecision | hitl.RejectDecision
-)
+_DECISION = TypeAdapter[Any](hitl.ApproveDecision | hitl.EditDecision | hitl.RejectDecision)
 _SCHEMA = _DECISION.json_schema()  # Given the type, LangGraph raises again on each later resume.
-_ONE_AT_A_TIME = "Not done: only one change can wait for approval at a time. Call this again."
 
 
 def tools(actions: Actions, *, user: UserOf, trusted: bool = False) -> list[BaseTool]:
     """For a `ToolNode`. A write interrupts the graph until it is decided."""
-    caller = _callers(actions, user, trusted)
-    return [
-        _Tool(name=spec.name, description=spec.description, args_schema=spec.schema, caller=caller)
-        for spec in (each.spec for each in every_tool(actions))
-    ]
+    tool = partial(_Tool, caller=_callers(actions, user, trusted))
+    specs = [each.spec for each in shared.every_tool(actions)]
+    return [tool(name=it.name, description=it.description, args_schema=it.schema) for it in specs]
 
 
-def middleware(
-    actions: Actions, *, user: UserOf, trusted: bool = False
-) -> AgentMiddleware[Any, Any]:
+def middleware(actions: Actions, *, user: UserOf, trusted: bool = False) -> "RecadoMiddleware":
     """Adds the tools, offers a user only those that they may use, and reviews what is said."""
-    return _Middleware(tools(actions, user=user, trusted=trusted), _callers(actions, user, trusted))
+    return RecadoMiddleware(
+        tools(actions, user=user, trusted=trusted), _callers(actions, user, trusted)
+    )
+
+
+def catch_up(actions: Actions, *, user: UserOf) -> Runnable[Sequence[Any], list[Any]]:
+    """Pipe it into your model. It gives a result to each call that a new message cut off."""
+    caller = _callers(actions, user, trusted=True)  # Only a trusted guest records a thread's taint.
+    return RunnableLambda(
+        lambda messages: caller().run_sync(partial(_catch_up, messages)),
+        afunc=lambda messages: caller().run(partial(_catch_up, messages)),
+    )
 
 
 def _callers(actions: Actions, user: UserOf, trusted: bool) -> Callable[[], Caller]:
-    require_function(user, "user")
+    shared.require_function(user, "user")
 
     def caller() -> Caller:
         thread = get_config().get("configurable", {}).get("thread_id")
@@ -75,12 +73,10 @@ class _Tool(BaseTool):
     func: Callable[..., None] = _injects
 
     def _run(self, /, _runtime: ToolRuntime, **arguments: Any) -> str:
-        caller = self.caller()
-        return caller.run_sync(partial(_call, caller, self.name, arguments, _runtime))
+        return (it := self.caller()).run_sync(partial(_call, it, self.name, arguments, _runtime))
 
     async def _arun(self, /, _runtime: ToolRuntime, **arguments: Any) -> str:
-        caller = self.caller()
-        return await caller.run(partial(_call, caller, self.name, arguments, _runtime))
+        return await (it := self.caller()).run(partial(_call, it, self.name, arguments, _runtime))
 
 
 async def _call(
@@ -89,11 +85,10 @@ async def _call(
     """LangGraph runs this again from the top on each resume, with every earlier decision."""
     id, pause = runtime.tool_call_id or "", -1
     if guest.may_pause(name) and _follows_another_write(runtime, guest):
-        return result_text("refused", message=_ONE_AT_A_TIME)
+        return shared.ONE_AT_A_TIME
     reply = await guest.call(name, arguments, call_id=id)
     shown = await guest.shown_at_pauses(id) if is_waiting(reply) else []
-    request = {"type": "tool_approval", "tool_call_id": id, "name": name}
-    error: dict[str, str] = {}
+    request, error = {"type": "tool_approval", "tool_call_id": id, "name": name}, dict[str, str]()
     while is_waiting(reply):
         [proposal], pause = reply.proposals, pause + 1
         try:
@@ -134,44 +129,49 @@ def _follows_another_write(runtime: ToolRuntime, guest: Guest) -> bool:
     return False
 
 
-class _Middleware(AgentMiddleware[Any, Any]):
+async def _catch_up(messages: Sequence[Any], guest: Guest) -> list[Any]:
+    """The results stay out of the thread's state, so that each request has the latest."""
+    mended, waiting = list[Any](), dict[str, Any]()
+    for message in messages:
+        if isinstance(message, ToolMessage):
+            waiting.pop(message.tool_call_id, None)
+        else:
+            for id, call in waiting.items():
+                result = await shared.abandoned_result(guest, call["name"], call["args"], id)
+                mended.append(ToolMessage(result, tool_call_id=id, name=call["name"]))
+            waiting = {it["id"]: it for it in getattr(message, "tool_calls", ()) if it["id"]}
+        mended.append(message)
+    return mended
+
+
+class RecadoMiddleware(AgentMiddleware[Any, Any]):
     def __init__(self, tools: Sequence[BaseTool], caller: Callable[[], Caller]) -> None:
         self.tools, self._caller = tools, caller
 
-    @property
-    def name(self) -> str:
-        return "Recado"
-
-    def wrap_model_call(
-        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse]
-    ) -> ModelResponse:
+    def wrap_model_call(self, request: ModelRequest, handler: Callable[..., Any]) -> Any:
         caller = self._caller()
-        response = handler(request := caller.run_sync(partial(self._offer, request)))
+        response = handler(request := caller.run_sync(partial(self._prepare, request)))
         if retry := caller.run_sync(partial(_review, caller, request, response, True)):
             caller.run_sync(partial(_review, caller, request, response := handler(retry), False))
         return response
 
-    async def awrap_model_call(
-        self,
-        request: ModelRequest[Any],
-        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse]],
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: Callable[..., Any]) -> Any:
         caller = self._caller()
-        response = await handler(request := await caller.run(partial(self._offer, request)))
+        response = await handler(request := await caller.run(partial(self._prepare, request)))
         if retry := await caller.run(partial(_review, caller, request, response, True)):
             response = await handler(retry)
             await caller.run(partial(_review, caller, request, response, False))
         return response
 
-    async def _offer(self, request: ModelRequest[Any], guest: Guest) -> ModelRequest[Any]:
+    async def _prepare(self, request: ModelRequest, guest: Guest) -> ModelRequest:
         withheld = {each.name for each in self.tools} - {each.name for each in await guest.tools()}
         kept = [each for each in request.tools if getattr(each, "name", None) not in withheld]
-        return request.override(tools=kept)
+        return request.override(tools=kept, messages=await _catch_up(request.messages, guest))
 
 
 async def _review(
-    caller: Caller, request: ModelRequest[Any], response: ModelResponse, retry: bool, guest: Guest
-) -> ModelRequest[Any] | None:
+    caller: Caller, request: ModelRequest, response: ModelResponse, retry: bool, guest: Guest
+) -> ModelRequest | None:
     """Returns a request to try again with. Otherwise it replaces the words that fail."""
     message = response.result[0]
     if not isinstance(message, AIMessage) or not message.text or response.structured_response:

@@ -9,6 +9,7 @@ from recado.adapters.caller import Caller, History, approval_request, is_waiting
 from recado.api import Actions
 from recado.errors import needing
 from recado.guest import Guest
+from recado.messages import ToolSpec
 from recado.replies import Reply
 from recado.user import User
 
@@ -91,6 +92,11 @@ class _Toolset(AbstractToolset[Any]):
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         self.latest = ctx
         await self._relay_denials(ctx)
+
+        async def prepare(guest: Guest) -> list[ToolSpec]:
+            await _catch_up(ctx, guest)
+            return await guest.tools()
+
         return {
             spec.name: ToolsetTool(
                 toolset=self,
@@ -100,7 +106,7 @@ class _Toolset(AbstractToolset[Any]):
                 max_retries=ctx.max_retries,
                 args_validator=_ANY_OBJECT,
             )
-            for spec in await self._caller(ctx).run(Guest.tools)
+            for spec in await self._caller(ctx).run(prepare)
         }
 
     async def call_tool(
@@ -152,6 +158,18 @@ async def _reject(denied: dict[str, ToolReturnPart], guest: Guest) -> None:
         [call] = (await guest.relay_rejection(proposal.tool, proposal.arguments, call_id=id)).calls
         if call.status != "rejected":  # It was decided first elsewhere, and may have run.
             denied[id].content, denied[id].outcome = call.for_model, "success"
+
+
+async def _catch_up(ctx: RunContext[Any], guest: Guest) -> None:
+    """`repair_messages` closes a waiting call with a result that says nothing of its proposal."""
+    calls = {}
+    for part in (part for message in ctx.messages for part in message.parts):
+        if isinstance(part, ToolCallPart) and guest.may_pause(part.tool_name):
+            calls[part.tool_call_id] = part
+        elif isinstance(part, ToolReturnPart) and (call := calls.pop(part.tool_call_id, None)):
+            relay = partial(guest.relay_abandonment, call.tool_name, call_id=call.tool_call_id)
+            if part.outcome == "interrupted" and (reply := await relay(call.args_as_dict())):
+                part.content = reply.calls[0].for_model
 
 
 def _history(ctx: RunContext[Any]) -> History:
