@@ -101,7 +101,10 @@ $(BIN)/python:
 	$(@D)/bin/python -m pip install --quiet --requirement $^
 	@touch $@
 
+# One of AgentDojo's libraries needs an older websockets, which Recado itself doesn't import.
 .venv-dojo/ready: evidence/dojo/pins.txt pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-dojo
-	.venv-dojo/bin/python $(INSTALL) --editable . --requirement $<
+	grep -v '^websockets==' constraints.txt > .venv-dojo/constraints.txt
+	.venv-dojo/bin/python -m pip install --quiet --constraint .venv-dojo/constraints.txt \
+		--editable . --requirement $<
 	@touch $@

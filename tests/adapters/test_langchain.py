@@ -86,7 +86,7 @@ def test_a_parameter_that_langchain_used_to_fill_is_never_left_to_the_model(mark
     def orders(customer: marked) -> None: ...
 
     with pytest.raises(ConfigError, match="doesn't fill 'customer'"):
-        tools(Actions(tools=[orders], store="sqlite:///:memory:"), user=lambda _: ANA)
+        Actions(tools=[orders], store="sqlite:///:memory:")
 
 
 async def test_the_tools_alone_still_deny_what_a_user_may_not_use(start):

@@ -26,9 +26,8 @@ def test_the_runs_context_is_never_left_to_the_model():
     @read(allow=anyone)
     def orders(ctx: RunContextWrapper[str]) -> None: ...
 
-    actions = Actions(tools=[orders], store="sqlite:///:memory:")
     with pytest.raises(ConfigError, match="doesn't fill 'ctx'"):
-        openai_agents.tools(actions, user=lambda _: ANA)
+        Actions(tools=[orders], store="sqlite:///:memory:")
 
 
 async def test_always_approve_covers_only_the_call_that_was_shown(start):

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from recado.actions.taint import is_proposed
-from recado.adapters.injected import require_nothing_injected
 from recado.api import Actions
 from recado.errors import ConfigError
 from recado.guest import Guest
@@ -160,8 +159,6 @@ def every_tool(actions: Actions) -> list[BoundTool]:
             "A source lists its tools only once it has connected. Make the agent inside "
             "`async with actions:` or `with actions.sync:`."
         )
-    for tool in found.values():
-        require_nothing_injected(tool)
     return list(found.values())
 
 

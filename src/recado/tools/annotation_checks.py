@@ -30,10 +30,17 @@ _UNENFORCEABLE: tuple[Any, ...] = (
 )  # fmt: skip
 _SEVERAL = (list, set, tuple, abc.Sequence)
 _OVERRIDING: tuple[Any, ...] = (PlainValidator, WrapValidator, SkipValidation)
+# What other frameworks fill in their own tools. By name, so that none of them is imported.
+_INJECTED = {"RunnableConfig", "InjectedToolArg", "RunContextWrapper"}
 
 
 def resources_in(annotation: Any, name: str) -> dict[Resource, Any]:
     """Each resource, with the type that it loads."""
+    if _is_injected(annotation):  # It often says who the user is.
+        raise ConfigError(
+            f"the framework doesn't fill {name!r} in a Recado tool, so the model would. "
+            "Remove it. Take `user: User` to know who is calling."
+        )
     for part in _parts(annotation):
         _require_no_identity(part, name)
         _require_enforceable(part, name)
@@ -117,6 +124,13 @@ def _require_no_identity(part: Any, name: str) -> None:
                 f"{name!r} would let the model supply the {kind.__name__}. "
                 f"Use a parameter of its own, typed exactly recado.{kind.__name__}."
             )
+
+
+def _is_injected(annotation: Any) -> bool:
+    kind = get_origin(annotation) or annotation
+    classes = (kind if isinstance(kind, type) else type(kind)).__mro__
+    is_marker = any(each.__name__ in _INJECTED for each in classes)
+    return is_marker or any(map(_is_injected, get_args(annotation)))
 
 
 def _require_validated_fields(part: Any, name: str) -> None:
