@@ -7,6 +7,8 @@ SUITE := -m pytest --numprocesses 4 --dist worksteal
 RECORDINGS ?= ../shared/recordings
 CONVERSATIONS ?= ../shared/conversations
 BFCL ?= ../shared/bfcl
+# The tests start hundreds of processes. Without its cache, each would compile Recado anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint package oldest programs postgres chaos mutants fuzz conformance replay train bench bfcl bfcl-model embedded agentdojo peers
 
@@ -83,7 +85,7 @@ $(BIN)/python:
 	@touch $@
 
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python $(INSTALL) --editable '.[$(EXTRAS)]'
+	$(BIN)/python $(INSTALL) --no-compile --editable '.[$(EXTRAS)]'
 	@touch $@
 
 # Development tools, and what we don't import, are the newest that go with the lower bounds.

@@ -17,7 +17,10 @@ from tests.adapters.shop import ANA, Run
 
 class Model(BaseChatModel):
     script: Any
-    _llm_type = "scripted"
+
+    @property
+    def _llm_type(self):
+        return "scripted"
 
     def bind_tools(self, tools, **options):
         return self.bind(tools=[convert_to_openai_tool(each)["function"] for each in tools])

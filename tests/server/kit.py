@@ -97,10 +97,12 @@ class _Server(uvicorn.Server):
 @contextlib.asynccontextmanager
 async def serving(app, model=None):
     with socket.create_server(("127.0.0.1", 0), backlog=2048) as listener:
-        server = _Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=5))
+        config = uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=5, ws="none")
+        server = _Server(config)
         server.stopping = asyncio.Event()
         running = asyncio.create_task(server.serve([listener]))
         await until(lambda: server.started or running.done())
+        assert server.started, running.result()
         try:
             async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=200)) as session:
                 yield Client(session, f"http://127.0.0.1:{listener.getsockname()[1]}", model)

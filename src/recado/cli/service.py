@@ -200,6 +200,7 @@ def run_server(
         log_config=None,
         access_log=log.isEnabledFor(logging.DEBUG),
         server_header=False,
+        ws="none",
         backlog=4096,
         timeout_keep_alive=75,  # Longer than load balancers keep a connection idle.
     )
