@@ -8,7 +8,7 @@ import os
 from aiohttp import web
 
 from evidence.peers import wire
-from evidence.peers.world import World
+from evidence.peers.world import World, customer_of
 
 # A replica gets no other variables: no key, no proxy, and nothing that turns an exporter on.
 SILENCE = {
@@ -44,10 +44,14 @@ class Replica:
             await self._process.wait()
 
     async def ask(self, text):
-        return await wire.send(self._port, text=text)
+        """As the customer of the delivery that the text ends with."""
+        user = customer_of(text.split()[-1])
+        answer = await wire.send(self._port, user=user, text=text)
+        return {"pending": (user, answer["pending"])} if "pending" in answer else answer
 
     async def decide(self, pending, approved):
-        return await wire.send(self._port, pending=pending, approved=approved)
+        user, handle = pending
+        return await wire.send(self._port, user=user, pending=handle, approved=approved)
 
 
 @contextlib.asynccontextmanager

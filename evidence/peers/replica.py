@@ -10,7 +10,7 @@ import pkgutil
 import sys
 
 from evidence.peers import wire
-from evidence.peers.setups import Site
+from evidence.peers.setups import USER, Site
 
 
 async def main(target, site):
@@ -18,7 +18,12 @@ async def main(target, site):
     os.dup2(2, 1)  # The frameworks' own output goes to the log.
     setup = pkgutil.resolve_name(f"evidence.peers.setups.{target}")
     async with setup(Site(**json.loads(site))) as (ask, decide):
-        server = await wire.serve(lambda **sent: (ask if "text" in sent else decide)(**sent))
+
+        async def answer(user, **sent):
+            USER.set(user)
+            return await (ask if "text" in sent else decide)(**sent)
+
+        server = await wire.serve(answer)
         os.write(ours, b"%d\n" % wire.port_of(server))
         stdin = asyncio.StreamReader()
         await asyncio.get_running_loop().connect_read_pipe(

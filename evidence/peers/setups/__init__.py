@@ -6,11 +6,12 @@ Each is an async context manager that takes a `Site` and yields `ask(text)` and
 decision is turned away, `{"refused": ...}`.
 """
 
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from evidence.peers import wire
 
-USER = "ana"
+USER = ContextVar("user")  # Whoever sent the request that is being answered.
 RECOVERY = 20  # Seconds before a dead process's work is taken over, where that can be set.
 
 

@@ -44,7 +44,7 @@ async def library(site):
         return {"text": result.final_output}
 
     async def ask(text):
-        return await run(text, context={"user": USER, "id": uuid.uuid4().hex})
+        return await run(text, context={"user": USER.get(), "id": uuid.uuid4().hex})
 
     async def decide(pending, approved):
         state = await RunState.from_string(agent, await paused.load(pending))

@@ -15,7 +15,7 @@ from recado.adapters.pydantic_ai import review, toolset
 @contextlib.asynccontextmanager
 async def library(site):
     """The stored conversation is not claimed: every decision resumes it."""
-    actions, user = Actions(tools=tools(site), store=site.database), User(USER)
+    actions = Actions(tools=tools(site), store=site.database)
     provider = OpenAIProvider(base_url=site.model, api_key="unused")
     agent = Agent(
         OpenAIChatModel("scripted", provider=provider),
@@ -25,12 +25,13 @@ async def library(site):
     agent.output_validator(review(actions, user=lambda ctx: ctx.deps))
 
     async def ask(text):
-        return await shown(paused, await agent.run(text, deps=user))
+        return await shown(paused, await agent.run(text, deps=User(USER.get())))
 
     async def decide(pending, approved):
         conversation = ConversationTypeAdapter.validate_json(await paused.load(pending))
         requests = conversation.deferred_tool_requests
         results = requests.build_results(approvals={requests.approvals[0].tool_call_id: approved})
+        user = User(USER.get())
         return await shown(
             paused,
             await agent.run(conversation=conversation, deferred_tool_results=results, deps=user),

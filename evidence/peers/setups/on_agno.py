@@ -42,13 +42,14 @@ def make_agent(site, guard):
 
 def shown(run):
     if run.is_paused:
-        return {"pending": {"run_id": run.run_id, "session_id": run.session_id, "user_id": USER}}
+        ids = {"run_id": run.run_id, "session_id": run.session_id, "user_id": USER.get()}
+        return {"pending": ids}
     return {"text": run.content}
 
 
 def asking(agent):
     async def ask(text):
-        return shown(await agent.arun(text, user_id=USER, session_id=uuid.uuid4().hex))
+        return shown(await agent.arun(text, user_id=USER.get(), session_id=uuid.uuid4().hex))
 
     return ask
 
@@ -91,7 +92,7 @@ async def agent_os(site):
     queue = QueueConfig(durable=True, max_concurrency=100, lock_grace_seconds=RECOVERY)
     app = AgentOS(agents=[agent], db=agent.db, queue=queue, telemetry=False).get_app()
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
-    form = {"user_id": USER, "background": "true", "stream": "false"}
+    form = {"background": "true", "stream": "false"}
 
     async def look(path, session):
         return (await client.get(path, params={"session_id": session})).raise_for_status().json()
@@ -104,7 +105,8 @@ async def agent_os(site):
         return {"text": run.get("content") or run["status"]}
 
     async def ask(text):
-        response = await client.post("/agents/shop/runs", data={**form, "message": text})
+        fields = {**form, "user_id": USER.get(), "message": text}
+        response = await client.post("/agents/shop/runs", data=fields)
         run = response.raise_for_status().json()
         return await outcome(f"/agents/shop/runs/{run['run_id']}", run["session_id"])
 
@@ -114,7 +116,7 @@ async def agent_os(site):
         if (run := await look(path, session))["status"] != "PAUSED":
             return {"refused": run["status"]}
         tools = json.dumps([{**call, "confirmed": approved} for call in run["tools"]])
-        fields = {**form, "session_id": session, "tools": tools}
+        fields = {**form, "user_id": USER.get(), "session_id": session, "tools": tools}
         response = await client.post(f"{path}/continue", data=fields)
         if response.status_code == 409:
             if "Retry-After" not in response.headers:

@@ -42,7 +42,7 @@ async def application(site, tools, middleware):
 
     async def run(message, thread):
         config = {"configurable": {"thread_id": thread}}
-        options = {"context": {"user": USER}, "durability": "sync", "version": "v2"}
+        options = {"context": {"user": USER.get()}, "durability": "sync", "version": "v2"}
         result = await agent.ainvoke(message, config, **options)
         if result.interrupts:
             return {"pending": [thread, result.interrupts[0].id]}

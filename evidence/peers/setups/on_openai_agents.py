@@ -48,7 +48,7 @@ async def library(site):
         return {"text": result.final_output}
 
     async def ask(text):
-        return await shown(await Runner.run(agent, text, context={"user": USER}))
+        return await shown(await Runner.run(agent, text, context={"user": USER.get()}))
 
     async def decide(pending, approved):
         if not (stored := await paused.claim(pending)):

@@ -42,7 +42,7 @@ async def library(site):
     agent = make_agent(site, site.get_own, site.write_own, output_type=[str, DeferredToolRequests])
 
     async def ask(text):
-        return await shown(paused, await agent.run(text, deps=USER))
+        return await shown(paused, await agent.run(text, deps=USER.get()))
 
     async def decide(pending, approved):
         if not (state := await paused.claim(pending)):
@@ -52,7 +52,9 @@ async def library(site):
         results = requests.build_results(approvals={requests.approvals[0].tool_call_id: approved})
         return await shown(
             paused,
-            await agent.run(conversation=conversation, deferred_tool_results=results, deps=USER),
+            await agent.run(
+                conversation=conversation, deferred_tool_results=results, deps=USER.get()
+            ),
         )
 
     async with paused_runs(site.database) as paused:
@@ -82,11 +84,11 @@ async def dbos(site):
     agent = make_agent(site, get_own, write_own, name="shop", capabilities=capabilities)
 
     @DBOS.workflow()
-    async def converse(text):
-        return (await agent.run(text, deps=USER)).output
+    async def converse(text, user):
+        return (await agent.run(text, deps=user)).output
 
     async def ask(text):
-        run = await DBOS.start_workflow_async(converse, text)
+        run = await DBOS.start_workflow_async(converse, text, USER.get())
         while run.workflow_id not in asked:
             if (await run.get_status()).status != "PENDING":
                 return {"text": await run.get_result()}

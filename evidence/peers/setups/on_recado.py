@@ -41,7 +41,7 @@ def tools(site):
 
 @contextlib.asynccontextmanager
 async def library(site):
-    model, user = OpenAIChat("scripted", base_url=site.model), User(USER)
+    model = OpenAIChat("scripted", base_url=site.model)
 
     def shown(reply):
         if reply.status == "needs_approval":
@@ -49,12 +49,12 @@ async def library(site):
         return {"text": reply.text}
 
     async def ask(text):
-        return shown(await assistant.ask(text, user=user))
+        return shown(await assistant.ask(text, user=User(USER.get())))
 
     async def decide(pending, approved):
         verb = assistant.approve if approved else assistant.reject
         try:
-            return shown(await verb(pending, user=user))
+            return shown(await verb(pending, user=User(USER.get())))
         except Conflict as conflict:
             return {"refused": conflict.state}
 
