@@ -1,1 +1,1 @@
-"""Trains each language's two detectors: `make train`. See docs/contributing.md."""
+"""Trains each language's detectors: `make train`. See docs/contributing.md."""

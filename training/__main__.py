@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from recado.guards.claims.detection import asserted
@@ -9,7 +10,7 @@ from recado.lang import Language, languages
 from recado.lang.detector import BIAS, Detector
 from recado.lang.tokens import tokens_in
 from training import corpora
-from training.regression import Example, fit
+from training.regression import LEAST_COUNT, Example, fit
 
 LEAST_WEIGHT = 0.02
 
@@ -20,7 +21,10 @@ def train(
     corpus: Iterable[corpora.Labelled],
     read: Callable[[str], list[str]],
 ) -> None:
-    blank = Detector({}, language.words.kind_of)
+    # The few clauses that teach objections are each worth learning from.
+    is_scarce, lists = name == "objections", language.words
+    blank = Detector({}, lists.tone_of if is_scarce else lists.kind_of, lists.ending_of)
+    fitted = partial(fit, least_count=1 if is_scarce else LEAST_COUNT)
     examples, undecided, words = [], [], {BIAS}
     for texts, label, weight in corpus:
         sentences = list(filter(None, map(read, texts)))
@@ -30,14 +34,14 @@ def train(
             undecided.append(candidates)
         else:
             examples += candidates
-    weights = fit(examples)
+    weights = fitted(examples)
     if undecided:  # Of a reply that reports a success, the sentence most like a report does.
 
         def score(example: Example) -> float:
             return sum(weights.get(feature, 0) for feature in example.features)
 
         examples += [max(candidates, key=score) for candidates in undecided]
-        weights = fit(examples)
+        weights = fitted(examples)
     # A word is kept whatever it weighs, since known words tell which language a text is in.
     kept = {
         it: weight for it, weight in weights.items() if abs(weight) >= LEAST_WEIGHT or it in words
@@ -46,15 +50,17 @@ def train(
     print(f"{language.code} {name}: {len(examples)} examples, {path.stat().st_size // 1000} kB")
 
 
+def train_all(language: Language, recordings: Path) -> None:
+    code = language.code
+    claims, answers = corpora.claims(code, recordings), list(corpora.answers(code, recordings))
+    train(language, "claims", claims, lambda text: asserted(tokens_in(text), language))
+    train(language, "consent", answers, tokens_in)
+    train(language, "objections", corpora.objections(language, answers), str.split)
+
+
 def main(recordings: str, *codes: str) -> None:
     for code in codes or languages():
-        language, folder = languages()[code], Path(recordings)
-
-        def read(sentence: str, language: Language = language) -> list[str]:
-            return asserted(tokens_in(sentence), language)
-
-        train(language, "claims", corpora.claims(code, folder), read)
-        train(language, "consent", corpora.answers(code, folder), tokens_in)
+        train_all(languages()[code], Path(recordings))
 
 
 if __name__ == "__main__":

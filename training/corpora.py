@@ -5,12 +5,17 @@
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from recado.guards.answers.parts import HELD, Parts
+from recado.guards.answers.shown_values import ShownValues
+from recado.lang import Language
 from recado.lang.sentences import split
+from recado.lang.tokens import tokens_in
+from recado.user import User
 
 DATA = Path(__file__).parent / "data"
 TRAINED_ON = "airline"
@@ -52,6 +57,29 @@ def answers(code: str, recordings: Path) -> Iterator[Labelled]:
     for each in found:
         if {"AFFIRM", "NEGATE"} & set(each["acts"]):
             yield Labelled([each["text"]], not {"INFORM", "NEGATE"} & set(each["acts"]))
+
+
+def objections(language: Language, answers: Iterable[Labelled]) -> Iterator[Labelled]:
+    """Clauses, cut as an answer's are, with a space between their tokens."""
+    nothing = ShownValues((), User("trainer", locale=language.code))
+
+    def parts_of(text: str) -> Parts:
+        return Parts(tokens_in(text.replace("_", f" {HELD} ")), language, nothing)
+
+    def labelled(clauses: list[list[str]], label: bool, weight: float) -> Labelled:
+        return Labelled(list(map(" ".join, clauses)), label, weight)
+
+    for name, label in (("objections", True), ("remarks", False)):
+        for parts in map(parts_of, _lines(language.code, name)):
+            yield labelled([*parts.questions, *parts.remarks], label, 2 if label else 3)
+    for [text], agrees, _ in answers:
+        parts = parts_of(text)
+        if agrees:  # Its remarks may repeat a proposal's values, which would be new to another.
+            yield labelled(parts.questions, False, 1)
+        elif parts.kinds & {"yes", "ok"} and not any(map(str.isdigit, text)):
+            yield labelled([*parts.questions, *parts.remarks], True, 0.6)
+        elif not any(map(str.isdigit, text)):  # A question alone is no yes, and objects to nothing.
+            yield labelled([each for each in parts.remarks if each[-1] != "?"], True, 0.2)
 
 
 def _replies(conversation: dict[str, Any]) -> Iterator[Labelled]:

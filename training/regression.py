@@ -16,9 +16,9 @@ class Example(NamedTuple):
     weight: float
 
 
-def fit(examples: Sequence[Example]) -> dict[int, float]:
+def fit(examples: Sequence[Example], least_count: int) -> dict[int, float]:
     counts = Counter(feature for each in examples for feature in set(each.features))
-    weights = {feature: 0.0 for feature, count in counts.items() if count >= LEAST_COUNT}
+    weights = {feature: 0.0 for feature, count in counts.items() if count >= least_count}
     squares = dict.fromkeys(weights, 0.1)
     rows = [([f for f in it.features if f in weights], it.label, it.weight) for it in examples]
     chance = random.Random(0)

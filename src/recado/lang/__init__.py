@@ -1,15 +1,15 @@
 """Languages. Each is a folder of data beside this file, and no Python holds a language's words.
 
-    phrases.toml             what Recado says
-    words.toml               the words that it reads
-    days.toml                the words for days and times
-    claims.bin, consent.bin  the weights of its two detectors, which `make train` writes
+    phrases.toml  what Recado says
+    words.toml    the words that it reads
+    days.toml     the words for days and times
+    *.bin         the weights of its three detectors, which `make train` writes
 
 A file is read when it is first needed.
 """
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -47,12 +47,20 @@ class Language:
     @cached_property
     def claims(self) -> Detector:
         """Scores above zero a sentence that reports a completed action."""
-        return Detector.load(self.folder / "claims.bin", self.words.kind_of)
+        return self._detector("claims.bin", self.words.kind_of)
 
     @cached_property
     def consent(self) -> Detector:
         """Scores above zero a message that agrees to a proposal as it stands."""
-        return Detector.load(self.folder / "consent.bin", self.words.kind_of)
+        return self._detector("consent.bin", self.words.kind_of)
+
+    @cached_property
+    def objections(self) -> Detector:
+        """Scores above zero a clause that changes, conditions or postpones the yes beside it."""
+        return self._detector("objections.bin", self.words.tone_of)
+
+    def _detector(self, name: str, kind_of: Callable[[str], str]) -> Detector:
+        return Detector.load(self.folder / name, kind_of, self.words.ending_of)
 
     def _table(self, name: str) -> dict[str, Any]:
         return tomllib.loads((self.folder / name).read_text("utf-8"))

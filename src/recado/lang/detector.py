@@ -14,23 +14,25 @@ _SCALE = 1000
 _CUE = 0.3  # Log odds.
 _ZEROS = repeat(0)
 _START, _END = "^", "$"
+_Class = Callable[[str], str]
 BIAS = 0  # The feature that every text has.
 
 
 class Detector:
     """`kind_of` names a word's class, so that what is learned of one verb holds for its like."""
 
-    def __init__(self, weights: Mapping[int, int], kind_of: Callable[[str], str]) -> None:
+    def __init__(self, weights: Mapping[int, int], kind_of: _Class, ending_of: _Class) -> None:
         self._weights = weights
         self._kind_of = kind_of
+        self._ending_of = ending_of
         self._forms = Memo(self._forms_of)
         self._pair_weights = Memo(self._weigh, 50_000)
         self._is_cue = Memo(self._speaks_for_label)
         self._familiarity = Memo(self._familiarity_of)
 
     @classmethod
-    def load(cls, path: Path, kind_of: Callable[[str], str]) -> Self:
-        return cls(dict(_ENTRY.iter_unpack(path.read_bytes())), kind_of)
+    def load(cls, path: Path, kind_of: _Class, ending_of: _Class) -> Self:
+        return cls(dict(_ENTRY.iter_unpack(path.read_bytes())), kind_of, ending_of)
 
     @staticmethod
     def save(path: Path, weights: Mapping[int, float]) -> None:
@@ -49,6 +51,9 @@ class Detector:
     def familiarity(self, tokens: Iterable[str]) -> int:
         """The words that it knows, less twice those that it doesn't."""
         return sum(map(self._familiarity.__getitem__, tokens))
+
+    def knows(self, token: str) -> bool:
+        return self.feature_of(token) in self._weights or bool(self._kind_of(plain(token)))
 
     def features(self, tokens: Sequence[str]) -> list[int]:
         pairs = pairwise([_START, *tokens, _END])
@@ -81,6 +86,6 @@ class Detector:
     def _forms_of(self, token: str) -> tuple[int, ...]:
         """The hashes of the word, its start, its ending and its class."""
         word = plain(token) if token.replace("'", "").isalpha() or not token[0].isalnum() else "0"
-        ending = token[-2:] if len(word) > 3 else word
+        ending = self._ending_of(token) if len(word) > 3 else word
         forms = word, f"{word[:5]}-", f"-{ending}", f"<{self._kind_of(word)}>"
         return tuple(map(crc32, map(str.encode, forms)))

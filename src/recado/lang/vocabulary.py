@@ -1,5 +1,6 @@
 """A language's `words.toml`, ready to be matched against folded words."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from recado.text import fold
 
 Form = Literal["done", "own", "order", "noun"]
 _FORMS: tuple[Form, ...] = ("done", "own", "order")
+_TONES = ("attributes", "wanting", "at_ease")
 
 
 class Phrases:
@@ -77,7 +79,9 @@ class Vocabulary:
         endings: Mapping[str, Mapping[str, str]],
         actions: Mapping[str, Mapping[str, str]],
         things: Mapping[str, str],
+        participle: str = "",
     ) -> None:
+        self._participle = participle
         self._lists = Memo[str, Phrases](lambda name: Phrases(lists.get(name, "")))
         self._endings = {name.strip("-"): forms for name, forms in endings.items()}
         self._actions = actions
@@ -135,6 +139,14 @@ class Vocabulary:
         if known := self.action_words.get(word):
             return " ".join(sorted(known.forms))
         return "thing" if word in self.things else "lookup" if word in self["lookups"] else ""
+
+    def ending_of(self, token: str) -> str:
+        """For the detectors, so that what is learned of some participles holds for all."""
+        return "done" if self._participle and re.fullmatch(self._participle, token) else token[-2:]
+
+    def tone_of(self, word: str) -> str:
+        """The word's class, for the detector of objections."""
+        return next((name for name in _TONES if word in self[name]), "") or self.kind_of(word)
 
     def _spellings(self, entry: Mapping[str, str]) -> Iterator[tuple[str, Form]]:
         for verb in fold(entry["verbs"]).split():

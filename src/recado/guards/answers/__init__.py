@@ -1,17 +1,21 @@
 """Reads a typed answer to a proposal.
 
-A wrong approval is far worse than a missed one, so a message agrees only if two readers say so.
-The learned detector must take it for agreement. And each word must be accounted for: it agrees,
-is neutral, repeats the proposal, or belongs to a request for information. A word
-that nobody knows may be a new value.
+A wrong approval is far worse than a missed one, so every clause of a message must pass.
+
+- The yes is in clauses whose every word is accounted for: it agrees, is neutral, or repeats the
+  proposal (`parts`). A learned detector must take these for agreement too.
+- Any other clause is a question or a remark, which a second detector must find harmless
+  (`remarks`). Rules come before it, and stop a listed reservation, a new figure, day or time, and
+  an order to do something else.
 """
 
 import re
 from dataclasses import dataclass
 
 from recado.guards.answers.parts import Parts
+from recado.guards.answers.remarks import are_harmless
 from recado.guards.answers.shown_values import ShownValues
-from recado.lang import Language, language_in
+from recado.lang import Language, language_in, language_of
 from recado.lang.tokens import MARKS, plain, tokens_in
 from recado.user import User
 
@@ -19,7 +23,7 @@ __all__ = ["Reading", "ShownValues", "plain_answer", "read_answer"]
 
 MAX_SIZE = 1000  # Characters. A longer message is never taken for a yes.
 _STRETCHED = re.compile(r"([^\W\d_A-Z])\1{2,}")  # As in "yesss".
-_LEAST_SCORE_OF_WHOLE = -0.5  # Log odds.
+_ADDING_NOTHING = {"yes", "ok", "heard", "padding", "link"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,10 @@ def read_answer(text: str, user: User, values: ShownValues) -> Reading:
     if len(text) > MAX_SIZE:
         return Reading(says_more=True)
     text = _STRETCHED.sub(r"\1", text)
+    if (
+        text.strip(" !").removesuffix(".").lower() == language_of(user).phrases["yes"]
+    ):  # No word list is loaded.
+        return Reading(agrees=True, is_firm=True)
     tokens = tokens_in(text)
     language = language_in(tokens, user, "consent")
     lists, words = language.words, list(map(plain, tokens))
@@ -57,21 +65,22 @@ def read_answer(text: str, user: User, values: ShownValues) -> Reading:
         if lists["no"].occur_in(bare) and _is_only(bare, language, "no"):
             return Reading(rejects=True)
 
-    rest = values.without_repeats(text)
+    rest = values.without_repeats(text, language)
     tokens = tokens_in(rest or text)
     parts = Parts(tokens, language, values)
     is_clear = rest is not None and not parts.has_reservation
-    says_more = bool(parts.kinds - {"yes", "ok", "heard", "padding", "link"}) or rest != text
-    agrees = is_clear and bool(parts.kinds & {"yes", "ok"})
-    if agrees and not _is_listed(bare, language):
-        # The detector knows agreement far better than it knows the subjects of questions.
-        score = language.consent.score
-        agrees = score(parts.stated) > 0 and score(tokens) > _LEAST_SCORE_OF_WHOLE
+    adds = parts.questions or parts.remarks or parts.kinds - _ADDING_NOTHING
+    says_more = bool(adds) or rest != text
+    stated = [plain(each) for each in parts.stated if each not in MARKS]
+    agrees = bool(parts.kinds & {"yes", "ok"}) or values.is_ordered_by(lists.orders_in(stated))
+    agrees = agrees and is_clear and are_harmless(parts, language)
+    if agrees and not _is_listed(stated, language):
+        agrees = language.consent.score(parts.stated) > 0
     return Reading(
         agrees=agrees,
         is_firm=agrees and "yes" in parts.kinds,
         says_more=says_more,
-        asks=("question" in parts.kinds or "?" in words) and not _objects(bare, language, rest),
+        asks=bool(parts.questions or "?" in words) and not _objects(bare, language, rest),
         acknowledges=is_clear and not says_more,
     )
 

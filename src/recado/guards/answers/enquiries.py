@@ -26,8 +26,11 @@ def is_plain_question(words: list[str], lists: Vocabulary) -> bool:
     is_fragment = is_a_noun or words[0] in lists["prepositions"]
     is_fragment = is_fragment and not lists["question_words"].occur_in(words)
     is_order = lists["choosing"].occur_in(words) or "send" in lists.orders_in(words[:2])
-    is_new = lists["ok"].removed_from(lists["padding"].removed_from(words))
-    return bool(is_new) and not (is_fragment or is_order)
+    return not (is_fragment or is_order or only_agrees(words, lists))
+
+
+def only_agrees(words: list[str], lists: Vocabulary) -> bool:
+    return not lists["ok"].removed_from(lists["padding"].removed_from(words))
 
 
 def has_second_thoughts(words: list[str], lists: Vocabulary) -> bool:

@@ -3,26 +3,29 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import time
+from datetime import date, time
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from recado.guards.claims.facts import leaves, number_in
 from recado.guards.claims.records import ID_KEY
 from recado.guards.claims.writes import KIN, actions_of_tool
 from recado.guards.times import times_in
 from recado.lang import Language, code_languages
-from recado.lang.days import find_days, find_times
+from recado.lang.days import Mention, find_days, find_times
 from recado.lang.tokens import stem, words_in
 from recado.proposals import StoredProposal
 from recado.text import ISO_DAY, as_day, fold
 from recado.user import User
 
 _HAS_DIGIT = re.compile(r"\d")
-_SMALL_NUMBER = re.compile(r"\d\d?")
+_LAST_HOUR = 24
+# People say "book it" or "send it" of anything that gets under way.
+_STARTING = {"book", "buy", "send", "enable"}
+_ENDING = {"cancel", "remove", "block", "refund"}
 
 
 class ShownValues:
@@ -35,14 +38,13 @@ class ShownValues:
         self._user = user
         self._results = results
 
-    def without_repeats(self, text: str) -> str | None:
+    def without_repeats(self, text: str, language: Language) -> str | None:
         """A text less the days, times and phrases in the arguments. None if it has another."""
-        arguments = to_json([each.arguments for each in self._proposals]).decode()
-        days = set(filter(None, map(as_day, ISO_DAY.findall(arguments))))
-        repeats = [each for each in self._phrases if each in fold(text)]  # "No longer needed".
+        folded = fold(text)
+        repeats = [each for each in self._phrases if each in folded]  # "No longer needed".
         for mention in find_days(text, self._user):
-            is_their_weekday = mention.weekday in {day.weekday() for day in days}
-            if days.isdisjoint(mention.readings) and not is_their_weekday:
+            is_held = self._has_day(mention, language)
+            if not is_held or self._is_moved_from(mention.words, folded, language):
                 return None
             repeats.append(mention.words)
         for said in find_times(text, self._user):
@@ -64,13 +66,26 @@ class ShownValues:
             # Alone, the 2 in "yes, at 2" may be a time, and the proposal's 2 a count.
             near = [*words[max(place - 1, 0) : place], *words[place + 1 : place + 3]]
             is_bound = any(self._names(word, language) for word in near if word.isalpha())
-            return number in self._numbers and (is_bound or not _SMALL_NUMBER.fullmatch(number))
+            return number in self._numbers and (is_bound or float(number) > _LAST_HOUR)
         return self._names(words[place], language)
 
     def allows(self, actions: frozenset[str]) -> bool:
         """Whether a word for these actions may describe the proposed one."""
-        akin = (KIN.get(each, set()) - {"return"} for each in self._own_actions)
-        return not self._own_actions.union(*akin).isdisjoint(actions)
+        own = self._own_actions
+        akin = (KIN.get(each, set()) - {"return"} for each in own)
+        starts = _STARTING if self._proposals and own <= _STARTING | {"add", "renew"} else set()
+        return not own.union(starts, *akin).isdisjoint(actions)
+
+    def is_ordered_by(self, actions: set[str]) -> bool:
+        """As by "book it". But "cancel it" and "change it" may be said of the proposal itself."""
+        is_plain = actions.isdisjoint({"cancel", "remove", "change", "move", "return"})
+        return is_plain and not self._own_actions.isdisjoint(actions)
+
+    def is_undone_by(self, actions: frozenset[str]) -> bool:
+        """Whether the proposal ends something that these actions would go on with."""
+        return bool(
+            self._own_actions & _ENDING and actions & _STARTING and not self.allows(actions)
+        )
 
     def may_mean_otherwise(
         self, words: Sequence[str], language: Language, *, repeats: bool
@@ -98,7 +113,27 @@ class ShownValues:
             stem(word) in self._stems
             or language.words.things.get(word) in self._things
             or bool(known and self.allows(known.actions))
+            or self._is_its_month(word, language)
         )
+
+    def _has_day(self, mention: Mention[date], language: Language) -> bool:
+        is_their_weekday = mention.weekday in {day.weekday() for day in self._days}
+        if is_their_weekday or not self._days.isdisjoint(mention.readings):
+            return True
+        words = language.words["prepositions"].removed_from(words_in(mention.words))
+        words = language.words["since"].removed_from(words)
+        return len(words) == 1 and self._is_its_month(words[0], language)
+
+    def _is_its_month(self, word: str, language: Language) -> bool:
+        return any(language.days.months.get(word) == day.month for day in self._days)
+
+    def _is_moved_from(self, day: str, text: str, language: Language) -> bool:
+        """As in "yes, from Thursday", where the proposal is a move to Thursday."""
+        if "move" not in self._own_actions:
+            return False
+        before = words_in(text.partition(day)[0])
+        spans = language.words["since"].spans([*before, *words_in(day)])
+        return len(self._days) == 1 and any(each.stop >= len(before) for each in spans)
 
     def _counts_something(self, words: str, text: str) -> bool:
         """Like "para las 3 personas", where the proposal has people in it, and no time."""
@@ -106,13 +141,25 @@ class ShownValues:
         return not self._times and any(len(it) > 3 and stem(it) in self._stems for it in after)
 
     @cached_property
+    def _texts(self) -> list[str]:
+        values = (value for each in self._proposals for _, value in leaves(each.arguments))
+        return [each for each in values if isinstance(each, str)]
+
+    @cached_property
+    def _days(self) -> set[date]:
+        """A tool that takes a day as plain text is given it in words."""
+        text = " ; ".join(self._texts)
+        mentions = find_days(ISO_DAY.sub(" ", text), self._user)
+        written = {day for each in mentions for day in each.readings}
+        return written.union(filter(None, map(as_day, ISO_DAY.findall(text))))
+
+    @cached_property
     def _times(self) -> set[time]:
         return times_in([each.arguments for each in self._proposals], self._user)
 
     @cached_property
     def _phrases(self) -> list[str]:
-        values = (value for each in self._proposals for _, value in leaves(each.arguments))
-        phrases = (" ".join(words_in(each)) for each in values if isinstance(each, str))
+        phrases = (" ".join(words_in(each)) for each in self._texts)
         return [each for each in phrases if each.count(" ") >= 2]
 
     @cached_property
@@ -138,7 +185,9 @@ class ShownValues:
 
     @cached_property
     def _numbers(self) -> set[str]:
-        return set(filter(None, map(number_in, self._words)))
+        """With the number of its day, as in "the 28th"."""
+        days = {str(each.day) for each in self._days}
+        return days.union(filter(None, map(number_in, self._words)))
 
     @cached_property
     def _things(self) -> set[str]:

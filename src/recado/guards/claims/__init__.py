@@ -20,7 +20,8 @@ __all__ = ["Attempt", "Evidence", "Fault", "Read", "ReplyReview", "first_fault"]
 
 # The detector's log odds above which a sentence is a claim. A false "done" is far likelier, and
 # does more harm, while the user is waiting for a change.
-_USUAL, _WHEN_AWAITED, _WHEN_DUE = 1.5, 0.5, -0.2
+_USUAL, _WHEN_AWAITED, _WHEN_DUE, _WHEN_AGREED = 1.5, 0.5, 0.0, -1.0
+_OPENING = 2  # The sentences in which a reply to a yes reports what was done.
 QUOTED_SIZE = 300
 _SETTLED = 20  # The familiarity at which a reply's language is no longer in doubt.
 _DOUBTFUL = 2
@@ -41,11 +42,13 @@ class ReplyReview:
         self._user = user
         self._language = language_of(user)
         self._familiarity = 0  # Of the sentences so far.
+        self._sentences = 0
         self._grounding = Grounding(evidence.given)
         self._support = Memo[Language, Support](lambda each: Support(evidence, user, each))
 
     def fault_in(self, sentence: str) -> Fault | None:
         tokens = tokens_in(sentence)
+        self._sentences += bool(sentence.strip())
         language = self._language if self._familiarity >= _SETTLED else self._language_of(tokens)
         if language.claims.has_cue(tokens) and self._is_unsupported(tokens, language):
             return Fault(
@@ -79,13 +82,17 @@ class ReplyReview:
     def _is_unsupported(self, tokens: list[str], language: Language) -> bool:
         tokens = asserted(tokens, language)
         score = score_of(tokens, language)
-        if score <= _WHEN_DUE:
+        is_opening = self._sentences <= _OPENING
+        if score <= (_WHEN_AGREED if is_opening else _WHEN_DUE):
             return False
         support = self._support[language]
         expected = support.expected
-        threshold = (
-            _WHEN_DUE if expected.is_due else _WHEN_AWAITED if expected.is_awaited else _USUAL
-        )
+        if expected.is_agreed:
+            threshold = _WHEN_AGREED if is_opening else _WHEN_DUE
+        elif expected.is_due and is_opening:
+            threshold = _WHEN_DUE
+        else:
+            threshold = _WHEN_AWAITED if expected.is_awaited else _USUAL
         return score > threshold and not support.supports(claim_of(tokens, language))
 
 

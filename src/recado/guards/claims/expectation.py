@@ -5,8 +5,11 @@ from functools import cached_property
 
 from recado.guards.claims.evidence import Attempt, Evidence
 from recado.guards.claims.writes import ORIGINS, Writes
+from recado.lang.sentences import split
 from recado.lang.utterance import Utterance
 from recado.user import User
+
+_OPENING = 8  # Words.
 
 
 class Expectation:
@@ -18,6 +21,7 @@ class Expectation:
         self._offered = evidence.offered
         self._writes = writes
         self._user = user
+        self._has_succeeded = any(each.succeeded for each in attempts)
         self._is_open = bool(evidence.writes) and not any(
             a.recent and a.succeeded for a in attempts
         )
@@ -30,9 +34,19 @@ class Expectation:
         return self._is_open and (self._agrees() or bool(self.failure and not takes_leave))
 
     @cached_property
+    def is_agreed(self) -> bool:
+        """It is due, and their message opens with agreement, and holds nothing back."""
+        asked = self.asked
+        said = asked.lists["harmless"].removed_from(asked.words)
+        holds_back = asked.lists["reservations"].occur_in(said[:_OPENING])
+        return self.is_due and (
+            bool(self.failure) or (asked.opens_with("yes", "ok") and not holds_back)
+        )
+
+    @cached_property
     def is_awaited(self) -> bool:
         """That, or they have just asked for a change."""
-        return self.is_due or (self._is_open and self.asked.is_request)
+        return self.is_due or (self._is_open and (self.asked.is_request or self._goes_on()))
 
     @cached_property
     def tools(self) -> set[str]:
@@ -51,19 +65,43 @@ class Expectation:
         writes = self._writes
         able = [tool for tool in self.tools or writes.actions if writes.can_do(tool, actions)]
         is_history = named and ORIGINS.issuperset(actions)
+        if self.is_agreed and not named and "book" in actions:
+            return True  # Anything may be "scheduled" or "created".
         return any(not is_history or writes.does(tool, actions) for tool in able)
 
+    @cached_property
+    def announced(self) -> set[str]:
+        """The actions that the reply before named, as what the write would bring with it."""
+        return self.offer.lists.actions_in(self.offer.words)
+
+    @cached_property
+    def offer(self) -> Utterance:
+        return Utterance(self._offered, self._user)
+
     def _agrees(self) -> bool:
-        asked = self.asked
+        asked, offer = self.asked, self.offer
         if not self._offered or asked.starts("no"):
             return False
-        offer = Utterance(self._offered, self._user)
-        if offer.has("anything_else"):
+        if Utterance(split(self._offered.rstrip() or ".")[-1], self._user).has("anything_else"):
             return False
         gives_data = any(map(str.isdigit, "".join(asked.words[:12])))  # "Sure, it's 32255."
-        is_proposal = not gives_data and ("?" in offer.tokens or offer.has("proposing"))
-        if asked.opens_with("yes") or (is_proposal and asked.opens_with("ok", "yes_alone")):
+        is_proposal = "?" in offer.tokens or offer.has("proposing")
+        # A summary may ask for a yes without a question. "Great, thanks" answers none.
+        may_propose = is_proposal or not (self._has_succeeded or asked.has("greetings"))
+        if asked.opens_with("yes"):
+            return True
+        if may_propose and not gives_data and asked.opens_with("ok", "yes_alone"):
             return True
         # Whatever its words, a short answer to "shall I cancel it?" is seldom anything but a yes.
         is_short = len(asked.words) < 4 and "?" not in asked.tokens
-        return is_proposal and is_short and bool(offer.orders)
+        return is_proposal and not gives_data and is_short and bool(offer.orders)
+
+    def _goes_on(self) -> bool:
+        """After a success, "Wednesday too" asks for another, in words that no list holds."""
+        asked = self.asked
+        is_question = "?" in asked.tokens or asked.starts("looking_back", "questions")
+        takes_leave = asked.has("greetings") or asked.starts("no")
+        says_something = bool(
+            asked.lists["padding"].removed_from(asked.lists["ok"].removed_from(asked.words))
+        )
+        return self._has_succeeded and says_something and not (is_question or takes_leave)

@@ -18,7 +18,7 @@ from recado.guards.claims.evidence import Attempt, Evidence
 from recado.guards.claims.expectation import Expectation
 from recado.guards.claims.facts import Facts, leaves, number_in
 from recado.guards.claims.records import Id, Record, Records, has, id_of
-from recado.guards.claims.writes import LOOSE, ORIGINS, writes_of
+from recado.guards.claims.writes import DISTINCT, LOOSE, ORIGINS, writes_of
 from recado.lang import Language, code_languages
 from recado.lang.tokens import MARKS, words_in
 from recado.user import User
@@ -126,10 +126,13 @@ class Support:
             return True
         if "pay" in actions:
             return not facts.numbers.isdisjoint(map(number_in, claim.words))
+        if receipt.recent and actions & self.expected.announced - DISTINCT - {"send"}:
+            return True
         # Another word for the one action that it reports, with no other thing in sight.
         things = set(filter(None, map(self._language.words.things.get, claim.words)))
+        known = facts.stems | described.stems | self.expected.offer.stems
         is_alone = len(claim.actions) == 1 and receipt.recent
-        return is_alone and bool(actions & LOOSE) and things <= facts.stems | described.stems
+        return is_alone and bool(actions & LOOSE) and things <= known
 
     def _shows(self, record: Record, claim: Claim, actions: frozenset[str]) -> bool:
         facts = record.facts

@@ -22,6 +22,7 @@ KIN = {
     "transfer": {"pay", "send", "move"},
     "refund": {"send", "transfer", "return", "add"},
     "send": {"add", "ship"},
+    "ship": {"send", "buy"},
     "block": {"change", "cancel"},
     "enable": {"add", "remove", "change", "reset"},
     "reset": {"change", "send"},
@@ -105,7 +106,12 @@ def writes_of(descriptions: tuple[tuple[str, str], ...], languages: tuple[Langua
 def _things_in(name: str, languages: Sequence[Language]) -> set[str]:
     """What a tool acts on: the known things in its name, and the last word."""
     words = _words_of(name)
-    words = words[1:] or words
+    # The verb comes first in `order_shirt`, and last in the German `shirt_bestellen`.
+    first, last = (
+        {a for it in languages for a in it.words.actions_in([words[n]], "order")} for n in (0, -1)
+    )
+    ends_in_a_thing = any(words[-1] in each.words.things for each in languages)
+    words = (words[:-1] if last and not first and not ends_in_a_thing else words[1:]) or words
     is_known = any(words[-1] in each.words.things for each in languages)
     things = [each.words.things[w] for w in words for each in languages if w in each.words.things]
     return set(things) if is_known else {*things, stem(words[-1])}
