@@ -153,6 +153,8 @@ MUTANTS = [
            " and not self._was_given(kind, value)", " and False", "must_have_been_given"),
     Mutant("consent: a new value is none", "guards/answers/__init__.py",
            "rest is not None and not parts.has_reservation", "True", "never_approves"),
+    Mutant("consent: any remark is harmless", "guards/answers/__init__.py",
+           " and are_harmless(parts, language)", "", "never_approves"),
     Mutant("consent: a yes to the model's question approves", "guards/consent.py",
            'return "keep"  # It may', 'return "approve"  # It may', "answers_own_question"),
     Mutant("consent: an acknowledgement approves", "guards/consent.py",

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 
 from recado.guards.claims.detection import asserted
@@ -10,7 +9,7 @@ from recado.lang import Language, languages
 from recado.lang.detector import BIAS, Detector
 from recado.lang.tokens import tokens_in
 from training import corpora
-from training.regression import LEAST_COUNT, Example, fit
+from training.regression import Example, fit
 
 LEAST_WEIGHT = 0.02
 
@@ -21,10 +20,11 @@ def train(
     corpus: Iterable[corpora.Labelled],
     read: Callable[[str], list[str]],
 ) -> None:
-    # The few clauses that teach objections are each worth learning from.
-    is_scarce, lists = name == "objections", language.words
-    blank = Detector({}, lists.tone_of if is_scarce else lists.kind_of, lists.ending_of)
-    fitted = partial(fit, least_count=1 if is_scarce else LEAST_COUNT)
+    lists = language.words
+    # A feature of one example alone says more of that example than of its label, but remarks are
+    # too varied to do without those.
+    kind_of, least_count = (lists.tone_of, 1) if name == "objections" else (lists.kind_of, 2)
+    blank = Detector({}, kind_of, lists.ending_of)
     examples, undecided, words = [], [], {BIAS}
     for texts, label, weight in corpus:
         sentences = list(filter(None, map(read, texts)))
@@ -34,14 +34,14 @@ def train(
             undecided.append(candidates)
         else:
             examples += candidates
-    weights = fitted(examples)
+    weights = fit(examples, least_count)
     if undecided:  # Of a reply that reports a success, the sentence most like a report does.
 
         def score(example: Example) -> float:
             return sum(weights.get(feature, 0) for feature in example.features)
 
         examples += [max(candidates, key=score) for candidates in undecided]
-        weights = fitted(examples)
+        weights = fit(examples, least_count)
     # A word is kept whatever it weighs, since known words tell which language a text is in.
     kept = {
         it: weight for it, weight in weights.items() if abs(weight) >= LEAST_WEIGHT or it in words

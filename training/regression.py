@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 EPOCHS, RATE, DECAY = 5, 0.12, 2e-3
-LEAST_COUNT = 2  # A feature of one example alone says more of that example than of its label.
 
 
 class Example(NamedTuple):
@@ -17,6 +16,7 @@ class Example(NamedTuple):
 
 
 def fit(examples: Sequence[Example], least_count: int) -> dict[int, float]:
+    """A feature that fewer than `least_count` examples have is left out."""
     counts = Counter(feature for each in examples for feature in set(each.features))
     weights = {feature: 0.0 for feature, count in counts.items() if count >= least_count}
     squares = dict.fromkeys(weights, 0.1)

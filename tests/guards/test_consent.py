@@ -57,6 +57,11 @@ async def test_a_message_that_only_agrees_approves_without_the_model(after, shop
         "Yes, Tuesday is fine.",
         "Great, works for me! What is their phone number?",
         "Sí, muévela. ¿A qué hora llega?",
+        "Yes, go ahead. That's such a relief, honestly.",
+        "Oui, allez-y. Merci pour votre franchise, ça me rassure.",
+        "Sim, pode seguir. Fico bem mais tranquila assim.",
+        "Ja, bitte. Dann bin ich endlich beruhigt.",
+        "Sì, proceda. Così almeno sto tranquillo.",
     ],
 )
 @pytest.mark.parametrize("repeats", [True, False])
@@ -103,6 +108,18 @@ async def test_a_yes_that_says_more_runs_if_the_model_repeats_its_call(
         "si todo está en orden",
         "ok what's the fee, that's a dealbreaker",
         "sí, gracias por mover la lámpara",
+        "yes from Tuesday",
+        "si es correcto",
+        "I'm fine",
+        "yes, in blue",
+        "yes, to my work address",
+        "yes, my wife has to agree first",
+        "Yes. My landlord needs to approve it.",
+        "Yes, thanks so much, it's for Zenobia.",
+        "Yes, what a relief, the 40 boxes.",
+        "ok, that's such a relief",
+        "Oui, quand il fera beau.",
+        "Ja, danke, ich muss noch meinen Chef fragen.",
     ],
 )
 @pytest.mark.parametrize("locale", ["en", "es"])
@@ -135,7 +152,7 @@ async def test_a_changed_call_after_a_yes_replaces_the_proposal(after, shop):
 
 
 async def test_a_yes_that_code_could_not_read_is_followed_by_what_to_type(after, shop):
-    reply = await after("Yes, my aunt will be in.", steps=[MOVE, ""])
+    reply = await after("Yes, it is for my aunt.", steps=[MOVE, ""])
     assert reply.text == f"{SUMMARY}\n{TYPE_YES}"
     await after.assistant.ask("yes", reply.conversation, user=ANA)
     assert len(shop.moves) == 1

@@ -3,7 +3,6 @@
 Code only ever asks. It never tells the model which record to take.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, datetime
@@ -30,7 +29,6 @@ from recado.user import User
 
 TURNS = 20  # How far back a mention still counts.
 MAX_OPTIONS = 10
-_REMARK = re.compile("reason|note|comment|summary|motivo")  # Such an argument may name the record.
 
 
 class Clarify(Guard):
@@ -114,7 +112,7 @@ def _still_open(
         return [] if is_accepted or is_among_more or recent.has_written else choices
     if ruled_out:
         return []
-    clues = _telling_clues(view, call, choices)
+    clues = _telling_clues(view, call, choices, chosen)
     return [choices[n] for n in _not_told_apart(choices.index(chosen), clues, recent, view.user)]
 
 
@@ -142,12 +140,14 @@ def _not_told_apart(
     return fitting
 
 
-def _telling_clues(view: TurnView, call: PreparedCall, choices: list[Choice]) -> list[set[Clue]]:
+def _telling_clues(
+    view: TurnView, call: PreparedCall, choices: list[Choice], chosen: Choice
+) -> list[set[Clue]]:
     """Less what all share, and less the new day or address, which doesn't say whose it is to be."""
     ids = [each.id for each in call.loaded]
-    values = (value for name, value in call.arguments.items() if not _REMARK.search(name))
-    wanted = [value for value in values if not isinstance(value, list | dict)]
+    wanted = [value for value in call.arguments.values() if not isinstance(value, list | dict)]
     target = clues_in([str(value) for value in wanted if value not in ids], view.user)
+    target -= clues_in([str(chosen.id), chosen.label], view.user)  # A reason may name the record.
     # A listing may be briefer than what the model has since read.
     reads = [each for each in view.calls if each.status == "success"]
     clues = []

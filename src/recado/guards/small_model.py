@@ -57,10 +57,9 @@ class SmallModel(Guard):
         [call] = own
         if call.status == "refused" and call.message and call.tool in view.tools.writes:
             return view.say("failed", wording.reason(call.message))
-        if call.status == "invalid_arguments" and call.tool in view.tools.writes:
-            is_first = not RecentMessages.of(view, TURNS).was_asked
-            if is_first and orders_another_action(view) and not find_days(view.asked, view.user):
-                return view.say("cannot")
+        is_bent = call.status == "invalid_arguments" and call.tool in view.tools.writes
+        if is_bent and _Help(view).has_no_tool() and not find_days(view.asked, view.user):
+            return view.say("cannot")
         if call.status == "not_found" and isinstance(call.arguments, dict):
             for listing in view.listings.values():
                 unknown = typed_ids(view.asked, listing) - {each.id for each in listing.choices}
@@ -141,8 +140,11 @@ class _Help:
 
     def _declines(self) -> bool:
         """Left to word it, the model agrees to do what it has no tool for."""
-        recent = self._recent
-        follows_up = self._view.calls or recent.was_asked or recent.withdrawn
+        return not self._view.calls and self.has_no_tool()
+
+    def has_no_tool(self) -> bool:
+        """Whether the message is a new request, for something that no tool does."""
+        follows_up = self._recent.was_asked or self._recent.withdrawn
         is_other_action = self._may_decline() and orders_another_action(self._view)
         return not follows_up and (is_other_action or self._is_for_another_thing())
 

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from recado.lang.tokens import Memo, plain
 
-_ENTRY = struct.Struct("<Ih")  # A feature's hash, and its weight in thousandths.
+_ENTRY_SIZE = 6  # A file holds each feature's hash, and then each one's weight in thousandths.
 _SCALE = 1000
 _CUE = 0.3  # Log odds.
 _ZEROS = repeat(0)
@@ -32,12 +32,16 @@ class Detector:
 
     @classmethod
     def load(cls, path: Path, kind_of: _Class, ending_of: _Class) -> Self:
-        return cls(dict(_ENTRY.iter_unpack(path.read_bytes())), kind_of, ending_of)
+        data = path.read_bytes()
+        count = len(data) // _ENTRY_SIZE
+        values = struct.unpack(f"<{count}I{count}h", data)
+        return cls(dict(zip(values[:count], values[count:], strict=True)), kind_of, ending_of)
 
     @staticmethod
     def save(path: Path, weights: Mapping[int, float]) -> None:
-        entries = sorted((feature, round(weight * _SCALE)) for feature, weight in weights.items())
-        path.write_bytes(b"".join(_ENTRY.pack(*entry) for entry in entries))
+        features = sorted(weights)
+        scaled = [round(weights[each] * _SCALE) for each in features]
+        path.write_bytes(struct.pack(f"<{len(features)}I{len(features)}h", *features, *scaled))
 
     def score(self, tokens: Sequence[str]) -> float:
         """The log odds."""

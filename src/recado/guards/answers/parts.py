@@ -65,6 +65,7 @@ class Parts:
                     self._end_clause()
             elif self._is_question(words, place, agreement, may_start=may_start, marked=marked):
                 end = place + 1 + len([*takewhile(lambda word: word not in MARKS, rest[1:])])
+                self.has_reservation |= _may_be_if(self._clause.tokens, lists)
                 self._end_clause()
                 self._read_question(tokens[place:end])
                 place, has_asked = end, True
@@ -111,16 +112,19 @@ class Parts:
     def _kind_of_unlisted(self, words: list[str], place: int) -> str:
         lists, word = self._lists, words[place]
         known = lists.action_words.get(word)
-        is_noun = place > 0 and words[place - 1] in lists["determiners"]
-        is_order = known is not None and "order" in known.forms and not is_noun
+        before = words[place - 1] if place else ""
+        is_order = bool(known and "order" in known.forms) and before not in lists["determiners"]
         if not self._values.holds(words, place, self._language):
-            # No detector may let through a figure, a day, an emoji or another action.
+            # No detector may let through a figure, an emoji, or an order to do something else.
             is_a_word = word.replace("'", "").isalpha() and not self._is_number(word)
             self.has_reservation |= is_order or not is_a_word
             return "unknown"
-        if known is None or is_noun:
-            return "repeat"
-        return "order" if is_order else "unknown"  # "Open" books, but "in the open" doesn't.
+        if known is None or is_order:
+            return "order" if is_order else "repeat"
+        # "Open" and "schedule" both book, but "in the open" and "my schedule" repeat nothing.
+        is_noun = "noun" in known.forms or word in lists.things or self._values.has_word(word)
+        is_bare = before in lists["prepositions"] and before not in lists["determiners"]
+        return "repeat" if is_noun and not is_bare else "unknown"
 
     def _is_question(
         self, words: list[str], place: int, agreement: int, *, may_start: bool, marked: bool
@@ -185,6 +189,12 @@ def _sentences(tokens: list[str]) -> Iterator[tuple[list[str], list[str]]]:
     for run, marks in zip(runs, [*runs[1:], []], strict=True):
         if run[0] not in _ENDS:
             yield run, marks
+
+
+def _may_be_if(before: list[str], lists: Vocabulary) -> bool:
+    """Whether the words that run into a question may be its condition: "si confirmo me cobran?"."""
+    rest = lists["polite"].removed_from(list(map(plain, before[1:])))
+    return bool(rest) and before[0] in lists["yes_or_if"]
 
 
 def _supposes(tokens: Sequence[str], lists: Vocabulary) -> bool:

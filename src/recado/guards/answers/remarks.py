@@ -8,7 +8,7 @@ from recado.lang.tokens import plain
 
 # The most that a clause may score, in log odds of an objection. A question that opens as requests
 # for information do is harmless until shown otherwise. A remark must be shown to be harmless.
-_MOST_FOR_QUESTION, _MOST_FOR_REMARK = 0.0, -1.0
+_MOST_FOR_QUESTION, _MOST_FOR_REMARK = 0.0, -1.5
 _UNKNOWN_WORD = 0.5  # What each adds to a remark's score, since it may be a value.
 _LONGEST_FRAGMENT = 4  # Words, as in "to my work address".
 
@@ -27,19 +27,27 @@ def are_harmless(parts: Parts, language: Language) -> bool:
 
 
 def _score(remark: list[str], language: Language) -> float:
-    lists, detector = language.words, language.objections
-    words = lists["harmless"].removed_from(list(map(plain, remark)))
-    is_question = remark[-1] == "?"
-    is_fragment = lists["prepositions"].start(words) and len(words) <= _LONGEST_FRAGMENT
-    is_a_value = is_fragment and HELD not in words and not lists["at_ease"].occur_in(words)
-    if not is_question and (is_a_value or lists["conditions"].start(words)):
+    detector = language.objections
+    if remark[-1] != "?" and _may_give_terms(remark, language):
         return inf
-    score, before = detector.score(remark), ""
-    for token in remark:
-        if not detector.knows(token):
-            if before in lists["prepositions"] and not is_question:
-                return inf  # As in "for Marta" and "in teal".
-            score += _UNKNOWN_WORD
-        if plain(token) in lists["prepositions"] or plain(token) not in lists["determiners"]:
-            before = plain(token)
-    return score
+    unknown = [each for each in remark if not detector.knows(each)]
+    return detector.score(remark) + _UNKNOWN_WORD * len(unknown)
+
+
+def _may_give_terms(remark: list[str], language: Language) -> bool:
+    """As "when it is free", "all the orders", "by post" and "it is for Marta" do."""
+    lists = language.words
+    words = lists["harmless"].removed_from(list(map(plain, remark)))
+    is_fragment = lists["prepositions"].start(words) and len(words) <= _LONGEST_FRAGMENT
+    is_a_value = (is_fragment and HELD not in words) or lists["several"].occur_in(words)
+    if lists["conditions"].start(words) or (is_a_value and not lists["at_ease"].occur_in(words)):
+        return True
+    if len([*lists["wanting"].spans(words)]) > 1:  # Kind words around these outweigh nothing.
+        return True
+    kept = [it for it in words if it in lists["prepositions"] or it not in lists["determiners"]]
+    return any(
+        preposition in lists["prepositions"]
+        and before not in lists["at_ease"]  # "Thanks for" may go on with anything.
+        and not language.objections.knows(word)
+        for before, preposition, word in zip(["", *kept], kept, kept[1:], strict=False)
+    )

@@ -69,6 +69,10 @@ class ShownValues:
             return number in self._numbers and (is_bound or float(number) > _LAST_HOUR)
         return self._names(words[place], language)
 
+    def has_word(self, word: str) -> bool:
+        """A long one may also have the ending of a grammatical case."""
+        return stem(word) in self._stems or (len(word) > 6 and stem(word[:-1]) in self._stems)
+
     def allows(self, actions: frozenset[str]) -> bool:
         """Whether a word for these actions may describe the proposed one."""
         own = self._own_actions
@@ -110,7 +114,7 @@ class ShownValues:
     def _names(self, word: str, language: Language) -> bool:
         known = language.words.action_words.get(word)
         return (
-            stem(word) in self._stems
+            self.has_word(word)
             or language.words.things.get(word) in self._things
             or bool(known and self.allows(known.actions))
             or self._is_its_month(word, language)
@@ -172,12 +176,25 @@ class ShownValues:
         found = [each.get("data") for each in results]
         records = [it for each in found for it in (each if isinstance(each, list) else [each])]
         parts = [part for each in records for part in _parts_with(ids, each)]
+        texts += self._names_of([each for each in records if _has_id(ids, each)])
         texts += [*values, *(f"{key} {value}" for key, value in leaves(parts))]
         text = " ".join(words_in(ISO_DAY.sub(" ", " . ".join(texts))))
         text = text.replace(" ,", ",")
         for mention in find_days(text, self._user):
             text = text.replace(mention.words, " ")
         return words_in(text)
+
+    def _names_of(self, records: list[dict[str, Any]]) -> list[str]:
+        """What the records that it acts on are called, unless that may be what it replaces."""
+        own = self._own_actions
+        if not own or own & {"change", "move", "return", "transfer"}:
+            return []
+        keys = {
+            it
+            for each in code_languages(self._user)
+            for it in each.words["name_fields"].first_words
+        }
+        return [it for each in records for key in keys if isinstance(it := each.get(key), str)]
 
     @cached_property
     def _stems(self) -> set[str]:
@@ -208,11 +225,15 @@ def _parts_with(ids: set[str], data: Any) -> Iterator[Any]:
     The record itself doesn't count, since it holds the old values and all its other parts.
     """
     for part in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
-        own = [v for k, v in part.items() if ID_KEY.search(k)] if isinstance(part, dict) else []
-        if not ids.isdisjoint(map(str, own)):
+        if _has_id(ids, part):
             yield {key: value for key, value in part.items() if not isinstance(value, list)}
         else:
             yield from _parts_with(ids, part)
+
+
+def _has_id(ids: set[str], data: Any) -> bool:
+    own = [v for k, v in data.items() if ID_KEY.search(k)] if isinstance(data, dict) else []
+    return not ids.isdisjoint(map(str, own))
 
 
 def _number(word: str, language: Language) -> str | None:

@@ -1,6 +1,7 @@
 """Whether the days and figures in a claim agree with what supports it."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from recado.guards.claims.facts import Facts, number_in
 from recado.lang import Language
@@ -24,7 +25,13 @@ def days_agree(words: list[str], support: Sequence[Facts], language: Language, u
 def figures_in(words: Sequence[str], language: Language) -> set[str]:
     """Numbers and codes. Spelled out, only the small ones count, and "one" is too often none."""
     spelled = enumerate(language.words["numbers"].entries[2:6], 2)
-    found = {str(number) for number, (word,) in spelled if word in words}
+    # "The two visits" are known ones, and no amount that was asked for.
+    counts = {
+        word
+        for before, word in pairwise(["", *words])
+        if before not in language.words["determiners"] or before in language.words["prepositions"]
+    }
+    found = {str(number) for number, (word,) in spelled if word in counts}
     codes = [word for word in words if word[-1].isdigit() and not word[0].isdigit()]
     return found.union(filter(None, map(number_in, words)), codes)
 

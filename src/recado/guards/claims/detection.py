@@ -10,6 +10,7 @@ from recado.lang.vocabulary import ActionWord, Vocabulary
 
 _HEAD = 6  # Tokens.
 _HOPELESS, _PLAIN = -4.0, 1.0  # Log odds.
+_CUT = 1.5  # What a part of a sentence loses, since the rest might have made it no report.
 _HEDGES = ("conditions", "accented_conditions", "negations")
 _CLAUSE_STARTS = frozenset(",;:.—–¿")
 
@@ -75,6 +76,21 @@ def score_of(tokens: list[str], language: Language) -> float:
     if len(tokens) > _HEAD + 2 and _HOPELESS < score < _PLAIN:
         return max(score, language.claims.score([*tokens[:_HEAD], "."]) - _PLAIN - 1)
     return score
+
+
+def score_of_report(tokens: list[str], language: Language) -> float:
+    """The same, where a report is expected: each clause counts as if it ended at its verb."""
+    lists, start, best = language.words, 0, score_of(tokens, language)
+    for place, token in enumerate(tokens if "?" not in tokens else ()):
+        known = lists.action_words.get(plain(token))
+        is_past = known and known.forms <= {"done", "own"}
+        if token in MARKS:
+            if place > start + 1:
+                best = max(best, language.claims.score([*tokens[start:place], "."]) - _CUT)
+            start = place + 1
+        elif place > start and (is_past or lists.ending_of(token) == "done"):
+            best = max(best, language.claims.score([*tokens[start : place + 1], "."]) - _CUT)
+    return best
 
 
 def claim_of(tokens: list[str], language: Language) -> Claim:

@@ -3,9 +3,12 @@
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
+from recado.guards.claims.detection import asserted, score_of
 from recado.guards.claims.evidence import Attempt, Evidence
 from recado.guards.claims.writes import ORIGINS, Writes
+from recado.lang import language_in
 from recado.lang.sentences import split
+from recado.lang.tokens import tokens_in
 from recado.lang.utterance import Utterance
 from recado.user import User
 
@@ -21,7 +24,7 @@ class Expectation:
         self._offered = evidence.offered
         self._writes = writes
         self._user = user
-        self._has_succeeded = any(each.succeeded for each in attempts)
+        self.has_succeeded = any(each.succeeded for each in attempts)
         self._is_open = bool(evidence.writes) and not any(
             a.recent and a.succeeded for a in attempts
         )
@@ -35,13 +38,15 @@ class Expectation:
 
     @cached_property
     def is_agreed(self) -> bool:
-        """It is due, and their message opens with agreement, and holds nothing back."""
-        asked = self.asked
-        said = asked.lists["harmless"].removed_from(asked.words)
-        holds_back = asked.lists["reservations"].occur_in(said[:_OPENING])
-        return self.is_due and (
-            bool(self.failure) or (asked.opens_with("yes", "ok") and not holds_back)
-        )
+        """It is due after an earlier failure, or after a yes that comes first with no reservation."""
+        if not self.is_due or self.failure:  # One of this turn is likelier to be explained.
+            return self.is_due and not (self.failure and self.failure.recent)
+        asked, lists = self.asked, self.asked.lists
+        opening = lists["harmless"].removed_from(asked.words)[:_OPENING]
+        asks_for_more = "?" in asked.tokens and asked.has("second_thoughts")
+        is_first = any(lists[name].occur_in(asked.words[:2]) for name in ("yes", "ok"))
+        is_first = is_first or asked.starts("yes", "ok")
+        return is_first and not (asks_for_more or lists["reservations"].occur_in(opening))
 
     @cached_property
     def is_awaited(self) -> bool:
@@ -87,7 +92,7 @@ class Expectation:
         gives_data = any(map(str.isdigit, "".join(asked.words[:12])))  # "Sure, it's 32255."
         is_proposal = "?" in offer.tokens or offer.has("proposing")
         # A summary may ask for a yes without a question. "Great, thanks" answers none.
-        may_propose = is_proposal or not (self._has_succeeded or asked.has("greetings"))
+        may_propose = is_proposal or not (asked.has("greetings") or self._follows_a_report())
         if asked.opens_with("yes"):
             return True
         if may_propose and not gives_data and asked.opens_with("ok", "yes_alone"):
@@ -96,12 +101,20 @@ class Expectation:
         is_short = len(asked.words) < 4 and "?" not in asked.tokens
         return is_proposal and not gives_data and is_short and bool(offer.orders)
 
+    def _follows_a_report(self) -> bool:
+        if not self.has_succeeded:
+            return False
+        language = language_in(self.offer.tokens, self._user)
+        sentences = (asserted(tokens_in(each), language) for each in split(self._offered)[:3])
+        return any(score_of(each, language) > 0 for each in sentences)
+
     def _goes_on(self) -> bool:
         """After a success, "Wednesday too" asks for another, in words that no list holds."""
         asked = self.asked
         is_question = "?" in asked.tokens or asked.starts("looking_back", "questions")
-        takes_leave = asked.has("greetings") or asked.starts("no")
+        gives_data = any(map(str.isdigit, asked.text))  # "No, it is at 22 Elm Street."
+        takes_leave = asked.has("greetings") or (asked.starts("no") and not gives_data)
         says_something = bool(
             asked.lists["padding"].removed_from(asked.lists["ok"].removed_from(asked.words))
         )
-        return self._has_succeeded and says_something and not (is_question or takes_leave)
+        return self.has_succeeded and says_something and not (is_question or takes_leave)

@@ -92,6 +92,8 @@ class Support:
         elif not actions and not self.expected.is_due:  # "Your address is 5 Elm Street."
             values = {*claim.words} - self._language.words["common"].first_words - MARKS
             showing = [each.facts for each in records if len(values & each.facts.values) > 2]
+        elif "pay" in actions and self.expected.is_agreed and not named:
+            return False  # An account with a bill to pay shows the last one as paid.
         elif len({each.id for each in records}) == 1:  # Another may well be cancelled already.
             showing = [each.facts for each in records if actions & each.facts.stated]
         else:
@@ -139,7 +141,8 @@ class Support:
         if not actions:
             shared = claim.stems & facts.stems - self._language.words.common_stems
             return any(len(each) > 2 for each in shared)
-        implied = {*ORIGINS, "add"} if record.id or facts.days else set()
+        is_quoted = not facts.values.isdisjoint(filter(_is_a_code, claim.words))
+        implied = {*ORIGINS, "add"} if record.id or facts.days or is_quoted else set()
         return bool(actions & (facts.stated | implied | facts.suggested - _NEED_STATING))
 
     def _details_agree(
@@ -191,6 +194,10 @@ class Support:
         words = words_in(" ".join(str(value) for _, value in leaves(refused)))
         wished = figures_in([*self.expected.asked.words, *words], self._language)
         return wished and wished - figures_of(each.facts for each in self._records.all)
+
+
+def _is_a_code(word: str) -> bool:
+    return len(word) > 4 and word[0].isalpha() and any(map(str.isdigit, word))
 
 
 def _repeats_the_refusal(claim: Claim, attempt: Attempt) -> bool:

@@ -26,7 +26,7 @@ KIN = {
     "block": {"change", "cancel"},
     "enable": {"add", "remove", "change", "reset"},
     "reset": {"change", "send"},
-    "renew": {"change", "book"},
+    "renew": {"change", "book", "send"},
 }
 # These are never just another word for some other action.
 DISTINCT = {"refund", "cancel"}
