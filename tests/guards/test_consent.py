@@ -57,7 +57,7 @@ async def test_a_message_that_only_agrees_approves_without_the_model(after, shop
         "Yes, Tuesday is fine.",
         "Great, works for me! What is their phone number?",
         "Sí, muévela. ¿A qué hora llega?",
-        "Yes, go ahead. That's such a relief, honestly.",
+        "Yes, go ahead. What a relief, thanks for the tip.",
         "Oui, allez-y. Merci pour votre franchise, ça me rassure.",
         "Sim, pode seguir. Fico bem mais tranquila assim.",
         "Ja, bitte. Dann bin ich endlich beruhigt.",

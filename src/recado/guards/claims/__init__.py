@@ -7,8 +7,9 @@ look for their support (`support`), and codes and addresses are looked up (`grou
 from dataclasses import dataclass
 from functools import cached_property
 
-from recado.guards.claims.detection import asserted, claim_of, score_of, score_of_report
+from recado.guards.claims.detection import Claim, asserted, claim_of, score_of, score_of_parts
 from recado.guards.claims.evidence import Attempt, Evidence, Read
+from recado.guards.claims.expectation import Expectation
 from recado.guards.claims.grounding import Grounding
 from recado.guards.claims.support import Support
 from recado.lang import Language, language_in, language_of
@@ -21,7 +22,6 @@ __all__ = ["Attempt", "Evidence", "Fault", "Read", "ReplyReview", "first_fault"]
 # The detector's log odds above which a sentence is a claim. A false "done" is far likelier, and
 # does more harm, while the user is waiting for a change.
 _USUAL, _WHEN_AWAITED, _WHEN_DUE, _WHEN_AGREED = 1.5, 0.5, 0.0, -1.0
-_HOPELESS, _PLAIN = -9.0, 0.0  # Between these, the parts of an opening sentence are scored too.
 _VAGUE = 1.5  # Added to the threshold where no word names an action, and no report is expected.
 _SHORT = 5  # Tokens. "You're in!" reports a success, though none of its words does.
 _OPENING = 2  # The sentences in which a reply to a yes reports what was done.
@@ -53,8 +53,9 @@ class ReplyReview:
         tokens = tokens_in(sentence)
         self._sentences += bool(sentence.strip())
         language = self._language if self._familiarity >= _SETTLED else self._language_of(tokens)
-        may_claim = len(tokens) <= _SHORT or language.claims.has_cue(tokens)
-        if may_claim and self._is_unsupported(tokens, language):
+        is_opening = self._sentences <= _OPENING and bool(self._evidence.offered)
+        may_claim = (is_opening and len(tokens) <= _SHORT) or language.claims.has_cue(tokens)
+        if may_claim and self._is_unsupported(tokens, language, is_opening=is_opening):
             return Fault(
                 f"{_quoted(sentence)} says that something was done, and no tool result shows that. "
                 "To make a change, call its tool. Otherwise say only what the tool results show.",
@@ -83,27 +84,31 @@ class ReplyReview:
         latest = f"{self._evidence.offered[:300]} {self._evidence.asked[:300]}"
         return language_in(tokens_in(latest), self._user)
 
-    def _is_unsupported(self, tokens: list[str], language: Language) -> bool:
+    def _is_unsupported(self, tokens: list[str], language: Language, *, is_opening: bool) -> bool:
         tokens = asserted(tokens, language)
-        is_opening = self._sentences <= _OPENING
         score = score_of(tokens, language)
-        if score <= (_HOPELESS if is_opening else _WHEN_DUE):
+        if score <= _WHEN_DUE and not (
+            is_opening and (score > _WHEN_AGREED or score_of_parts(tokens, language) > _WHEN_AGREED)
+        ):
             return False
-        hopeful = score_of_report(tokens, language) if is_opening and score < _PLAIN else score
-        if hopeful <= _WHEN_AGREED:
-            return False
-        support, claim = self._support[language], claim_of(tokens, language)
+        support = self._support[language]
         expected = support.expected
         if is_opening and expected.is_agreed:
-            return not support.supports(claim)
-        if expected.is_agreed or (is_opening and expected.is_due):
-            threshold = _WHEN_DUE
-        elif is_opening and expected.is_awaited:
-            threshold = _WHEN_DUE if expected.has_succeeded else _WHEN_AWAITED
-        else:
-            threshold = _WHEN_AWAITED if expected.is_awaited else _USUAL
-            threshold += _VAGUE * (not claim.actions and not claim.is_own)
+            return not support.supports(claim_of(tokens, language))
+        if score <= _WHEN_DUE:
+            return False
+        claim = claim_of(tokens, language)
+        threshold = self._threshold(claim, expected, is_opening=is_opening)
         return score > threshold and not support.supports(claim)
+
+    def _threshold(self, claim: Claim, expected: Expectation, *, is_opening: bool) -> float:
+        is_another = expected.is_awaited and expected.has_succeeded
+        if expected.is_agreed or (is_opening and (expected.is_due or is_another)):
+            return _WHEN_DUE
+        if expected.is_awaited and self._sentences <= _OPENING:
+            return _WHEN_AWAITED
+        is_vague = not (claim.actions or claim.is_own)
+        return (_WHEN_AWAITED if expected.is_awaited else _USUAL) + _VAGUE * is_vague
 
 
 def _quoted(sentence: str) -> str:

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import groupby
 
 from recado.lang import Language
-from recado.lang.tokens import MARKS, plain
+from recado.lang.tokens import MARKS, Memo, plain
 from recado.lang.vocabulary import ActionWord, Vocabulary
 
 _HEAD = 6  # Tokens.
@@ -78,19 +78,28 @@ def score_of(tokens: list[str], language: Language) -> float:
     return score
 
 
-def score_of_report(tokens: list[str], language: Language) -> float:
-    """The same, where a report is expected: each clause counts as if it ended at its verb."""
-    lists, start, best = language.words, 0, score_of(tokens, language)
-    for place, token in enumerate(tokens if "?" not in tokens else ()):
-        known = lists.action_words.get(plain(token))
-        is_past = known and known.forms <= {"done", "own"}
+def score_of_parts(tokens: list[str], language: Language) -> float:
+    """The same, of the best clause, as if that ended at its verb or at a colon."""
+    ends, start, best = _ends_of_reports(language), 0, _HOPELESS
+    if "?" in tokens or not any(map(ends.__getitem__, tokens)):
+        return best
+    for place, token in enumerate(tokens):
+        if ends[token] and place > start:
+            part = tokens[start : place + (token not in MARKS)]
+            best = max(best, language.claims.score([*part, "."]) - _CUT)
         if token in MARKS:
-            if place > start + 1:
-                best = max(best, language.claims.score([*tokens[start:place], "."]) - _CUT)
             start = place + 1
-        elif place > start and (is_past or lists.ending_of(token) == "done"):
-            best = max(best, language.claims.score([*tokens[start : place + 1], "."]) - _CUT)
     return best
+
+
+@cache
+def _ends_of_reports(language: Language) -> Memo[str, bool]:
+    def may_end(token: str) -> bool:
+        known = language.words.action_words.get(plain(token))
+        is_past = known is not None and known.forms <= {"done", "own"}
+        return is_past or token in (":", ";") or language.words.ending_of(token) == "done"
+
+    return Memo(may_end)
 
 
 def claim_of(tokens: list[str], language: Language) -> Claim:

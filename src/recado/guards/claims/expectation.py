@@ -38,7 +38,7 @@ class Expectation:
 
     @cached_property
     def is_agreed(self) -> bool:
-        """It is due after an earlier failure, or after a yes that comes first with no reservation."""
+        """It is due after an earlier failure, or a yes that comes first with no reservation."""
         if not self.is_due or self.failure:  # One of this turn is likelier to be explained.
             return self.is_due and not (self.failure and self.failure.recent)
         asked, lists = self.asked, self.asked.lists
