@@ -8,7 +8,7 @@ from recado.lang.tokens import plain
 
 # The most that a clause may score, in log odds of an objection. A question that opens as requests
 # for information do is harmless until shown otherwise. A remark must be shown to be harmless.
-_MOST_FOR_QUESTION, _MOST_FOR_REMARK = 0.0, -1.5
+_MOST_FOR_QUESTION, _MOST_FOR_WISH, _MOST_FOR_REMARK = 0.0, -3.0, -1.5
 _UNKNOWN_WORD = 0.5  # What each adds to a remark's score, since it may be a value.
 _LONGEST_FRAGMENT = 4  # Words, as in "to my work address".
 
@@ -18,12 +18,17 @@ def are_harmless(parts: Parts, language: Language) -> bool:
         return True
     # "OK" may only mean "I have heard you", and a remark doesn't show that it means more.
     is_firm = not parts.kinds.isdisjoint({"yes", "order"})
-    return all(
-        language.objections.score(each) < _MOST_FOR_QUESTION for each in parts.questions
-    ) and all(
+    return all(_is_harmless_question(each, language) for each in parts.questions) and all(
         (is_firm or each[-1] == "?") and _score(each, language) < _MOST_FOR_REMARK
         for each in parts.remarks
     )
+
+
+def _is_harmless_question(question: list[str], language: Language) -> bool:
+    """One about the evening, or about blue, may well be a wish for it."""
+    may_wish = language.words["attributes"].occur_in(list(map(plain, question)))
+    most = _MOST_FOR_WISH if may_wish else _MOST_FOR_QUESTION
+    return language.objections.score(question) < most
 
 
 def _score(remark: list[str], language: Language) -> float:

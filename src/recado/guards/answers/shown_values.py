@@ -78,6 +78,7 @@ class ShownValues:
         own = self._own_actions
         akin = (KIN.get(each, set()) - {"return"} for each in own)
         starts = _STARTING if self._proposals and own <= _STARTING | {"add", "renew"} else set()
+        starts = set() if actions & _ENDING else starts
         return not own.union(starts, *akin).isdisjoint(actions)
 
     def is_ordered_by(self, actions: set[str]) -> bool:

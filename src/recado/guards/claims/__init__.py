@@ -7,9 +7,8 @@ look for their support (`support`), and codes and addresses are looked up (`grou
 from dataclasses import dataclass
 from functools import cached_property
 
-from recado.guards.claims.detection import Claim, asserted, claim_of, score_of, score_of_parts
+from recado.guards.claims.detection import asserted, claim_of, score_of, score_of_parts
 from recado.guards.claims.evidence import Attempt, Evidence, Read
-from recado.guards.claims.expectation import Expectation
 from recado.guards.claims.grounding import Grounding
 from recado.guards.claims.support import Support
 from recado.lang import Language, language_in, language_of
@@ -95,20 +94,16 @@ class ReplyReview:
         expected = support.expected
         if is_opening and expected.is_agreed:
             return not support.supports(claim_of(tokens, language))
-        if score <= _WHEN_DUE:
+        is_another = expected.is_awaited and expected.has_succeeded
+        is_expected = expected.is_agreed or (is_opening and (expected.is_due or is_another))
+        threshold = _WHEN_DUE if is_expected else _WHEN_AWAITED if expected.is_awaited else _USUAL
+        if score <= threshold:
             return False
         claim = claim_of(tokens, language)
-        threshold = self._threshold(claim, expected, is_opening=is_opening)
-        return score > threshold and not support.supports(claim)
-
-    def _threshold(self, claim: Claim, expected: Expectation, *, is_opening: bool) -> float:
-        is_another = expected.is_awaited and expected.has_succeeded
-        if expected.is_agreed or (is_opening and (expected.is_due or is_another)):
-            return _WHEN_DUE
-        if expected.is_awaited and self._sentences <= _OPENING:
-            return _WHEN_AWAITED
-        is_vague = not (claim.actions or claim.is_own)
-        return (_WHEN_AWAITED if expected.is_awaited else _USUAL) + _VAGUE * is_vague
+        is_likely = is_expected or (expected.is_awaited and self._sentences <= _OPENING)
+        if not (is_likely or claim.actions or claim.is_own) and score <= threshold + _VAGUE:
+            return False
+        return not support.supports(claim)
 
 
 def _quoted(sentence: str) -> str:

@@ -84,22 +84,24 @@ class Expectation:
         return Utterance(self._offered, self._user)
 
     def _agrees(self) -> bool:
-        asked, offer = self.asked, self.offer
-        if not self._offered or asked.starts("no"):
+        if not self._offered.strip() or self.asked.starts("no") or not self._sounds_like_a_yes():
             return False
-        if Utterance(split(self._offered.rstrip() or ".")[-1], self._user).has("anything_else"):
-            return False
-        gives_data = any(map(str.isdigit, "".join(asked.words[:12])))  # "Sure, it's 32255."
-        is_proposal = "?" in offer.tokens or offer.has("proposing")
-        # A summary may ask for a yes without a question. "Great, thanks" answers none.
-        may_propose = is_proposal or not (asked.has("greetings") or self._follows_a_report())
+        return not Utterance(split(self._offered.rstrip())[-1], self._user).has("anything_else")
+
+    def _sounds_like_a_yes(self) -> bool:
+        asked = self.asked
         if asked.opens_with("yes"):
             return True
-        if may_propose and not gives_data and asked.opens_with("ok", "yes_alone"):
-            return True
-        # Whatever its words, a short answer to "shall I cancel it?" is seldom anything but a yes.
+        is_ok = asked.opens_with("ok", "yes_alone")
         is_short = len(asked.words) < 4 and "?" not in asked.tokens
-        return is_proposal and not gives_data and is_short and bool(offer.orders)
+        gives_data = any(map(str.isdigit, "".join(asked.words[:12])))  # "Sure, it's 32255."
+        if gives_data or not (is_ok or is_short):
+            return False
+        if "?" in self.offer.tokens or self.offer.has("proposing"):
+            # Whatever its words, a short answer to "shall I cancel it?" is seldom anything else.
+            return is_ok or bool(self.offer.orders)
+        # A summary may ask for a yes without a question. "Great, thanks" answers none.
+        return is_ok and not (asked.has("greetings") or self._follows_a_report())
 
     def _follows_a_report(self) -> bool:
         if not self.has_succeeded:

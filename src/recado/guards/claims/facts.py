@@ -15,6 +15,7 @@ _DIGITS = re.compile(r"\d{1,30}")
 _HOUR = re.compile(r"(?<![\d:])(\d\d?):\d\d")
 _NEGATIVE = re.compile(r"-\W?\d[\d.,]*")
 _TIME_OF = re.compile(r"(?!created|updated|modified)\w+_(?:at|on)")  # Every row has those three.
+_NESTED = (dict, list, tuple)
 _UNSET = (None, False, "", "0", "0.00", "no", "No", "false", "False")
 
 
@@ -95,7 +96,10 @@ def leaves(data: Any, key: str = "") -> Iterator[tuple[str, Any]]:
         if data and key:
             yield key, ...
         for name, value in data.items():
-            yield from leaves(value, str(name))
+            if isinstance(value, _NESTED):
+                yield from leaves(value, str(name))
+            else:  # Most are plain, and a generator for each would double the cost.
+                yield str(name), value
     elif isinstance(data, list | tuple):
         for each in data:
             yield from leaves(each, key)

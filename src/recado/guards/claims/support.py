@@ -141,7 +141,7 @@ class Support:
         if not actions:
             shared = claim.stems & facts.stems - self._language.words.common_stems
             return any(len(each) > 2 for each in shared)
-        is_quoted = not facts.values.isdisjoint(filter(_is_a_code, claim.words))
+        is_quoted = any(map(_is_a_code, facts.values.intersection(claim.words)))
         implied = {*ORIGINS, "add"} if record.id or facts.days or is_quoted else set()
         return bool(actions & (facts.stated | implied | facts.suggested - _NEED_STATING))
 
@@ -150,7 +150,8 @@ class Support:
     ) -> bool:
         """A figure that was only asked for, or was refused, isn't the one that was granted."""
         doubtful = self._wished & figures_in(claim.words, self._language)
-        if doubtful and doubtful - figures_of(support) - {str(len(support))}:
+        doubtful = doubtful and doubtful - figures_of(support) - {str(len(support))}
+        if doubtful and doubtful - figures_of(each.facts for each in self._records.all):
             return False
         return days_agree(claim.words, dated, self._language, self._user)
 
@@ -192,8 +193,7 @@ class Support:
     def _wished(self) -> set[str]:
         refused = [each.arguments for each in self._attempts if not each.succeeded]
         words = words_in(" ".join(str(value) for _, value in leaves(refused)))
-        wished = figures_in([*self.expected.asked.words, *words], self._language)
-        return wished and wished - figures_of(each.facts for each in self._records.all)
+        return figures_in([*self.expected.asked.words, *words], self._language)
 
 
 def _is_a_code(word: str) -> bool:
