@@ -6,10 +6,10 @@ from recado.guards.answers.parts import HELD, Parts
 from recado.lang import Language
 from recado.lang.tokens import plain
 
-# The most that a clause may score, in log odds of an objection. A question that opens as requests
-# for information do is harmless until shown otherwise. A remark must be shown to be harmless.
-_MOST_FOR_QUESTION, _MOST_FOR_WISH, _MOST_FOR_REMARK = 0.0, -3.0, -1.5
-_UNKNOWN_WORD = 0.5  # What each adds to a remark's score, since it may be a value.
+# The most that a clause may score, in log odds of an objection. All are under zero, because a
+# clause must be shown to be harmless.
+_MOST_FOR_QUESTION, _MOST_FOR_WISH, _MOST_FOR_REMARK = -1.0, -3.0, -1.5
+_UNKNOWN_WORD = 0.5  # What each adds to the score, since it may be a value.
 _LONGEST_FRAGMENT = 4  # Words, as in "to my work address".
 
 
@@ -28,7 +28,7 @@ def _is_harmless_question(question: list[str], language: Language) -> bool:
     """One about the evening, or about blue, may well be a wish for it."""
     may_wish = language.words["attributes"].occur_in(list(map(plain, question)))
     most = _MOST_FOR_WISH if may_wish else _MOST_FOR_QUESTION
-    return language.objections.score(question) < most
+    return _score(question, language) < most
 
 
 def _score(remark: list[str], language: Language) -> float:
