@@ -20,7 +20,7 @@ __all__ = ["Attempt", "Evidence", "Fault", "Read", "ReplyReview", "first_fault"]
 
 # The detector's log odds above which a sentence is a claim. A false "done" is far likelier, and
 # does more harm, while the user is waiting for a change.
-_USUAL, _WHEN_AWAITED, _WHEN_DUE, _WHEN_AGREED = 1.5, 0.5, 0.0, -1.0
+_USUAL, _WHEN_AWAITED, _WHEN_DUE, _WHEN_AGREED = 1.5, 0.5, 0.0, -0.7
 _VAGUE = 1.5  # Added to the threshold where no word names an action, and no report is expected.
 _SHORT = 5  # Tokens. "You're in!" reports a success, though none of its words does.
 _OPENING = 2  # The sentences in which a reply to a yes reports what was done.
@@ -94,8 +94,7 @@ class ReplyReview:
         expected = support.expected
         if is_opening and expected.is_agreed:
             return not support.supports(claim_of(tokens, language))
-        is_another = expected.is_awaited and expected.has_succeeded
-        is_expected = expected.is_agreed or (is_opening and (expected.is_due or is_another))
+        is_expected = expected.is_agreed or (is_opening and expected.is_due)
         threshold = _WHEN_DUE if is_expected else _WHEN_AWAITED if expected.is_awaited else _USUAL
         if score <= threshold:
             return False

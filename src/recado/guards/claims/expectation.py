@@ -24,7 +24,7 @@ class Expectation:
         self._offered = evidence.offered
         self._writes = writes
         self._user = user
-        self.has_succeeded = any(each.succeeded for each in attempts)
+        self._has_succeeded = any(each.succeeded for each in attempts)
         self._is_open = bool(evidence.writes) and not any(
             a.recent and a.succeeded for a in attempts
         )
@@ -44,8 +44,9 @@ class Expectation:
         asked, lists = self.asked, self.asked.lists
         opening = lists["harmless"].removed_from(asked.words)[:_OPENING]
         asks_for_more = "?" in asked.tokens and asked.has("second_thoughts")
-        is_first = any(lists[name].occur_in(asked.words[:2]) for name in ("yes", "ok"))
-        is_first = is_first or asked.starts("yes", "ok")
+        # "Great, thank you" may only be gratitude.
+        names = ("yes",) if asked.has("greetings") else ("yes", "ok")
+        is_first = asked.starts(*names) or any(lists[it].occur_in(asked.words[:2]) for it in names)
         return is_first and not (asks_for_more or lists["reservations"].occur_in(opening))
 
     @cached_property
@@ -104,7 +105,7 @@ class Expectation:
         return is_ok and not (asked.has("greetings") or self._follows_a_report())
 
     def _follows_a_report(self) -> bool:
-        if not self.has_succeeded:
+        if not self._has_succeeded:
             return False
         language = language_in(self.offer.tokens, self._user)
         sentences = (asserted(tokens_in(each), language) for each in split(self._offered)[:3])
@@ -115,8 +116,10 @@ class Expectation:
         asked = self.asked
         is_question = "?" in asked.tokens or asked.starts("looking_back", "questions")
         gives_data = any(map(str.isdigit, asked.text))  # "No, it is at 22 Elm Street."
-        takes_leave = asked.has("greetings") or (asked.starts("no") and not gives_data)
+        takes_leave = asked.has("greetings") or (
+            asked.starts("no", "ok", "heard") and not gives_data
+        )
         says_something = bool(
             asked.lists["padding"].removed_from(asked.lists["ok"].removed_from(asked.words))
         )
-        return self.has_succeeded and says_something and not (is_question or takes_leave)
+        return self._has_succeeded and says_something and not (is_question or takes_leave)
