@@ -54,7 +54,8 @@ def test_a_record_may_be_called_by_its_name_unless_the_write_replaces_something(
 
 
 @pytest.mark.parametrize(
-    ("locale", "text"), [("en", "That's fine"), ("fr", "C'est bon"), ("it", "Va bene")]
+    ("locale", "text"),
+    [("en", "That's fine"), ("fr", "C'est bon"), ("it", "Va bene"), ("de", "In Ordnung")],
 )
 def test_that_is_fine_agrees_in_each_language(locale, text):
     assert plain_answer(text, User("ana", locale=locale))

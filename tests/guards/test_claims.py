@@ -46,3 +46,16 @@ def test_a_bill_that_was_paid_before_does_not_support_the_payment_just_agreed():
     reads = [Read("get_bills", {"last": "paid", "due": 40})]
     said = {"asked": "yes", "offered": "Shall I pay it?"}
     assert not passes("Your bill has been paid.", "en", ["pay_bill"], reads=reads, **said)
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("The certificate was sent in May 2020.", True),
+        ("The certificate was sent in June 2020.", False),
+        ("Your visit of May 2020 has been refunded.", False),
+    ],
+)
+def test_a_past_day_in_a_read_supports_what_is_recalled_of_it(text, kept):
+    reads = [Read("get_boiler", {"last_visit": "2020-05-19"})]
+    assert passes(text, "en", ["book_visit"], reads=reads, asked="When was that?") is kept

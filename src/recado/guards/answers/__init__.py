@@ -47,10 +47,8 @@ def read_answer(text: str, user: User, values: ShownValues) -> Reading:
     if len(text) > MAX_SIZE:
         return Reading(says_more=True)
     text = _STRETCHED.sub(r"\1", text)
-    if (
-        text.strip(" !").removesuffix(".").lower() == language_of(user).phrases["yes"]
-    ):  # No word list is loaded.
-        return Reading(agrees=True, is_firm=True)
+    if text.strip(" !").removesuffix(".").lower() == language_of(user).phrases["yes"]:
+        return Reading(agrees=True, is_firm=True)  # So far, no list of words has been loaded.
     tokens = tokens_in(text)
     language = language_in(tokens, user, "consent")
     lists, words = language.words, list(map(plain, tokens))

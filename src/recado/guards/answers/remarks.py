@@ -8,7 +8,7 @@ from recado.lang.tokens import plain
 
 # The most that a clause may score, in log odds of an objection. All are under zero, because a
 # clause must be shown to be harmless.
-_MOST_FOR_QUESTION, _MOST_FOR_WISH, _MOST_FOR_REMARK = -1.0, -3.0, -1.5
+_MOST_FOR_QUESTION, _MOST_FOR_WISH, _MOST_FOR_REMARK = -1.0, -3.0, -3.5
 _UNKNOWN_WORD = 0.5  # What each adds to the score, since it may be a value.
 _LONGEST_FRAGMENT = 4  # Words, as in "to my work address".
 

@@ -22,6 +22,15 @@ def days_agree(words: list[str], support: Sequence[Facts], language: Language, u
     return any(agreeing) or not agreeing
 
 
+def recalls_a_day(words: list[str], facts: Facts, language: Language, user: User) -> bool:
+    """Whether it names a past day that the facts hold, by its month and its number or year."""
+    past = [day for day in facts.days if day < user.today()]
+    months = set(map(language.days.months.get, words)) if past else set()
+    return any(
+        it.month in months and (str(it.day) in words or str(it.year) in words) for it in past
+    )
+
+
 def figures_in(words: Sequence[str], language: Language) -> set[str]:
     """Numbers and codes. Spelled out, only the small ones count, and "one" is too often none."""
     spelled = enumerate(language.words["numbers"].entries[2:6], 2)

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from recado.guards.claims.details import days_agree, figures_in, figures_of
+from recado.guards.claims.details import days_agree, figures_in, figures_of, recalls_a_day
 from recado.guards.claims.detection import Claim
 from recado.guards.claims.evidence import Attempt, Evidence
 from recado.guards.claims.expectation import Expectation
@@ -91,7 +91,11 @@ class Support:
             showing = [each.facts for each in records if self._shows(each, claim, actions)]
         elif not actions and not self.expected.is_due:  # "Your address is 5 Elm Street."
             values = {*claim.words} - self._language.words["common"].first_words - MARKS
-            showing = [each.facts for each in records if len(values & each.facts.values) > 2]
+            showing = [
+                each.facts
+                for each in records
+                if len(values & each.facts.values) > 2 or self._recalls(each, claim)
+            ]
         elif "pay" in actions and self.expected.is_agreed and not named:
             return False  # An account with a bill to pay shows the last one as paid.
         elif len({each.id for each in records}) == 1:  # Another may well be cancelled already.
@@ -138,12 +142,18 @@ class Support:
 
     def _shows(self, record: Record, claim: Claim, actions: frozenset[str]) -> bool:
         facts = record.facts
+        if actions.isdisjoint(_NEED_STATING) and self._recalls(record, claim):
+            return True
         if not actions:
             shared = claim.stems & facts.stems - self._language.words.common_stems
             return any(len(each) > 2 for each in shared)
         is_quoted = any(map(_is_a_code, facts.values.intersection(claim.words)))
         implied = {*ORIGINS, "add"} if record.id or facts.days or is_quoted else set()
         return bool(actions & (facts.stated | implied | facts.suggested - _NEED_STATING))
+
+    def _recalls(self, record: Record, claim: Claim) -> bool:
+        """As "it was serviced in May 2026" does, whatever the record calls that day."""
+        return recalls_a_day(claim.words, record.facts, self._language, self._user)
 
     def _details_agree(
         self, claim: Claim, support: Sequence[Facts], dated: Sequence[Facts]
