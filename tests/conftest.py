@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -65,3 +66,9 @@ def store(request, sqlite, tmp_path):
 def pytest_collection_modifyitems(items):
     """The chaos tests are long. At the front, they don't leave one worker running on alone."""
     items.sort(key=lambda item: item.path.parent.name != "chaos")
+
+
+def pytest_collection_finish():
+    """Every library is loaded by now. Looking through them all would slow each full collection."""
+    gc.collect()
+    gc.freeze()
