@@ -39,4 +39,6 @@ class Coalescer:
 
 
 def _as_one(run: re.Match[bytes]) -> bytes:
-    return run[0].replace(run[2] + run[1], b"")
+    head, tail = run.groups()
+    prose = slice(len(head) - 2, -len(tail))  # Of an event, once its blank line is split off.
+    return head + b"".join([event[prose] for event in run[0].split(b"\n\n")[1:]]) + tail
