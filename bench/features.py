@@ -133,7 +133,7 @@ async def turns(assistant, model):
             conversation = (await ask(conversation=conversation)).conversation
         await measure(f"ask, after {size} turns", lambda c=conversation: ask(conversation=c), 3)
     for size in (2000, 20_000):
-        prose = (PROSE * size)[:size]
+        prose = PROSE * round(size / len(PROSE))  # A cut sentence might be withheld.
         model.answer = lambda request, prose=prose: prose
         await measure(f"ask: review of {size:,} characters", ask, 10)
     model.answer = lambda request: call("change", number=1)
