@@ -17,7 +17,7 @@ def importing() -> Iterator[None]:
     try:
         yield
     finally:
-        # What an application has frozen must stay so.
+        # What an application has frozen must stay so. Python 3.12 freezes some by itself.
         if len(sys.modules) > modules and not gc.get_freeze_count():
             gc.freeze()
             gc.unfreeze()

@@ -91,7 +91,7 @@ def require_alone(opener: Opener, *, is_default: bool) -> None:
     for each in list(program.names.values()) if program.file else ():
         if type(each).__module__ in ("recado.api", "recado.assistant"):
             held = vars(each).get("actions", each)
-            others += [held] if isinstance(held, type(opener)) else []
+            others += [held] if isinstance(getattr(held, "program", None), Program) else []
     mine = _code_of(opener.toolbox.tools)
     for each in others:
         if (each.name, each.store) == (None, opener.store) and _code_of(each.toolbox.tools) != mine:

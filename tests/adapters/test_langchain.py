@@ -4,7 +4,8 @@ from typing import Annotated
 
 import pytest
 from langchain.agents import create_agent
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.prompt_values import ChatPromptValue
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import InjectedToolArg
 from langgraph.checkpoint.memory import InMemorySaver
@@ -50,6 +51,17 @@ async def test_writes_that_share_a_node_wait_one_at_a_time(start, route):
     [pause] = (await graph.ainvoke(APPROVE, CONFIG))["__interrupt__"]
     assert (script.told("c2")["status"], shop.effects) == ("refused", [("A-1", 20)])
     assert pause.value["args"] == second[2]
+
+
+@pytest.mark.parametrize(
+    "given", ["Hello", [("user", "Hello")], ChatPromptValue(messages=[HumanMessage("Hello")])]
+)
+async def test_catching_up_takes_whatever_a_chat_model_does(start, given):
+    shop, _, _ = await start()
+    caught_up = catch_up(shop.actions, user=lambda _: ANA)
+    node = (lambda _: given) | caught_up | (lambda it: {"messages": it})
+    graph = StateGraph(MessagesState).add_node("node", node).add_edge(START, "node").compile()
+    assert [each.text for each in (await graph.ainvoke({"messages": []}))["messages"]] == ["Hello"]
 
 
 @pytest.mark.parametrize("blocking", [False, True])

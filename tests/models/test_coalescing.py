@@ -81,6 +81,11 @@ def test_prose_that_arrives_at_once_is_read_at_once(protocol):
     assert events < 10
 
 
+def test_a_counter_that_is_no_whole_number_stays_where_it_is():
+    event = b'data: {"output_index":1,"sequence_number":1.5}\n\n' * 30
+    assert MODELS["responses"]._reader.coalescer(event) == event
+
+
 def test_a_finish_among_prose_is_not_lost():
     events = list(chat_events(Answer("a" * 30)))
     stream = "".join([*events, *events[:-1]]).encode()

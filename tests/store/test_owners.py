@@ -158,6 +158,13 @@ def test_two_unnamed_assistants_in_one_module_are_refused_one_store(program, opt
         program(options=options, more=f"other = Actions(tools=[{tool}]{options})")()
 
 
+def test_a_subclass_is_refused_its_neighbours_store_too(program):
+    tool = "write(lambda: 1, name='pay', allow=anyone, description='Pay.')"
+    more = f"first, actions = actions, type('Own', (Actions,), {{}})(tools=[{tool}])"
+    with pytest.raises(ConfigError, match="Two different assistants"):
+        program(more=more)()
+
+
 def test_a_store_in_the_current_folder_is_not_passed_over(program, tmp_path):
     program()()
     shutil.move(tmp_path / "app" / "recado.db", "recado.db")

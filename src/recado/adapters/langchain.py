@@ -15,6 +15,7 @@ with needing("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
     from langchain.agents.middleware import human_in_the_loop as hitl
     from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+    from langchain_core.messages.utils import convert_to_messages
     from langchain_core.runnables import Runnable, RunnableLambda
     from langchain_core.tools import BaseTool
     from langgraph.config import get_config
@@ -38,17 +39,16 @@ def tools(actions: Actions, *, user: UserOf, trusted: bool = False) -> list[Base
 
 def middleware(actions: Actions, *, user: UserOf, trusted: bool = False) -> "RecadoMiddleware":
     """Adds the tools, offers a user only those that they may use, and reviews what is said."""
-    return RecadoMiddleware(
-        tools(actions, user=user, trusted=trusted), _callers(actions, user, trusted)
-    )
+    gated = tools(actions, user=user, trusted=trusted)
+    return RecadoMiddleware(gated, _callers(actions, user, trusted))
 
 
-def catch_up(actions: Actions, *, user: UserOf) -> Runnable[Sequence[Any], list[Any]]:
+def catch_up(actions: Actions, *, user: UserOf) -> Runnable[Any, list[Any]]:
     """Pipe it into your model. It gives a result to each call that a new message cut off."""
     caller = _callers(actions, user, trusted=True)  # Only a trusted guest records a thread's taint.
     return RunnableLambda(
-        lambda messages: caller().run_sync(partial(_catch_up, messages)),
-        afunc=lambda messages: caller().run(partial(_catch_up, messages)),
+        lambda given: caller().run_sync(partial(_catch_up, given)),
+        afunc=lambda given: caller().run(partial(_catch_up, given)),
     )
 
 
@@ -129,10 +129,10 @@ def _follows_another_write(runtime: ToolRuntime, guest: Guest) -> bool:
     return False
 
 
-async def _catch_up(messages: Sequence[Any], guest: Guest) -> list[Any]:
+async def _catch_up(given: Any, guest: Guest) -> list[Any]:
     """The results stay out of the thread's state, so that each request has the latest."""
     mended, waiting = list[Any](), dict[str, Any]()
-    for message in messages:
+    for message in convert_to_messages([given] if isinstance(given, str) else given):
         if isinstance(message, ToolMessage):
             waiting.pop(message.tool_call_id, None)
         else:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 FLAT = rb"[^{}\n]*"  # Fields of one JSON object, with no other object among them.
 # Fields of the outermost object that differ in every event, and that no reader needs.
-COUNTERS = rb',"(?:obfuscation":"[^"\\\n]*"|sequence_number":\d+)(?=[^{}\n]{0,200}\}\n\n)'
+COUNTERS = rb',"(?:obfuscation":"[^"\\\n]*"|sequence_number":\d+(?=[,}]))(?=[^{}\n]{0,200}\}\n\n)'
 _STRING = rb'[^"\\\n]*+(?:\\.[^"\\\n]*+)*'
 _FEWEST = 1000  # Bytes. Less holds too few events to be worth a search.
 
@@ -23,7 +23,7 @@ class Coalescer:
 
     def __init__(self, before: bytes, after: bytes, padding: bytes) -> None:
         head, tail = rb'\n\n(?:event: .*\n)?data: \{%b ?"' % before, rb'"%b.*+' % after
-        run = rb"(%b)%b(%b)(?:\1%b\2(?=\n\n))+" % (head, _STRING, tail, _STRING)
+        run = rb"((?>%b))%b(%b)(?:\1%b\2(?=\n\n))+" % (head, _STRING, tail, _STRING)
         self._sources = padding, run
 
     def __call__(self, chunk: bytes) -> bytes:
