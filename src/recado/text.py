@@ -45,6 +45,10 @@ def as_day(text: str) -> date | None:
     return None
 
 
+def iso_days_in(text: str) -> list[date]:
+    return list(filter(None, map(as_day, ISO_DAY.findall(text))))
+
+
 def as_instant(text: str) -> datetime | None:
     """A time in ISO form, if it has an offset."""
     if ISO_DAY.match(text):

@@ -12,7 +12,7 @@ from recado.lang.days import find_days
 from recado.lang.tokens import MARKS, words_in
 from recado.lang.utterance import Utterance
 from recado.lang.vocabulary import Vocabulary
-from recado.text import ISO_DAY, as_day, fold
+from recado.text import ISO_DAY, fold, iso_days_in
 from recado.user import User
 
 Clue = str | date | int  # A word, a day, or a weekday.
@@ -104,7 +104,7 @@ def _clues(value: Any, weekdays: Mapping[str, int]) -> Iterator[Clue]:
     if isinstance(value, int) and value < 10:
         return  # A count or a version, and as likely the day of the month or the user's quantity.
     text = fold(str(value))
-    for day in filter(None, map(as_day, ISO_DAY.findall(text))):
+    for day in iso_days_in(text):
         yield from (day, day.weekday())
     for word in _WORDS.findall(ISO_DAY.sub(" ", text)):
         if word in weekdays:

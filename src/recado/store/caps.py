@@ -6,17 +6,16 @@ is a row too, which the first claim after its expiry subtracts and deletes.
 
 from collections.abc import Iterable
 from decimal import Decimal
-from functools import lru_cache, reduce
+from functools import reduce
 
 from sqlalchemy import bindparam, func, select, text
 
+from recado.ids import digest_of_id
 from recado.proposals import EXACT, Share, StoredProposal
 from recado.store.sql import Row, Statement, Tx, given, owned
 from recado.store.tables import shares, totals
-from recado.text import digest
 
 _SEVERAL = ""  # In place of the one user whose writes a total holds.
-_spender = lru_cache(maxsize=4096)(digest)
 
 _TOTAL, _SHARES = owned(totals, "tenant", "key"), owned(shares, "tenant", "key")
 _EXPIRED = shares.c.expires_at <= bindparam("now", None)
@@ -59,7 +58,7 @@ def take(tx: Tx, record: StoredProposal) -> list[Share]:
     """Add a write to its totals, which stay locked. Returns each share with the total before."""
     if not record.shares:
         return []
-    before, user, distinct = {}, _spender(record.requester.id), _distinct(record.shares)
+    before, user, distinct = {}, digest_of_id(record.requester.id), _distinct(record.shares)
     for share in distinct:
         where = _where(record, share)
         [(stored, spender)] = tx.rows(_LOCK, **where)
@@ -93,7 +92,7 @@ def _distinct(wanted: list[Share]) -> list[Share]:
 
 
 def _against(tx: Tx, record: StoredProposal, share: Share, total: Decimal, spender: str) -> Share:
-    is_own = share.is_own and (not total or spender == _spender(record.requester.id))
+    is_own = share.is_own and (not total or spender == digest_of_id(record.requester.id))
     frees_at = None
     if share.seconds and is_own and EXACT.add(total, share.amount) > share.limit >= share.amount:
         [(frees_at,)] = tx.rows(_NEXT_EXPIRY, **_where(record, share), now=tx.now)

@@ -18,7 +18,7 @@ from recado.lang import Language, code_languages
 from recado.lang.days import Mention, find_days, find_times
 from recado.lang.tokens import stem, words_in
 from recado.proposals import StoredProposal
-from recado.text import ISO_DAY, as_day, fold
+from recado.text import ISO_DAY, fold, iso_days_in
 from recado.user import User
 
 _HAS_DIGIT = re.compile(r"\d")
@@ -156,7 +156,7 @@ class ShownValues:
         text = " ; ".join(self._texts)
         mentions = find_days(ISO_DAY.sub(" ", text), self._user)
         written = {day for each in mentions for day in each.readings}
-        return written.union(filter(None, map(as_day, ISO_DAY.findall(text))))
+        return written.union(iso_days_in(text))
 
     @cached_property
     def _times(self) -> set[time]:

@@ -24,7 +24,8 @@ def days_agree(words: list[str], support: Sequence[Facts], language: Language, u
 
 def recalls_a_day(words: list[str], facts: Facts, language: Language, user: User) -> bool:
     """Whether it names a past day that the facts hold, by its month and its number or year."""
-    past = [day for day in facts.days if day < user.today()]
+    today = user.today()
+    past = [day for day in facts.days if day < today]
     months = set(map(language.days.months.get, words)) if past else set()
     return any(
         it.month in months and (str(it.day) in words or str(it.year) in words) for it in past

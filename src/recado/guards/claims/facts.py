@@ -8,7 +8,7 @@ from typing import Any
 
 from recado.lang import Language
 from recado.lang.tokens import words_in
-from recado.text import ISO_DAY, as_day
+from recado.text import iso_days_in
 
 _NUMBER = re.compile(r"(\d+(?:[.,]\d{3})*)(?:[.,](\d\d?))?")
 _DIGITS = re.compile(r"\d{1,30}")
@@ -65,7 +65,7 @@ class Facts:
 
     @cached_property
     def days(self) -> set[date]:
-        return set(filter(None, map(as_day, ISO_DAY.findall(self._text))))
+        return set(iso_days_in(self._text))
 
     @cached_property
     def stated(self) -> set[str]:
